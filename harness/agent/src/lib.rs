@@ -1,0 +1,1 @@
+//! The part of quorate that runs inside the cluster.

@@ -1,0 +1,105 @@
+//! What was asked of a run: everything a check needs that is not an observation.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the run directory's format.
+pub const FORMAT: u32 = 1;
+
+/// The content of `run.json`, written before anything else happens.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// See [`FORMAT`].
+    pub format: u32,
+    /// The scenario's name.
+    pub scenario: String,
+    /// The profile's name.
+    pub operator: String,
+    /// The wall-clock time at which the run's clock read zero, in RFC 3339.
+    pub started: String,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// The declared number of members.
+    pub members: u32,
+    /// A shell command that runs the scenario again.
+    pub rerun: String,
+    /// The checks to judge. A release that knows more checks still judges only these.
+    pub checks: Vec<Planned>,
+    /// The limits that the checks apply.
+    pub limits: Limits,
+    /// Why the scenario was not run at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
+}
+
+/// A check as the scenario and profile left it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Planned {
+    /// Which check.
+    pub check: Check,
+    /// The reason, where it was waived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+}
+
+/// The checks' limits, in milliseconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// `quorum`: how long the store may commit nothing while it elects a leader.
+    pub election_allowance_ms: u64,
+    /// `available`: the gap between acknowledged writes must be shorter than this.
+    pub max_gap_ms: u64,
+    /// `converges`, and the end of excused windows: the time to recover after a heal.
+    pub recovery_ms: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        // etcd waits up to 2 s for a lost leader, and as long again after a split vote.
+        Self { election_allowance_ms: 5_000, max_gap_ms: 10_000, recovery_ms: 120_000 }
+    }
+}
+
+/// A property that a run is judged on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Check {
+    /// A majority of voters keeps committing.
+    Quorum,
+    /// Acknowledged writes survive, and refused ones never appear.
+    Durable,
+    /// The voters' own copies are equal.
+    Agree,
+    /// Clients never wait too long for a write.
+    Available,
+    /// The declared number of members is healthy again by the deadline.
+    Converges,
+    /// Drains finish, or are rightly blocked.
+    DrainEnds,
+}
+
+impl Check {
+    /// Every check, in the order of reports.
+    pub const ALL: &'static [Self] =
+        &[Self::Quorum, Self::Durable, Self::Agree, Self::Available, Self::Converges, Self::DrainEnds];
+
+    /// The name used in files and reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Quorum => "quorum",
+            Self::Durable => "durable",
+            Self::Agree => "agree",
+            Self::Available => "available",
+            Self::Converges => "converges",
+            Self::DrainEnds => "drain-ends",
+        }
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,5 @@
+//! The record of a quorate run, and its versioned formats.
+
+mod header;
+
+pub use header::{Check, FORMAT, Header, Limits, Planned};

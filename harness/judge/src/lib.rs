@@ -1,0 +1,1 @@
+//! quorate's checks and reports: pure functions of a run's record.

@@ -1,0 +1,1 @@
+//! What kubectl drain will do, decided without a cluster.

@@ -1,0 +1,1 @@
+//! A conformance harness for Kubernetes operators of quorum stores.

@@ -1,0 +1,1 @@
+//! A small etcd operator with switchable defects, to calibrate quorate's checks.

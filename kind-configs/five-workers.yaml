@@ -1,0 +1,10 @@
+# One control plane, which quorate leaves alone, and five workers for the store.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+nodes:
+  - role: control-plane
+  - role: worker
+  - role: worker
+  - role: worker
+  - role: worker
+  - role: worker

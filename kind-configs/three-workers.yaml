@@ -1,0 +1,8 @@
+# One control plane, which quorate leaves alone, and three workers for the store.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+nodes:
+  - role: control-plane
+  - role: worker
+  - role: worker
+  - role: worker

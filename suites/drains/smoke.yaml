@@ -1,0 +1,13 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+version: 1
+name: smoke
+about: The leader's node is drained under load, and then returned to service.
+suites: [conformance]
+cluster: three-workers
+store: {members: 3, preload: 1MiB}
+steps:
+  - hold: 2s
+  - drain: {node: {hosting: leader}}
+  # Longer than the election allowance, so that a lost quorum cannot hide in it.
+  - hold: 6s
+  - heal: all

@@ -1,0 +1,91 @@
+version: 1
+name: specimen
+about: quorate's own small etcd operator. Correct by default; `--set defect=NAME` plants one defect.
+store: etcd
+can: [persistent, memory]
+promises: [budget]
+
+values:
+  image: builtin:quorate
+  etcd-image: builtin:etcd
+  defect: none
+choices:
+  defect:
+    - none
+    - no-budget
+    - blocking-budget
+    - rebasing-budget
+    - no-replacement
+    - rebootstrap
+    - fork-on-restart
+    - slow-election
+    - no-space
+
+images:
+  operator: "{{ values.image }}"
+  store: "{{ values.etcd_image }}"
+
+install:
+  - name: specimen
+    namespace: specimen-system
+    objects:
+      - {apiVersion: v1, kind: ServiceAccount, metadata: {name: specimen}}
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata: {name: specimen}
+        rules:
+          - {apiGroups: [specimen.quorate.test], resources: ["*"], verbs: ["*"]}
+          - {apiGroups: [""], resources: [pods, services, persistentvolumeclaims], verbs: ["*"]}
+          - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: ["*"]}
+          # It installs its own two definitions as it starts.
+          - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: ["*"]}
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRoleBinding
+        metadata: {name: specimen}
+        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: specimen}
+        subjects: [{kind: ServiceAccount, name: specimen, namespace: specimen-system}]
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: specimen}
+        spec:
+          strategy: {type: Recreate}
+          selector:
+            matchLabels: {app: specimen}
+          template:
+            metadata:
+              labels: {app: specimen}
+            spec:
+              serviceAccountName: specimen
+              securityContext: {runAsNonRoot: true}
+              containers:
+                - name: operator
+                  image: "{{ images.operator.ref }}"
+                  imagePullPolicy: Never
+                  args: [specimen]
+    wait:
+      for:
+        - object:
+            api-version: apiextensions.k8s.io/v1
+            kind: CustomResourceDefinition
+            name: etcdclusters.specimen.quorate.test
+          condition: Established
+
+size-field: /spec/members
+resource:
+  apiVersion: specimen.quorate.test/v1
+  kind: EtcdCluster
+  metadata: {name: "{{ name }}"}
+  spec:
+    members: "{{ members }}"
+    image: "{{ images.store.ref }}"
+    storage: "{{ storage }}"
+    # In the resource and not the operator, so that one installation serves every defect.
+    defect: "{{ values.defect }}"
+
+members:
+  selector: {specimen.quorate.test/cluster: "{{ name }}"}
+  container: etcd
+  port: 2379
+
+ready:
+  - {field: /status/readyMembers, equals: "{{ members }}"}
