@@ -1,0 +1,219 @@
+//! Decides what to do about a [`View`]. Pure.
+//!
+//! A pass makes at most one change of membership, and only with a member list that a quorum has confirmed.
+//! Upkeep of pods needs no quorum, since it is how a lost one comes back.
+
+use crate::Defect;
+use crate::resources::{Phase, Storage};
+use crate::view::{Member, PodState, Roster, Seat, View, majority};
+
+#[cfg(test)]
+mod tests;
+
+/// Something to do. The actions of one pass do not depend on each other.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Create a member resource under the next name.
+    Create,
+    /// Do something about the member at this index of the view.
+    Member(usize, Step),
+    /// Remove the etcd member with this ID, which no resource accounts for.
+    RemoveStray(u64),
+    /// Delete every member, and forget that the cluster was founded.
+    StartOver,
+}
+
+/// Something to do about one member.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Create its Service and claim, and record its address with this phase.
+    Prepare(Phase),
+    /// Add it to etcd as a learner.
+    Add,
+    /// Create its pod.
+    Start(Start),
+    /// Delete its pod, for a later pass to create another.
+    DeletePod,
+    /// Record how far it has come.
+    Record(Phase),
+    /// Give its pod the voter label, or take it away.
+    Label(bool),
+    /// Make it a voter, and label it.
+    Promote {
+        /// Whether the label goes on before the promotion as well.
+        label_first: bool,
+    },
+    /// Hand its leadership to the member with this ID.
+    MoveLeader(u64),
+    /// Remove it from etcd if it is listed, and delete it with its data.
+    Remove,
+}
+
+/// How a pod's etcd starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// As the first member of a new cluster.
+    Found,
+    /// As a learner that may have no data, with this member list.
+    Join(String),
+    /// From the data on its claim.
+    Resume,
+    /// As a second cluster, for [`Defect::ForkOnRestart`].
+    Fork,
+}
+
+/// What this pass should do.
+pub fn decide(view: &View) -> Vec<Action> {
+    if view.cluster_id.is_none() {
+        return found(view).into_iter().collect();
+    }
+    // DEFECT: takes an outage for the end of the cluster.
+    if view.defect == Defect::Rebootstrap && looks_dead(view) {
+        return vec![Action::StartOver];
+    }
+    let change = view.roster.as_ref().and_then(|roster| change_membership(view, roster));
+    let upkeep = view
+        .members
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !matches!(&change, Some(Action::Member(subject, _)) if subject == index))
+        .filter_map(|(index, member)| Some(Action::Member(index, upkeep(view, member)?)));
+    upkeep.chain(change.clone()).collect()
+}
+
+/// Brings up the seed. Until it has answered there is no data, so it may be started afresh.
+fn found(view: &View) -> Option<Action> {
+    let Some(seed) = view.members.first() else { return Some(Action::Create) };
+    let step = match seed.state() {
+        _ if seed.address.is_none() => Step::Prepare(Phase::Voter),
+        None => Step::Start(Start::Found),
+        Some(PodState::Ended) => Step::DeletePod,
+        Some(_) => return None,
+    };
+    Some(Action::Member(0, step))
+}
+
+/// A recreated pod is Pending for longer than a round of kills takes, so it counts as down too.
+fn looks_dead(view: &View) -> bool {
+    let down = view.voting().filter(|it| it.state() != Some(PodState::Running) && !it.serves()).count();
+    view.members.is_empty() || down >= majority(view.voters()).max(2)
+}
+
+/// Keeps a member's pod, label and record in step with etcd.
+fn upkeep(view: &View, member: &Member) -> Option<Step> {
+    let seat = view.seat(member);
+    if view.roster.is_some() && seat.is_none() {
+        return None;
+    }
+    let votes = view.votes(member);
+    if member.lost_pod() {
+        let start = restart(view, member)?;
+        return Some(if member.pod.is_some() { Step::DeletePod } else { Step::Start(start) });
+    }
+    let (pod, seat) = (member.pod.as_ref()?, seat?);
+    let phase = match (votes, seat.started) {
+        (true, _) => Phase::Voter,
+        (false, true) => Phase::Started,
+        (false, false) => Phase::New,
+    };
+    if pod.labelled != votes {
+        Some(Step::Label(votes))
+    } else if phase > member.phase {
+        Some(Step::Record(phase))
+    } else {
+        // At its first start etcd exits unless its list matches the cluster's, and a pod's flags are fixed.
+        let outdated = phase == Phase::New && peers(view).is_some_and(|peers| peers != pod.peers);
+        (outdated && pod.state != PodState::Terminating).then_some(Step::DeletePod)
+    }
+}
+
+/// How a member without a pod gets one, if it does.
+fn restart(view: &View, member: &Member) -> Option<Start> {
+    match view.defect {
+        // DEFECT: the voter stays down.
+        Defect::NoReplacement if view.votes(member) => None,
+        // DEFECT: the voter comes back as a cluster of its own.
+        Defect::ForkOnRestart if view.votes(member) => Some(Start::Fork),
+        _ if has_run(view, member) => (member.storage == Storage::Persistent).then_some(Start::Resume),
+        _ => peers(view).map(Start::Join),
+    }
+}
+
+fn has_run(view: &View, member: &Member) -> bool {
+    member.phase > Phase::New || view.seat(member).is_some_and(|seat| seat.started)
+}
+
+/// etcd's member list as an `--initial-cluster`, unless it is unknown or has strays.
+fn peers(view: &View) -> Option<String> {
+    let entry = |member: &Member| Some(format!("{}={}", member.name, view.seat(member)?.peer_url));
+    let entries: Vec<_> = view.members.iter().filter_map(entry).collect();
+    (entries.len() == view.roster.as_ref()?.seats.len()).then(|| entries.join(","))
+}
+
+/// The one change of membership that comes next: the dead go first, then the surplus, then one joins.
+fn change_membership(view: &View, roster: &Roster) -> Option<Action> {
+    let accounted =
+        |seat: &Seat| view.members.iter().any(|it| it.peer_url().as_ref() == Some(&seat.peer_url));
+    if let Some(stray) = roster.seats.iter().find(|seat| !accounted(seat) && can_spare(view, seat)) {
+        return Some(Action::RemoveStray(stray.id));
+    }
+    if let Some(index) = view.members.iter().position(|member| beyond_repair(view, member)) {
+        return Some(Action::Member(index, Step::Remove));
+    }
+    if view.members.len() > view.declared {
+        return Some(Action::Member(view.members.len() - 1, retire(view, view.members.last()?)?));
+    }
+    match view.members.iter().enumerate().find(|(_, member)| !view.votes(member)) {
+        Some((index, member)) => Some(Action::Member(index, admit(view, member)?)),
+        None => (view.members.len() < view.declared).then_some(Action::Create),
+    }
+}
+
+/// Whether the voters that serve would still be a quorum without this seat.
+fn can_spare(view: &View, seat: &Seat) -> bool {
+    let stays = |member: &&Member| view.seat(member).is_some_and(|other| other.id != seat.id);
+    let serving = view.voting().filter(stays).filter(|member| member.serves()).count();
+    seat.learner || serving >= majority(view.voters().saturating_sub(1))
+}
+
+/// Whether a member can never serve again, so that removing it costs no vote.
+fn beyond_repair(view: &View, member: &Member) -> bool {
+    if view.seat(member).is_none() {
+        // etcd has removed it, and never takes a member back.
+        return has_run(view, member);
+    }
+    // DEFECT: these two keep the voter's seat, whatever has become of it.
+    if matches!(view.defect, Defect::NoReplacement | Defect::ForkOnRestart) && view.votes(member) {
+        return false;
+    }
+    let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
+    forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none())
+}
+
+/// The next step in taking a surplus member out.
+fn retire(view: &View, member: &Member) -> Option<Step> {
+    if view.seat(member).is_some_and(|seat| !can_spare(view, seat)) {
+        return None;
+    }
+    if !member.leads() {
+        return Some(Step::Remove);
+    }
+    let heir = view.voting().find(|other| other.name != member.name && other.serves())?;
+    Some(Step::MoveLeader(view.seat(heir)?.id))
+}
+
+/// The next step in making a newcomer a voter. Its pod is left to [`upkeep`].
+fn admit(view: &View, member: &Member) -> Option<Step> {
+    if member.address.is_none() {
+        return Some(Step::Prepare(Phase::New));
+    }
+    if view.seat(member).is_none() {
+        return Some(Step::Add);
+    }
+    // Promotion and label are two calls. Below a majority of the declared size, evicting the new voter
+    // between them could cost the quorum, and counting it early cannot yet allow an eviction. From there on
+    // it is the other way round.
+    let label_first = view.voters() < majority(view.declared);
+    // etcd serves only once it has applied its own announcement, so an answer means that it has caught up.
+    (member.phase > Phase::New && member.serves()).then_some(Step::Promote { label_first })
+}
