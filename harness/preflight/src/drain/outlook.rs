@@ -1,0 +1,152 @@
+//! Whether a wait for a budget will clear.
+
+use std::collections::HashSet;
+
+use super::{Drain, count};
+use crate::Clears;
+use crate::census::Census;
+use crate::object::{Budget, Pod};
+use crate::placement::Mobility;
+
+/// How many replacements are tried on the nodes. A pool under one budget could otherwise take minutes.
+const MAX_PLACED: usize = 32;
+
+pub(super) struct Outlook {
+    pub clears: Clears,
+    pub why: String,
+    pub remedy: String,
+}
+
+fn outlook(clears: Clears, why: impl Into<String>, remedy: impl Into<String>) -> Outlook {
+    Outlook { clears, why: why.into(), remedy: remedy.into() }
+}
+
+impl<'a> Drain<'_, 'a> {
+    /// `pods` ask for the budget on this node, after `earlier` did on the nodes before it.
+    pub(super) fn outlook(
+        &self,
+        budget: &'a Budget,
+        pods: &[&'a Pod],
+        earlier: &[&'a Pod],
+        cordoned: &HashSet<&str>,
+    ) -> Outlook {
+        let census = self.index.census(budget);
+        if let Some(never) = self.hopeless(budget, census, pods) {
+            return never;
+        }
+        let allowed = if budget.is_current() {
+            budget.allowed()
+        } else {
+            budget.allowance(census.healthy, census.expected)
+        };
+        let asking = earlier.len() + pods.len();
+        if allowed >= asking {
+            let why = format!("once the controller catches up it should allow {allowed}");
+            return outlook(Clears::Yes, why, "check the budget's status again in a moment");
+        }
+        if allowed == 0 {
+            return self.degraded(budget, census, pods);
+        }
+        if self.index.rebases(budget) {
+            let why = "the allowance returns if an evicted pod's owner is deleted, even with no replacement";
+            return outlook(Clears::Unknown, why, "use a whole-number minAvailable");
+        }
+        self.replacements(earlier.iter().chain(pods).copied(), asking, allowed, cordoned)
+    }
+
+    /// The budgets that would allow nothing even if every pod were healthy.
+    fn hopeless(&self, budget: &'a Budget, census: Census, pods: &[&Pod]) -> Option<Outlook> {
+        let never = |why: String, remedy| Some(outlook(Clears::Never, why, remedy));
+        let by_count = "use a whole-number minAvailable, which does not look at owners";
+        if let Some(message) = budget.sync_failure() {
+            return never(format!("the controller cannot compute it ({message})"), by_count);
+        }
+        if !budget.sets_a_limit() {
+            return never("it sets neither minAvailable nor maxUnavailable".into(), "set one of them");
+        }
+        let covered = self.index.pods_under(budget);
+        if budget.follows_scale() && covered.iter().all(|pod| pod.meta.controller.is_none()) {
+            return never("none of its pods has a controller, so it expects none".into(), by_count);
+        }
+        let full = census.expected.max(self.index.scale(covered));
+        // An unready pod may go as soon as the budget is met, which takes no allowance.
+        if budget.allowance(full, full) == 0 && pods.iter().any(|pod| pod.ready) {
+            return never(
+                format!("it would allow none even with {} healthy", count(full, "pod")),
+                "add a replica or relax the budget",
+            );
+        }
+        None
+    }
+
+    /// The allowance is zero because pods are unhealthy already.
+    fn degraded(&self, budget: &'a Budget, Census { healthy, expected }: Census, pods: &[&Pod]) -> Outlook {
+        let sick: Vec<&Pod> =
+            self.index.pods_under(budget).iter().copied().filter(|pod| !pod.is_healthy()).collect();
+        let state = format!("{healthy} of {expected} pods are healthy");
+        let staying: Vec<&Pod> =
+            sick.iter().copied().filter(|pod| !pod.is_terminating() && !pod.is_finished()).collect();
+        match staying.first() {
+            Some(first) if staying.iter().all(|pod| pod.unschedulable) => {
+                let why = format!("{state}, and {} cannot be scheduled", first.meta.name);
+                outlook(Clears::Never, why, "uncordon or add a node that it can run on")
+            }
+            Some(first) => {
+                let or = if pods.iter().all(|pod| !pod.ready) {
+                    ", or set unhealthyPodEvictionPolicy: AlwaysAllow"
+                } else {
+                    ""
+                };
+                outlook(
+                    Clears::Unknown,
+                    format!("{state}; {} is not ready", first.meta.name),
+                    format!("get it ready{or}"),
+                )
+            }
+            None => outlook(Clears::Unknown, state, "wait for the missing pods to be replaced"),
+        }
+    }
+
+    /// Each eviction beyond the allowance needs an earlier one's replacement to become ready.
+    fn replacements(
+        &self,
+        pods: impl Iterator<Item = &'a Pod>,
+        asking: usize,
+        allowed: usize,
+        cordoned: &HashSet<&str>,
+    ) -> Outlook {
+        let mut scheduler = self.scheduler(cordoned);
+        let (mut stuck, mut unknown) = (Vec::new(), None);
+        // Nothing waits for the last one's replacement, but on this node any pod may be the last.
+        for pod in pods.take(MAX_PLACED) {
+            let held = || Mobility::Stuck("it will not finish terminating".into());
+            let keeps_name = pod.meta.controller.as_ref().is_some_and(|owner| owner.is_stateful_set());
+            match if keeps_name && self.holder(pod).is_some() { held() } else { scheduler.place(pod) } {
+                Mobility::Free => {}
+                Mobility::Stuck(why) => {
+                    stuck.push(format!("{} will not be replaced elsewhere: {why}", pod.meta.name))
+                }
+                Mobility::Unknown(kinds) => unknown = Some(kinds),
+            }
+        }
+        // Stuck pods keep their share for good; the drain ends only if some is left for the last pod.
+        match (stuck.first(), unknown) {
+            (Some(why), _) if stuck.len() >= allowed => {
+                let clears = if stuck.len() > allowed { Clears::Never } else { Clears::Unknown };
+                outlook(clears, why, "drain fewer nodes at once, or give the replacements somewhere to run")
+            }
+            (_, Some(kinds)) => {
+                let remedy =
+                    format!("add `kubectl get {kinds} -A -o json` to see whether they can be scheduled");
+                outlook(Clears::Unknown, "the rest go only as replacements become ready", remedy)
+            }
+            _ => {
+                let why = format!(
+                    "{} must wait for replacements to become ready",
+                    count(asking - allowed, "eviction")
+                );
+                outlook(Clears::Yes, why, "allow time for that in --timeout")
+            }
+        }
+    }
+}
