@@ -1,0 +1,103 @@
+//! kind's cluster files, checked for what quorate cannot work with.
+
+use std::net::Ipv4Addr;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Error;
+use crate::yaml::{At, Document, Fault};
+
+/// A file that `kind create cluster --config` accepts.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct KindFile {
+    /// The file's name without its extension.
+    pub name: String,
+    /// The file's content.
+    pub config: Value,
+    /// How many workers it has: at least one.
+    pub workers: u32,
+    /// How many control planes it has: at least one.
+    pub control_planes: u32,
+}
+
+/// Only what quorate depends on. The other keys are kind's to judge.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Config {
+    kind: String,
+    api_version: String,
+    #[serde(default)]
+    nodes: Vec<Node>,
+    #[serde(default)]
+    networking: Networking,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    #[serde(default)]
+    role: NodeRole,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum NodeRole {
+    #[default]
+    ControlPlane,
+    Worker,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Networking {
+    ip_family: String,
+    api_server_address: String,
+    #[serde(rename = "disableDefaultCNI")]
+    disable_default_cni: bool,
+}
+
+impl KindFile {
+    pub(crate) fn new(document: &Document) -> Result<Self, Error> {
+        let config: Config = document.decode()?;
+        config.check().map_err(|fault| document.explain(fault))?;
+        Ok(Self {
+            name: Path::new(&document.text.name).file_stem().unwrap_or_default().display().to_string(),
+            config: document.root.clone(),
+            workers: config.count(&NodeRole::Worker),
+            control_planes: config.count(&NodeRole::ControlPlane),
+        })
+    }
+}
+
+impl Config {
+    fn count(&self, role: &NodeRole) -> u32 {
+        self.nodes.iter().filter(|node| node.role == *role).count() as u32
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        let (root, network) = (At::ROOT, At::ROOT.key("networking"));
+        let Networking { ip_family, api_server_address: address, disable_default_cni } = &self.networking;
+        Err(if self.kind != "Cluster" {
+            root.key("kind").fault("a kind file has `kind: Cluster`")
+        } else if !self.api_version.starts_with("kind.x-k8s.io/") {
+            root.key("apiVersion").fault("not kind's API version").suggest("kind.x-k8s.io/v1alpha4")
+        } else if self.count(&NodeRole::Worker) == 0 {
+            root.key("nodes").fault("the cluster has no worker").help("add `- role: worker` for each member")
+        } else if self.count(&NodeRole::ControlPlane) == 0 {
+            root.key("nodes").fault("the cluster has no control plane").help("add `- role: control-plane`")
+        } else if !matches!(ip_family.as_str(), "" | "ipv4") {
+            network.key("ipFamily").fault("quorate supports only IPv4 clusters").suggest("ipv4")
+        } else if *disable_default_cni {
+            network.key("disableDefaultCNI").fault("quorate needs kind's default network plugin")
+        } else if !address.is_empty() && !address.parse().is_ok_and(|ip: Ipv4Addr| ip.is_loopback()) {
+            network
+                .key("apiServerAddress")
+                .fault("the API server must listen on loopback")
+                .suggest("127.0.0.1")
+        } else {
+            return Ok(());
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Renders a profile in three stages, each of which sees more than the last: images, the
+//! installation, and the store.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::template::{self, Rendered};
+use super::values::{check_keys, identifier};
+use super::{Profile, Subject, install, subject};
+use crate::scalars::Words;
+use crate::yaml::{At, Fault};
+use crate::{Error, Storage, files};
+
+const BUILTIN_IMAGES: [&str; 2] = ["builtin:quorate", "builtin:etcd"];
+
+/// The name under which an image was loaded into the nodes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ImageName {
+    /// All before the tag, with the registry.
+    pub repository: String,
+    /// The tag, without its colon.
+    pub tag: String,
+}
+
+/// What templates know of the store.
+#[derive(Debug, Clone)]
+pub(crate) struct Store {
+    pub name: String,
+    pub namespace: String,
+    pub members: u32,
+    pub storage: Storage,
+}
+
+impl Store {
+    /// A store with the default name, whose namespace is yet to be chosen.
+    pub fn trial(members: u32, storage: Storage) -> Self {
+        Self { name: "store".to_owned(), namespace: "quorate-trial".to_owned(), members, storage }
+    }
+}
+
+/// A profile with its values settled.
+#[derive(Debug, Clone)]
+pub(crate) struct Renderer {
+    profile: Profile,
+    values: Map<String, Value>,
+    /// The text given to `--set`, in which paths start from `working`.
+    set: Vec<String>,
+    working: PathBuf,
+}
+
+impl Renderer {
+    pub fn new(profile: &Profile, set: &[(String, String)]) -> Result<Self, Error> {
+        let values = profile.values.resolve(&profile.name, set)?;
+        let in_force = set.iter().filter_map(|(key, _)| values.get(key)?.as_str());
+        Ok(Self {
+            profile: profile.clone(),
+            set: in_force.map(str::to_owned).collect(),
+            values: values.into_iter().map(|(key, value)| (identifier(&key), value)).collect(),
+            working: std::env::current_dir().map_err(|cause| files::unreadable(Path::new("."), &cause))?,
+        })
+    }
+
+    /// Each role's source, with the paths of archives made absolute.
+    pub fn images(&self) -> Result<BTreeMap<String, String>, Error> {
+        #[derive(Deserialize)]
+        struct Section {
+            #[serde(default)]
+            images: BTreeMap<String, Words>,
+        }
+        let rendered =
+            template::render(&self.profile.document, &["images"], &json!({"values": self.values}))?;
+        let Section { images } = rendered.document.decode()?;
+        let (at, paths) = (At::ROOT.key("images"), Paths { renderer: self, rendered: &rendered });
+        let check =
+            |(role, source): (&String, &Words)| Ok((role.clone(), image(&source.0, &at.key(role), &paths)?));
+        check_keys(&images.keys().collect::<Vec<_>>(), &at)
+            .and_then(|()| images.iter().map(check).collect())
+            .map_err(|fault| rendered.document.explain(fault))
+    }
+
+    /// Renders with made-up image names, to find mistakes before any image exists.
+    pub fn trial(&self, store: &Store) -> Result<Subject, Error> {
+        let placeholder = |role: String| {
+            let repository = format!("quorate.test/{role}");
+            (role, ImageName { repository, tag: "trial".to_owned() })
+        };
+        self.subject(store, &self.images()?.into_keys().map(placeholder).collect())
+    }
+
+    pub fn subject(&self, store: &Store, images: &BTreeMap<String, ImageName>) -> Result<Subject, Error> {
+        let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
+            (
+                identifier(role),
+                json!({"ref": format!("{repository}:{tag}"), "repository": repository, "tag": tag}),
+            )
+        };
+        let images: Map<_, _> = images.iter().map(image).collect();
+        let document = &self.profile.document;
+
+        let rendered =
+            template::render(document, &["install"], &json!({"values": self.values, "images": images}))?;
+        let install = install::read(&Paths { renderer: self, rendered: &rendered })?;
+
+        let context = json!({
+            "values": self.values,
+            "images": images,
+            "name": store.name,
+            "namespace": store.namespace,
+            "members": store.members,
+            "storage": store.storage.to_string(),
+        });
+        subject::read(
+            &template::render(document, &subject::SECTIONS, &context)?.document,
+            &store.name,
+            install,
+        )
+    }
+}
+
+/// Resolves the paths in rendered sections.
+pub(super) struct Paths<'a> {
+    renderer: &'a Renderer,
+    pub rendered: &'a Rendered,
+}
+
+impl Paths<'_> {
+    /// The absolute form of the path `text`, which was found at `at` and must exist.
+    pub fn existing(&self, text: &str, at: &At) -> Result<PathBuf, Fault> {
+        let Renderer { profile, set, working, .. } = self.renderer;
+        let from_set = self.rendered.whole.contains(at) && set.iter().any(|given| given.trim() == text);
+        let base = profile.folder.as_ref().filter(|_| !from_set).unwrap_or(working);
+        // Collecting the components drops each `.`, so that one path has one spelling.
+        let path: PathBuf = base.join(text).components().collect();
+        match path.metadata() {
+            Ok(_) => Ok(path),
+            Err(cause) => Err(at.fault(format!("cannot read {}: {cause}", path.display())).help(
+                "a path starts from the profile's folder, or from the working directory if `--set` gave it",
+            )),
+        }
+    }
+}
+
+fn image(source: &str, at: &At, paths: &Paths<'_>) -> Result<String, Fault> {
+    if [".tar", ".tar.gz", ".tgz"].iter().any(|extension| source.ends_with(extension)) {
+        let path = paths.existing(source, at)?;
+        if path.is_dir() {
+            return Err(at.fault(format!("{} is a folder, not an image archive", path.display())));
+        }
+        return Ok(path.display().to_string());
+    }
+    if source.starts_with("builtin:") && !BUILTIN_IMAGES.contains(&source) {
+        return Err(at
+            .fault(format!("no built-in image is called `{source}`"))
+            .among(source, &BUILTIN_IMAGES));
+    }
+    // The first character matters most: the reference becomes an argument of `docker`.
+    let allowed = source.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c));
+    if !allowed || !source.starts_with(|c: char| c.is_ascii_alphanumeric()) || source.contains("//") {
+        let cause = format!("`{source}` is neither an image reference nor a .tar, .tar.gz or .tgz archive");
+        return Err(at.fault(cause));
+    }
+    Ok(source.to_owned())
+}

@@ -1,0 +1,128 @@
+//! `--resource`: the user's own objects in place of the profile's.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::objects::{self, group_kind};
+use crate::scenario::MAX_MEMBERS;
+use crate::yaml::At;
+use crate::{Error, Subject, secrecy};
+
+/// What ties an exported object to the cluster that it came from.
+const EXPORTED: [&str; 11] = [
+    "namespace",
+    "uid",
+    "resourceVersion",
+    "managedFields",
+    "creationTimestamp",
+    "generation",
+    "ownerReferences",
+    "finalizers",
+    "selfLink",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The content of a `--resource` file, ready for another cluster.
+#[derive(Debug, Clone)]
+pub(crate) struct OwnResource {
+    resource: Value,
+    others: Vec<Value>,
+    pub members: u32,
+}
+
+impl OwnResource {
+    /// `template` tells which object is the resource and where its size is; `members` is the size
+    /// to write in if it has none.
+    pub fn read(path: &Path, template: &Subject, members: u32) -> Result<Self, Error> {
+        let Some(pointer) = &template.size_field else {
+            return Err(Error::new(
+                "--resource",
+                "the profile has no `size-field`, so the store's size is unknown",
+            ));
+        };
+        let wanted @ (group, kind) = group_kind(&template.resource);
+        let (mut found, mut others) = (None, Vec::new());
+        for document in objects::read_documents(path)? {
+            for (at, object) in objects::objects_in(&document)? {
+                let mut object = stripped(object);
+                if group_kind(&object) != wanted {
+                    others.push(object);
+                    continue;
+                }
+                if found.is_some() {
+                    return Err(
+                        document.explain(at.fault(format!("expected one {kind}, but found a second")))
+                    );
+                }
+                let members = size(&mut object, pointer, members).ok_or_else(|| {
+                    let at = pointer.split('/').skip(1).fold(at, |at: At, key| at.key(key));
+                    document.explain(at.fault(format!("{pointer} must be a number from 1 to {MAX_MEMBERS}")))
+                })?;
+                found = Some((object, members));
+            }
+        }
+        let cause = || format!("there is no {kind} of the API group `{group}`, which the profile runs");
+        let (resource, members) = found.ok_or_else(|| Error::new(path.display(), cause()))?;
+        Ok(Self { resource, others, members })
+    }
+
+    pub fn name(&self) -> &str {
+        objects::name(&self.resource)
+    }
+
+    pub fn collect_secrets(&self, secrets: &mut Vec<String>) {
+        for secret in self.others.iter().filter(|object| objects::is_secret(object)) {
+            secrecy::collect_from_secret(secret, secrets);
+        }
+    }
+
+    pub fn apply_to(&self, subject: &mut Subject) {
+        subject.resource = self.resource.clone();
+        for own in &self.others {
+            let name = objects::name(own);
+            subject.secrets.retain(|generated| !(objects::is_secret(own) && generated.name == name));
+            let is_same =
+                |extra: &&mut Value| group_kind(extra) == group_kind(own) && objects::name(extra) == name;
+            match subject.extras.iter_mut().find(is_same) {
+                Some(extra) => *extra = own.clone(),
+                None => subject.extras.push(own.clone()),
+            }
+        }
+    }
+}
+
+fn stripped(object: &Value) -> Value {
+    let mut object = object.clone();
+    let mut remove = |pointer: &str, keys: &[&str]| {
+        if let Some(Value::Object(entries)) = object.pointer_mut(pointer) {
+            entries.retain(|key, _| !keys.contains(&key.as_str()));
+        }
+    };
+    remove("", &["status"]);
+    remove("/metadata", &EXPORTED);
+    remove("/metadata/annotations", &[LAST_APPLIED]);
+    object
+}
+
+/// The size at `pointer`, after writing in `default` if there is none. `None` if it is unusable.
+fn size(object: &mut Value, pointer: &str, default: u32) -> Option<u32> {
+    let mut value = object;
+    for key in pointer.split('/').skip(1) {
+        if value.is_null() {
+            *value = Map::new().into();
+        }
+        value = match value {
+            Value::Array(items) => items.get_mut(key.parse::<usize>().ok()?)?,
+            other => {
+                other.as_object_mut()?.entry(key.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null)
+            }
+        };
+    }
+    if value.is_null() {
+        *value = default.into();
+    }
+    u32::try_from(value.as_u64()?).ok().filter(|size| (1..=MAX_MEMBERS).contains(size))
+}

@@ -1,0 +1,162 @@
+//! Values with a syntax of their own: durations, sizes, names and reasons.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::Value;
+
+use crate::error::nearest;
+use crate::yaml::describe;
+
+/// A positive duration of at most a day.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Span(pub Duration);
+
+impl Span {
+    pub fn or_seconds(span: Option<Self>, seconds: u64) -> Duration {
+        span.map_or(Duration::from_secs(seconds), |span| span.0)
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.parse::<f64>().is_ok_and(|number| number > 0.0 && number.is_finite()) {
+            return Err(format!("a duration needs a unit (did you mean `{text}s`?)"));
+        }
+        match humantime::parse_duration(text) {
+            Ok(span) if span < Duration::from_millis(1) => Err("a duration must be at least 1ms".to_owned()),
+            Ok(span) if span <= Duration::from_secs(24 * 3600) => Ok(Self(span)),
+            Ok(_) | Err(humantime::DurationError::NumberOverflow) => {
+                Err("a duration is at most 24h".to_owned())
+            }
+            Err(_) => {
+                let (number, unit) = split_unit(text);
+                let short = unit.chars().next().filter(|c| "smh".contains(*c) && !unit.starts_with("mil"));
+                let guess = short.filter(|_| !number.is_empty() && unit.chars().all(char::is_alphabetic));
+                let guess = guess.map(|unit| format!("{number}{unit}"));
+                Err(format!("`{text}` is not a duration such as 500ms, 30s or 2m{}", did_you_mean(guess)))
+            }
+        }
+    }
+}
+
+/// A number of bytes, at most 1 GiB.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Size(pub u64);
+
+impl Size {
+    const UNITS: [(&str, u32); 16] = [
+        ("", 1),
+        ("B", 1),
+        ("KiB", 1 << 10),
+        ("MiB", 1 << 20),
+        ("GiB", 1 << 30),
+        ("Ki", 1 << 10),
+        ("Mi", 1 << 20),
+        ("Gi", 1 << 30),
+        ("kB", 1_000),
+        ("KB", 1_000),
+        ("MB", 1_000_000),
+        ("GB", 1_000_000_000),
+        ("k", 1_000),
+        ("K", 1_000),
+        ("M", 1_000_000),
+        ("G", 1_000_000_000),
+    ];
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let (digits, unit) = split_unit(text);
+        let factor = Self::UNITS.iter().find(|(name, _)| *name == unit).map(|(_, factor)| f64::from(*factor));
+        match (digits.parse::<f64>(), factor) {
+            (Ok(number), Some(factor)) if number * factor <= f64::from(1 << 30) => {
+                Ok(Self((number * factor).round() as u64))
+            }
+            (Ok(_), Some(_)) => Err("a size is at most 1GiB".to_owned()),
+            (number, _) => {
+                let guess = number.ok().and_then(|_| nearest(unit, &Self::UNITS.map(|(name, _)| name)[1..]));
+                let guess = guess.map(|unit| format!("{digits}{unit}"));
+                Err(format!("`{text}` is not a size such as 512KiB or 10MB{}", did_you_mean(guess)))
+            }
+        }
+    }
+}
+
+/// A DNS label, and so safe as the name of a folder or a Kubernetes object.
+#[derive(Debug, Clone)]
+pub(crate) struct Name(pub String);
+
+impl Name {
+    fn parse(text: &str) -> Result<Self, String> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let tidy = words.collect::<Vec<_>>().join("-").to_lowercase();
+        let allowed = text.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
+        if allowed && (1..=63).contains(&text.len()) && text.trim_matches('-') == text {
+            return Ok(Self(text.to_owned()));
+        }
+        let guess = did_you_mean((1..=63).contains(&tidy.len()).then_some(tidy));
+        Err(format!("a name has 1 to 63 lower-case letters, digits and inner dashes{guess}"))
+    }
+}
+
+/// Text that says something.
+#[derive(Debug, Clone)]
+pub(crate) struct Words(pub String);
+
+impl Words {
+    fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.is_empty() { Err("the text must not be empty".to_owned()) } else { Ok(Self(text.to_owned())) }
+    }
+}
+
+fn split_unit(text: &str) -> (&str, &str) {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    (number, unit.trim())
+}
+
+fn did_you_mean(guess: Option<String>) -> String {
+    guess.map(|guess| format!(" (did you mean `{guess}`?)")).unwrap_or_default()
+}
+
+/// Takes a number as its text, so that `hold: 5` is told that it lacks a unit.
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.to_string()),
+        other => {
+            Err(D::Error::custom(format!("expected a number with a unit, but found {}", describe(&other))))
+        }
+    }
+}
+
+macro_rules! scalar {
+    ($type:ident, $read:path, $name:literal, $schema:tt) => {
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Self::parse(&$read(deserializer)?).map_err(D::Error::custom)
+            }
+        }
+
+        impl JsonSchema for $type {
+            fn schema_name() -> Cow<'static, str> {
+                $name.into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!($schema)
+            }
+        }
+    };
+}
+
+scalar!(Span, text_or_number, "Duration", {
+    "type": "string", "pattern": "^([0-9.]+ *[a-zµ]+ *)+$", "examples": ["500ms", "30s", "2m"]
+});
+scalar!(Size, text_or_number, "Size", {
+    "type": ["string", "integer"], "pattern": "^[0-9.]+ *([KMG]i?|k)?B?$", "examples": ["512KiB", "10MB"]
+});
+scalar!(Name, String::deserialize, "Name", {
+    "type": "string", "pattern": "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
+});
+scalar!(Words, String::deserialize, "Text", { "type": "string", "pattern": "\\S" });

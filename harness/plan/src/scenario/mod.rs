@@ -1,0 +1,179 @@
+//! Scenarios: what is done to a store, whichever operator runs it.
+
+mod format;
+mod lower;
+mod step;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use format::scenario_schema;
+pub use step::{Action, Drain, NodeTarget, PodKill, Role, Settle, Settled, Step};
+
+use crate::catalog::{self, Form};
+use crate::checks::Checks;
+use crate::scalars::Span;
+use crate::yaml::{At, Document, Text};
+use crate::{Error, KindFile};
+
+pub(crate) const DEFAULT_MEMBERS: u32 = 3;
+pub(crate) const MAX_MEMBERS: u32 = 9;
+
+/// A checked scenario.
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    /// A DNS label, and so safe as a folder's name.
+    pub name: String,
+    /// What happens, in a sentence or two.
+    pub about: String,
+    /// The suites that it belongs to.
+    pub suites: Vec<String>,
+    /// What a profile must have, or else be skipped.
+    pub needs: Vec<Trait>,
+    /// Its file as the user named it, or `None` if it is built in.
+    pub path: Option<PathBuf>,
+    /// The cluster to run on.
+    pub cluster: KindFile,
+    /// The store's size. A user's own resource overrides it: see [`Plan::members`](crate::Plan::members).
+    pub members: u32,
+    /// Where members keep their data.
+    pub storage: Storage,
+    /// The bytes to write before the first step.
+    pub preload: u64,
+    /// The limit on all the steps together.
+    pub deadline: Duration,
+    /// What to do, in order.
+    pub steps: Vec<Step>,
+    pub(crate) checks: Checks,
+    targets: Vec<lower::Target>,
+    document: Document,
+}
+
+/// Where members keep their data.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Storage {
+    /// On a volume that outlives the pod.
+    #[default]
+    Persistent,
+    /// In memory, lost with the pod.
+    Memory,
+}
+
+/// Something that a profile can do or promises, and a scenario may need.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trait {
+    /// Members can keep their data on volumes.
+    Persistent,
+    /// Members can keep their data in memory.
+    Memory,
+    /// A disruption budget guards the voters.
+    Budget,
+}
+
+impl From<Storage> for Trait {
+    fn from(storage: Storage) -> Self {
+        match storage {
+            Storage::Persistent => Self::Persistent,
+            Storage::Memory => Self::Memory,
+        }
+    }
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Trait::from(*self).fmt(f)
+    }
+}
+
+impl fmt::Display for Trait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Persistent => "persistent",
+            Self::Memory => "memory",
+            Self::Budget => "budget",
+        })
+    }
+}
+
+impl Scenario {
+    pub(crate) fn new(document: Document, path: Option<&Path>) -> Result<Self, Error> {
+        Form::Scenario.require(&document)?;
+        let file: format::Scenario = document.decode()?;
+        let members = file.store.members.unwrap_or(DEFAULT_MEMBERS);
+        if !(1..=MAX_MEMBERS).contains(&members) {
+            let cause = format!("a store has 1 to {MAX_MEMBERS} members, not {members}");
+            return Err(document.explain(At::ROOT.key("store").key("members").fault(cause)));
+        }
+        let deadline = Span::or_seconds(file.deadline, 600);
+        let (steps, targets) = lower::lower(file.steps, deadline).map_err(|fault| document.explain(fault))?;
+        let scenario = Self {
+            name: file.name.0,
+            about: file.about.trim().to_owned(),
+            suites: file.suites.into_iter().map(|suite| suite.0).collect(),
+            needs: file.needs,
+            path: path.map(Path::to_owned),
+            cluster: find_cluster(file.cluster.as_deref().unwrap_or("three-workers"), &document, path)?,
+            members,
+            storage: file.store.storage.unwrap_or_default(),
+            preload: file.store.preload.map_or(0, |size| size.0),
+            deadline,
+            steps,
+            checks: file.checks,
+            targets,
+            document,
+        };
+        scenario.check_size(members)?;
+        Ok(scenario)
+    }
+
+    /// Refuses a size that does not fit the cluster, or lacks a member that a step aims at.
+    pub(crate) fn check_size(&self, members: u32) -> Result<(), Error> {
+        let KindFile { name, workers, .. } = &self.cluster;
+        if members > *workers {
+            let written = self.document.root["store"].get("members").is_some() && members == self.members;
+            let at = if written { At::ROOT.key("store").key("members") } else { At::ROOT.key("cluster") };
+            let mut fault = at
+                .fault(format!("{members} members need a worker each, but `{name}` has {workers}"))
+                .help("set `cluster:` to a kind file with more workers");
+            let fitting = catalog::builtin_kind_files()?.into_iter().filter(|file| file.workers >= members);
+            if let Some(smallest) = fitting.min_by_key(|file| file.workers) {
+                fault = fault.suggest(format!("cluster: {}", smallest.name));
+            }
+            return Err(self.document.explain(fault));
+        }
+        let checked = self.targets.iter().try_for_each(|target| target.check(members, *workers));
+        checked.map_err(|fault| self.document.explain(fault))
+    }
+
+    /// Results are filed by name, so two scenarios may share one only if they are the same.
+    pub(crate) fn check_same_as(&self, other: &Self) -> Result<(), Error> {
+        if self.document.root == other.document.root && self.cluster.config == other.cluster.config {
+            return Ok(());
+        }
+        let owner = if other.path.is_some() { &other.document.text.name } else { "quorate itself" };
+        let cause = format!("a different scenario, from {owner}, is also called `{}`", self.name);
+        Err(self.document.explain(At::ROOT.key("name").fault(cause).help("rename one of them")))
+    }
+}
+
+fn find_cluster(name: &str, scenario: &Document, path: Option<&Path>) -> Result<KindFile, Error> {
+    let builtin = catalog::builtin_kind_files()?;
+    if let Some(found) = builtin.iter().find(|file| file.name == name) {
+        return Ok(found.clone());
+    }
+    if let Some(file) =
+        path.and_then(Path::parent).map(|folder| folder.join(name)).filter(|file| file.is_file())
+    {
+        return KindFile::new(&Text::read(&file)?.document()?);
+    }
+    let names: Vec<_> = builtin.iter().map(|file| &file.name).collect();
+    let cause =
+        format!("`{name}` is neither a built-in cluster nor a file, starting from the scenario's folder");
+    Err(scenario.explain(At::ROOT.key("cluster").fault(cause).among(name, &names)))
+}
