@@ -6,6 +6,9 @@ use miette::{
     Diagnostic, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 
+/// Opens a suggestion.
+pub(crate) const GUESS: &str = " (did you mean ";
+
 /// Why a file or an argument was refused.
 ///
 /// `Display` gives one complete line, ``FILE:LINE:COLUMN: cause (did you mean `x`?)``. As a
@@ -70,7 +73,14 @@ impl Error {
     /// Removes every one of `secrets`, which a template may have put anywhere.
     pub(crate) fn redact(mut self, secrets: &[String]) -> Self {
         let inner = &mut *self.0;
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         for secret in secrets {
+            // A scalar's guess is its input tidied up, which gives a secret away just as well.
+            if let Some((cause, guess)) = inner.cause.rsplit_once(GUESS)
+                && letters(guess).contains(&letters(secret))
+            {
+                inner.cause = cause.to_owned();
+            }
             inner.cause = inner.cause.replace(secret, "***");
             inner.place = inner.place.replace(secret, "***");
             inner.help = inner.help.take().map(|help| help.replace(secret, "***"));
@@ -88,7 +98,7 @@ impl fmt::Display for Error {
         }
         write!(f, "{}", OneLine(&self.0.cause))?;
         match &self.0.suggestion {
-            Some(suggestion) => write!(f, " (did you mean `{}`?)", OneLine(suggestion)),
+            Some(suggestion) => write!(f, "{GUESS}`{}`?)", OneLine(suggestion)),
             None => Ok(()),
         }
     }

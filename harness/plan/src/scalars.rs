@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::Value;
 
-use crate::error::nearest;
+use crate::error::{GUESS, nearest};
 use crate::yaml::describe;
 
 /// A positive duration of at most a day.
@@ -21,7 +21,7 @@ impl Span {
 
     fn parse(text: &str) -> Result<Self, String> {
         if text.parse::<f64>().is_ok_and(|number| number > 0.0 && number.is_finite()) {
-            return Err(format!("a duration needs a unit (did you mean `{text}s`?)"));
+            return Err(format!("a duration needs a unit{GUESS}`{text}s`?)"));
         }
         match humantime::parse_duration(text) {
             Ok(span) if span < Duration::from_millis(1) => Err("a duration must be at least 1ms".to_owned()),
@@ -116,7 +116,7 @@ fn split_unit(text: &str) -> (&str, &str) {
 }
 
 fn did_you_mean(guess: Option<String>) -> String {
-    guess.map(|guess| format!(" (did you mean `{guess}`?)")).unwrap_or_default()
+    guess.map(|guess| format!("{GUESS}`{guess}`?)")).unwrap_or_default()
 }
 
 /// Takes a number as its text, so that `hold: 5` is told that it lacks a unit.

@@ -33,6 +33,8 @@ impl Evaluator {
         // It would print the context, secrets and all.
         environment.remove_global("debug");
         environment.set_debug(false);
+        // Jinja's function of this name would stand in for the variable where that is withheld.
+        environment.remove_global("namespace");
         environment
             .set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default());
         // Jinja's `True` and `None` are Python's, and wrong in any flag or manifest.
@@ -107,7 +109,12 @@ impl Evaluator {
         }
         let depth = |name: &str| name.matches('.').count();
         let peers: Vec<_> = self.names.iter().filter(|known| depth(known) == depth(&name)).collect();
-        at.fault(format!("the template uses `{name}`, which is not defined")).among(&name, &peers)
+        let fault =
+            at.fault(format!("the template uses `{name}`, which is not defined")).among(&name, &peers);
+        match peers.iter().find(|peer| peer.starts_with(&format!("{name}_"))) {
+            Some(dashed) => fault.suggest(*dashed),
+            None => fault,
+        }
     }
 }
 

@@ -1,0 +1,90 @@
+//! `--resource`.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::*;
+
+const REST: &str = "\
+size-field: /spec/size
+secrets: [{name: '{{ name }}-auth', password: {}}, {name: other, password: {}}]
+extras:
+  - {apiVersion: v1, kind: Service, metadata: {name: '{{ name }}'}, spec: {from: profile}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ name }}'}, size: '{{ members }}'}";
+const STORE: &str = "apiVersion: example.test/v2\nkind: Store\nmetadata: {name: prod}\n";
+
+fn plan(resource: &str) -> Result<Plan, Error> {
+    let folder = Folder::new();
+    let scenario = folder.scenario("steps:\n- pod-kill: {member: follower}")?;
+    Plan::new(&scenario, &folder.profile(REST)?, &[], Some(&folder.write("r.yaml", resource)))
+}
+
+#[test]
+fn an_exported_resource_takes_the_place_of_the_profiles() {
+    let text = "\
+apiVersion: example.test/v2
+kind: Store
+metadata:
+  name: prod
+  namespace: live
+  uid: u
+  resourceVersion: '1'
+  generation: 2
+  creationTimestamp: then
+  managedFields: []
+  ownerReferences: []
+  finalizers: [a]
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: x, kept: '{{ name }}'}
+spec: {size: 2}
+status: {ready: true}
+---
+{apiVersion: v1, kind: Service, metadata: {name: prod, namespace: live}, spec: {from: user}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: prod-auth}, data: {a: aHVudGVyMg==}, stringData: {b: sesame}}";
+    let plan = plan(text).unwrap();
+    assert_eq!(plan.members, 2);
+    assert_eq!(plan.secret_values, ["aHVudGVyMg==", "c2VzYW1l", "hunter2", "sesame"]);
+    let subject = render(&plan);
+    let metadata = json!({"name": "prod", "annotations": {"kept": "{{ name }}"}});
+    let expected =
+        json!({"apiVersion": "example.test/v2", "kind": "Store", "metadata": metadata, "spec": {"size": 2}});
+    assert_eq!(subject.resource, expected);
+    assert_eq!((subject.name.as_str(), subject.members.selector["app"].as_str()), ("prod", "prod"));
+    assert_eq!(subject.secrets.iter().map(|secret| &secret.name).collect::<Vec<_>>(), ["other"]);
+    let [service, config, secret] = &subject.extras[..] else { panic!("{:?}", subject.extras) };
+    assert_eq!((&service["spec"]["from"], &service["metadata"]), (&json!("user"), &json!({"name": "prod"})));
+    assert_eq!((&config["size"], &secret["kind"]), (&json!(2), &json!("Secret")));
+}
+
+#[test]
+fn a_resource_without_a_size_gets_the_scenarios() {
+    assert_eq!(render(&plan(STORE).unwrap()).resource["spec"], json!({"size": 3}));
+}
+
+#[rstest]
+#[case(&format!("{STORE}spec: {{size: 1}}"), "s.yaml:4", "no follower, given the size of 1", "leader")]
+#[case(&format!("{STORE}spec: {{size: 5}}"), "s.yaml:1", "5 members need a worker each", "cluster: five-workers")]
+#[case(&format!("{STORE}spec: {{size: 0}}"), "r.yaml:4", "from 1 to 9", "")]
+#[case(&format!("{STORE}spec: {{size: hunter2}}"), "r.yaml:4", "from 1 to 9", "")]
+#[case(&format!("{STORE}spec: hunter2"), "r.yaml:4", "from 1 to 9", "")]
+#[case(&format!("{STORE}---\n{STORE}"), "r.yaml:5", "found a second", "")]
+#[case(&STORE.replace("example", "other"), "r.yaml", "no Store of the API group `example.test`", "")]
+#[case("", "r.yaml", "no Store", "")]
+fn a_bad_resource_is_refused(
+    #[case] text: &str,
+    #[case] at: &str,
+    #[case] cause: &str,
+    #[case] suggestion: &str,
+) {
+    let error = plan(text).unwrap_err();
+    assert_refused(&error, at, cause, suggestion);
+    assert!(!report(&error).contains("hunter2"));
+}
+
+#[test]
+fn the_profile_must_say_where_the_size_is() {
+    let folder = Folder::new();
+    let plan =
+        Plan::new(&builtin("smoke"), &folder.profile("").unwrap(), &[], Some(&folder.write("r", STORE)));
+    assert!(plan.unwrap_err().to_string().contains("no `size-field`"));
+}
