@@ -16,6 +16,7 @@ macro_rules! words {
         }
     };
 }
+pub(crate) use words;
 
 /// What `kubectl drain` will do.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

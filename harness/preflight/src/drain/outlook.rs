@@ -51,7 +51,7 @@ impl<'a> Drain<'_, 'a> {
             let why = "the allowance returns if an evicted pod's owner is deleted, even with no replacement";
             return outlook(Clears::Unknown, why, "use a whole-number minAvailable");
         }
-        self.replacements(earlier.iter().chain(pods).copied(), asking, allowed, cordoned)
+        self.replacements(earlier, pods, allowed, cordoned)
     }
 
     /// The budgets that would allow nothing even if every pod were healthy.
@@ -110,31 +110,36 @@ impl<'a> Drain<'_, 'a> {
     /// Each eviction beyond the allowance needs an earlier one's replacement to become ready.
     fn replacements(
         &self,
-        pods: impl Iterator<Item = &'a Pod>,
-        asking: usize,
+        earlier: &[&'a Pod],
+        pods: &[&'a Pod],
         allowed: usize,
         cordoned: &HashSet<&str>,
     ) -> Outlook {
+        let asking = earlier.len() + pods.len();
         let mut scheduler = self.scheduler(cordoned);
         let (mut stuck, mut unknown) = (Vec::new(), None);
-        // Nothing waits for the last one's replacement, but on this node any pod may be the last.
-        for pod in pods.take(MAX_PLACED) {
-            let held = || Mobility::Stuck("it will not finish terminating".into());
+        for (turn, &pod) in earlier.iter().chain(pods).enumerate().take(MAX_PLACED) {
             let keeps_name = pod.meta.controller.as_ref().is_some_and(|owner| owner.is_stateful_set());
-            match if keeps_name && self.holder(pod).is_some() { held() } else { scheduler.place(pod) } {
+            let mobility = match self.holder(pod) {
+                Some(_) if keeps_name => Mobility::Stuck("it will not finish terminating".into()),
+                _ => scheduler.place(pod),
+            };
+            match mobility {
                 Mobility::Free => {}
-                Mobility::Stuck(why) => {
-                    stuck.push(format!("{} will not be replaced elsewhere: {why}", pod.meta.name))
-                }
+                Mobility::Stuck(why) => stuck.push((turn, pod, why)),
                 Mobility::Unknown(kinds) => unknown = Some(kinds),
             }
         }
-        // Stuck pods keep their share for good; the drain ends only if some is left for the last pod.
+        // A stuck pod keeps its share for good. If the stuck use up the allowance exactly, the drain
+        // ends only if one of them happens to go last.
+        let fatal =
+            stuck.len() > allowed || stuck.get(allowed - 1).is_some_and(|(turn, ..)| *turn < earlier.len());
         match (stuck.first(), unknown) {
-            (Some(why), _) if stuck.len() >= allowed => {
-                let clears = if stuck.len() > allowed { Clears::Never } else { Clears::Unknown };
-                outlook(clears, why, "drain fewer nodes at once, or give the replacements somewhere to run")
-            }
+            (Some((_, pod, why)), _) if stuck.len() >= allowed && (fatal || pods.len() > 1) => outlook(
+                if fatal { Clears::Never } else { Clears::Unknown },
+                format!("{} will not be replaced elsewhere: {why}", pod.meta.name),
+                "drain fewer of its pods at once, or give the replacements somewhere to run",
+            ),
             (_, Some(kinds)) => {
                 let remedy =
                     format!("add `kubectl get {kinds} -A -o json` to see whether they can be scheduled");
@@ -145,7 +150,11 @@ impl<'a> Drain<'_, 'a> {
                     "{} must wait for replacements to become ready",
                     count(asking - allowed, "eviction")
                 );
-                outlook(Clears::Yes, why, "allow time for that in --timeout")
+                outlook(
+                    if asking > MAX_PLACED { Clears::Unknown } else { Clears::Yes },
+                    why,
+                    "allow time for that in --timeout",
+                )
             }
         }
     }
