@@ -3,11 +3,12 @@
 //! Only hard rules that the input shows are applied, so "stuck" is certain and "free" ignores capacity.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::index::Index;
 use crate::object::{Node, Placement, Pod};
 
+#[derive(Clone)]
 pub(crate) enum Mobility {
     Free,
     /// Why it cannot move.
@@ -22,14 +23,34 @@ pub(crate) struct Scheduler<'s, 'a> {
     cordoned: &'s HashSet<&'s str>,
     has_all_nodes: bool,
     placed: Vec<(&'a Pod, &'a Node)>,
+    /// A budget's pods, all of one namespace, are asked about again at each later node of a pool.
+    answers: HashMap<&'a str, Mobility>,
+    /// Where the search for a node starts, if any is open.
+    first_open: OnceCell<Option<&'a str>>,
 }
 
 impl<'s, 'a> Scheduler<'s, 'a> {
     pub fn new(index: &'s Index<'a>, cordoned: &'s HashSet<&'s str>, has_all_nodes: bool) -> Self {
-        Self { index, cordoned, has_all_nodes, placed: Vec::new() }
+        Self {
+            index,
+            cordoned,
+            has_all_nodes,
+            placed: Vec::new(),
+            answers: HashMap::new(),
+            first_open: OnceCell::new(),
+        }
     }
 
     pub fn place(&mut self, pod: &'a Pod) -> Mobility {
+        if let Some(answer) = self.answers.get(&*pod.meta.name) {
+            return answer.clone();
+        }
+        let answer = self.search(pod);
+        self.answers.insert(&pod.meta.name, answer.clone());
+        answer
+    }
+
+    fn search(&mut self, pod: &'a Pod) -> Mobility {
         let unconstrained = Placement::default();
         let rules = pod.placement.as_deref().unwrap_or(&unconstrained);
         let volumes: Vec<_> =
@@ -62,7 +83,11 @@ impl<'s, 'a> Scheduler<'s, 'a> {
         // The obstacle met by the node that came closest is the one worth reporting.
         let mut closest = (0, "every other node is cordoned or not ready");
         let mut home = None;
-        for &node in self.index.nodes.values() {
+        let nodes = &self.index.nodes;
+        let first = *self
+            .first_open
+            .get_or_init(|| nodes.values().find(|node| self.is_open(node)).map(|node| &*node.meta.name));
+        for (_, &node) in first.into_iter().flat_map(|first| nodes.range(first..)) {
             let obstacle = if !self.is_open(node) {
                 continue;
             } else if !suits(rules, node) {

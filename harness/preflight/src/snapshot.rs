@@ -87,6 +87,7 @@ impl Snapshot {
             ("", "Status") => {
                 return Err(malformed(format!("it is an error from the API server: {}", object["message"])));
             }
+            _ if of.is_misspelt() => return Err(malformed("a kind is spelt like Pod or DaemonSet".into())),
             _ => {}
         }
         let mut track = serde_path_to_error::Track::new();

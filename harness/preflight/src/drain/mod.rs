@@ -42,8 +42,14 @@ pub(crate) struct Drain<'d, 'a> {
     has_all_nodes: bool,
 }
 
-/// For each budget, the healthy pods that earlier nodes evicted under it or left waiting for it.
-type Ledger<'a> = HashMap<Key<'a>, Vec<&'a Pod>>;
+/// What has become of one budget while the nodes are drained.
+struct Account<'s, 'a> {
+    /// The healthy pods that earlier nodes evicted under it or left waiting for it.
+    earlier: Vec<&'a Pod>,
+    scheduler: Scheduler<'s, 'a>,
+}
+
+type Ledger<'s, 'a> = HashMap<Key<'a>, Account<'s, 'a>>;
 
 impl<'d, 'a> Drain<'d, 'a> {
     pub fn new(index: &'d Index<'a>, flags: &'d Flags, now: SystemTime) -> Result<Self, Error> {
@@ -67,7 +73,12 @@ impl<'d, 'a> Drain<'d, 'a> {
         Scheduler::new(self.index, cordoned, self.has_all_nodes)
     }
 
-    fn node(&self, node: &str, cordoned: &HashSet<&str>, ledger: &mut Ledger<'a>) -> NodeDrain {
+    fn node<'s>(
+        &'s self,
+        node: &str,
+        cordoned: &'s HashSet<&'s str>,
+        ledger: &mut Ledger<'s, 'a>,
+    ) -> NodeDrain {
         let (mut rows, mut refusals, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         for &pod in self.index.on_node(node) {
             match self.filter(pod) {
@@ -101,10 +112,11 @@ impl<'d, 'a> Drain<'d, 'a> {
             }
         }
         for (key, (budget, pods)) in claimants {
-            let earlier = ledger.entry(key).or_default();
-            rows.extend(self.share(budget, &pods, earlier, cordoned));
+            let open = || Account { earlier: Vec::new(), scheduler: self.scheduler(cordoned) };
+            let account = ledger.entry(key).or_insert_with(open);
+            rows.extend(self.share(budget, &pods, account));
             if self.flags.dry_run == DryRun::None {
-                earlier.extend(pods.iter().filter(|pod| pod.ready));
+                account.earlier.extend(pods.iter().filter(|pod| pod.ready));
             }
         }
         rows.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
@@ -117,16 +129,10 @@ impl<'d, 'a> Drain<'d, 'a> {
     }
 
     /// Divides what is left of a budget's allowance among one node's pods, which all ask at once.
-    fn share(
-        &self,
-        budget: &'a Budget,
-        pods: &[&'a Pod],
-        earlier: &[&'a Pod],
-        cordoned: &HashSet<&str>,
-    ) -> Vec<PodRow> {
+    fn share(&self, budget: &'a Budget, pods: &[&'a Pod], account: &mut Account<'_, 'a>) -> Vec<PodRow> {
         let name = &budget.meta.name;
         let allowed = if budget.is_current() { budget.allowed() } else { 0 };
-        let left = allowed.saturating_sub(earlier.len());
+        let left = allowed.saturating_sub(account.earlier.len());
         // An unready pod's eviction is charged, but the controller's next count gives the charge back.
         let fits = left >= pods.len() || left > pods.iter().filter(|pod| pod.ready).count();
         if fits || (left > 0 && self.flags.dry_run == DryRun::Server) {
@@ -147,7 +153,7 @@ impl<'d, 'a> Drain<'d, 'a> {
         } else {
             (Verdict::Wait, format!("budget {name} allows no disruption"))
         };
-        let outlook = self.outlook(budget, pods, earlier, cordoned);
+        let outlook = self.outlook(budget, pods, account);
         let reason = format!("{reason}; {}", outlook.why);
         pods.iter()
             .map(|pod| row(pod, verdict, &reason).remedy(&outlook.remedy).clears(outlook.clears))

@@ -1,8 +1,6 @@
 //! Whether a wait for a budget will clear.
 
-use std::collections::HashSet;
-
-use super::{Drain, count};
+use super::{Account, Drain, count};
 use crate::Clears;
 use crate::census::Census;
 use crate::object::{Budget, Pod};
@@ -22,13 +20,12 @@ fn outlook(clears: Clears, why: impl Into<String>, remedy: impl Into<String>) ->
 }
 
 impl<'a> Drain<'_, 'a> {
-    /// `pods` ask for the budget on this node, after `earlier` did on the nodes before it.
+    /// The outlook for the pods that ask for the budget on one node.
     pub(super) fn outlook(
         &self,
         budget: &'a Budget,
         pods: &[&'a Pod],
-        earlier: &[&'a Pod],
-        cordoned: &HashSet<&str>,
+        account: &mut Account<'_, 'a>,
     ) -> Outlook {
         let census = self.index.census(budget);
         if let Some(never) = self.hopeless(budget, census, pods) {
@@ -39,7 +36,7 @@ impl<'a> Drain<'_, 'a> {
         } else {
             budget.allowance(census.healthy, census.expected)
         };
-        let asking = earlier.len() + pods.len();
+        let asking = account.earlier.len() + pods.len();
         if allowed >= asking {
             let why = format!("once the controller catches up it should allow {allowed}");
             return outlook(Clears::Yes, why, "check the budget's status again in a moment");
@@ -51,7 +48,7 @@ impl<'a> Drain<'_, 'a> {
             let why = "the allowance returns if an evicted pod's owner is deleted, even with no replacement";
             return outlook(Clears::Unknown, why, "use a whole-number minAvailable");
         }
-        self.replacements(earlier, pods, allowed, cordoned)
+        self.replacements(pods, allowed, account)
     }
 
     /// The budgets that would allow nothing even if every pod were healthy.
@@ -108,15 +105,9 @@ impl<'a> Drain<'_, 'a> {
     }
 
     /// Each eviction beyond the allowance needs an earlier one's replacement to become ready.
-    fn replacements(
-        &self,
-        earlier: &[&'a Pod],
-        pods: &[&'a Pod],
-        allowed: usize,
-        cordoned: &HashSet<&str>,
-    ) -> Outlook {
+    fn replacements(&self, pods: &[&'a Pod], allowed: usize, account: &mut Account<'_, 'a>) -> Outlook {
+        let Account { earlier, scheduler } = account;
         let asking = earlier.len() + pods.len();
-        let mut scheduler = self.scheduler(cordoned);
         let (mut stuck, mut unknown) = (Vec::new(), None);
         for (turn, &pod) in earlier.iter().chain(pods).enumerate().take(MAX_PLACED) {
             let keeps_name = pod.meta.controller.as_ref().is_some_and(|owner| owner.is_stateful_set());

@@ -51,6 +51,15 @@ impl Type {
         Some(Self { api_version: self.api_version.clone(), kind: self.kind.strip_suffix("List")?.into() })
     }
 
+    /// Whether the kind is one like `pod` or `POD`, which must not pass for a kind that does not matter.
+    pub fn is_misspelt(&self) -> bool {
+        let kind = &self.kind;
+        let camel_case = kind.starts_with(|c: char| c.is_ascii_uppercase())
+            && kind.contains(|c: char| c.is_ascii_lowercase())
+            && kind.chars().all(|c| c.is_ascii_alphanumeric());
+        self.is_builtin() && !camel_case
+    }
+
     pub fn group(&self) -> &str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }

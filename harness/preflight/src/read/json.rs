@@ -111,7 +111,7 @@ impl Reader<'_, '_> {
     /// The fast path: parses an ordinary item straight from the buffer. Anything odd is left where it is.
     fn in_place(&mut self, implied: &Type) -> bool {
         let of = type_of(self.window.ahead()).or(implied);
-        if matches!(of.kind.as_str(), "" | "Status" | "Table") || of.item().is_some() {
+        if matches!(of.kind.as_str(), "" | "Status" | "Table") || of.item().is_some() || of.is_misspelt() {
             return false;
         }
         let mut parser = Deserializer::from_slice(self.window.ahead());
