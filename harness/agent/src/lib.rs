@@ -1,1 +1,3 @@
 //! The part of quorate that runs inside the cluster.
+
+pub mod relay;

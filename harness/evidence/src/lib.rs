@@ -1,5 +1,32 @@
 //! The record of a quorate run, and its versioned formats.
+//!
+//! A run directory holds a [`Header`], a stream of [`Event`]s and a history of [`Operation`]s on one
+//! clock, and each voter's final copy of the data. [`Writer`] appends to it and [`Record`] reads it back.
+//! Every line is written as it happens, so a directory is readable wherever its run was cut short.
 
+mod cluster;
+mod event;
+mod fault;
 mod header;
+mod history;
+mod member;
+mod read;
+mod write;
 
+pub use cluster::{BudgetView, Environment, Image, KubeEvent, NodeView, PodView};
+pub use event::{Ending, Event, Stamped};
+pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
 pub use header::{Check, FORMAT, Header, Limits, Planned};
+pub use history::{Op, Operation, Outcome, Purpose};
+pub use member::{FinalCopy, MemberView, PodRef, Sample};
+pub use read::{Data, ReadError, Record};
+pub use write::Writer;
+
+/// Nanoseconds on the run's monotonic clock, which reads zero when its directory is created.
+pub type Nanos = u64;
+
+/// The file that holds the [`Header`], and marks a folder as a run's.
+pub const HEADER_FILE: &str = "run.json";
+const EVENTS_FILE: &str = "events.jsonl";
+const HISTORY_FILE: &str = "history.jsonl";
+const COPIES_FOLDER: &str = "copies";

@@ -1,1 +1,18 @@
 //! quorate's checks and reports: pure functions of a run's record.
+//!
+//! [`judge`] turns a [`Record`](quorate_evidence::Record) into a [`RunReport`]; a [`Summary`] of those is
+//! written as JSON, JUnit or text. A check fails on evidence of a violation, passes on evidence that there
+//! was none, and is an error otherwise.
+
+mod checks;
+mod excuse;
+mod outage;
+pub mod report;
+mod span;
+mod state;
+mod timeline;
+mod verdict;
+
+pub use checks::judge;
+pub use state::{STEADY_NS, State, majority};
+pub use verdict::{CheckReport, RunReport, Summary, Verdict};

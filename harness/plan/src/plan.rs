@@ -99,6 +99,11 @@ impl Plan {
         })
     }
 
+    /// Whether the user's own resource stands in for the profile's.
+    pub fn has_own_resource(&self) -> bool {
+        self.own.is_some()
+    }
+
     /// Renders the profile for a store in `namespace`. `images` names each role of [`Plan::images`].
     pub fn render(&self, namespace: &str, images: &BTreeMap<String, ImageName>) -> Result<Subject, Error> {
         let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };

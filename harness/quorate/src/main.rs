@@ -1,1 +1,5 @@
-fn main() {}
+//! The `quorate` program.
+
+fn main() -> std::process::ExitCode {
+    quorate::cli::main()
+}

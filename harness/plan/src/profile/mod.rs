@@ -140,6 +140,18 @@ impl Profile {
         }
     }
 
+    /// How the members of any store are found, with `placeholder` wherever the selector has the store's name.
+    pub fn members_of(&self, placeholder: &str) -> Result<Members, Error> {
+        // Labels are validated, so the name that is rendered must be a plain one.
+        const NAME: &str = "x0name0x";
+        let mut store =
+            Store::trial(crate::scenario::DEFAULT_MEMBERS, self.storage_near(Storage::Persistent));
+        store.name = NAME.to_owned();
+        let mut members = Renderer::new(self, &[])?.trial(&store)?.members;
+        members.selector.values_mut().for_each(|value| *value = value.replace(NAME, placeholder));
+        Ok(members)
+    }
+
     /// `wanted` if the templates were written for it, or else a storage that they were written for.
     pub(crate) fn storage_near(&self, wanted: Storage) -> Storage {
         if self.can.contains(&wanted) { wanted } else { self.can.first().copied().unwrap_or(wanted) }

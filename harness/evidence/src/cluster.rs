@@ -1,0 +1,109 @@
+//! What Kubernetes said, reduced to what a check or a reader needs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// What a run was made of.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Environment {
+    /// The kind cluster's name.
+    pub cluster: String,
+    /// Whether an earlier scenario had used that cluster.
+    pub reused: bool,
+    /// The store's namespace.
+    pub namespace: String,
+    /// The images by role, such as `node`, `operator` and `store`.
+    pub images: BTreeMap<String, Image>,
+    /// Versions by program.
+    pub versions: BTreeMap<String, String>,
+}
+
+/// An image by name and content.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// Its reference.
+    pub name: String,
+    /// Its ID, such as `sha256:…`.
+    pub id: String,
+}
+
+/// A pod in the store's namespace.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PodView {
+    /// Its name, which a replacement may share.
+    pub name: String,
+    /// Its identity.
+    pub uid: String,
+    /// Whether the profile's selector matches it.
+    pub member: bool,
+    /// Its labels, by which budgets select it.
+    pub labels: BTreeMap<String, String>,
+    /// The node that it is bound to.
+    pub node: Option<String>,
+    /// Its address.
+    pub ip: Option<String>,
+    /// Its phase.
+    pub phase: String,
+    /// Whether its Ready condition is true.
+    pub ready: bool,
+    /// Whether it has a deletion timestamp.
+    pub terminating: bool,
+    /// The restarts of all its containers.
+    pub restarts: u32,
+    /// Why it is not running, in Kubernetes' words.
+    pub problem: Option<String>,
+}
+
+/// A node.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NodeView {
+    /// Its name.
+    pub name: String,
+    /// Its Ready condition: `True`, `False` or `Unknown`.
+    pub ready: String,
+    /// Whether it is cordoned.
+    pub unschedulable: bool,
+    /// Its taints, as `key:effect`.
+    pub taints: Vec<String>,
+}
+
+/// A PodDisruptionBudget and the disruption controller's arithmetic.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BudgetView {
+    /// Its name.
+    pub name: String,
+    /// `spec.selector`, as Kubernetes writes it.
+    pub selector: serde_json::Value,
+    /// `spec.minAvailable`.
+    pub min_available: Option<String>,
+    /// `spec.maxUnavailable`.
+    pub max_unavailable: Option<String>,
+    /// `status.expectedPods`.
+    pub expected: i32,
+    /// `status.currentHealthy`.
+    pub healthy: i32,
+    /// `status.desiredHealthy`.
+    pub desired: i32,
+    /// `status.disruptionsAllowed`.
+    pub allowed: i32,
+    /// Whether the status was computed, without failure, from the present spec.
+    pub current: bool,
+}
+
+/// A Kubernetes event.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KubeEvent {
+    /// What it is about, as `Kind/name`.
+    pub object: String,
+    /// Its short reason.
+    pub reason: String,
+    /// Its text.
+    pub message: String,
+    /// Whether its type is Warning.
+    pub warning: bool,
+}

@@ -1,0 +1,145 @@
+//! The lines of `events.jsonl`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    BudgetView, Drain, Environment, Eviction, Fault, FinalCopy, KubeEvent, Nanos, NodeView, PodRef, PodView,
+    Sample,
+};
+
+/// An event and its time. Lines are in time order.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stamped {
+    /// When it was recorded.
+    pub at_ns: Nanos,
+    /// What happened.
+    pub event: Event,
+}
+
+/// Something that the harness did or saw.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Event {
+    /// A stage of set-up or wind-down began.
+    Stage(String),
+    /// The images and versions in use.
+    Environment(Environment),
+    /// Writers and readers began. Outages are measured from here.
+    WorkloadStarted,
+    /// No operation is started after this.
+    WorkloadStopped,
+    /// A step of the scenario began.
+    StepStarted {
+        /// Its position, such as `3.1`.
+        step: String,
+        /// What it does.
+        text: String,
+    },
+    /// A step ended.
+    StepEnded {
+        /// Its position.
+        step: String,
+    },
+    /// A fault is about to be injected.
+    FaultStarted(Fault),
+    /// The fault of this number was seen to take hold.
+    FaultConfirmed(u32),
+    /// The fault of this number is over.
+    FaultHealed(u32),
+    /// The scenario expects an outage from here.
+    OutageStarted {
+        /// The step that declares it.
+        step: String,
+        /// Why it is expected.
+        reason: String,
+    },
+    /// The steps of a declared outage ended.
+    OutageEnded {
+        /// The step that declared it.
+        step: String,
+    },
+    /// The Eviction API answered.
+    Eviction(Eviction),
+    /// A drain came to an end, good or bad.
+    DrainEnded(Drain),
+    /// Every fault is healed, and the store is left to itself. The recovery deadline runs from here.
+    Recovering,
+    /// A member was asked for its own view.
+    Sample(Sample),
+    /// The relay echoed a byte, so the path to the members worked.
+    Heartbeat,
+    /// A watch on the API server began to work, or ceased to.
+    Watch {
+        /// The plural of what it watches, such as `pods`.
+        of: String,
+        /// Why it is blind, if it is.
+        broken: Option<String>,
+    },
+    /// A pod appeared or changed.
+    Pod(PodView),
+    /// A pod's object is gone.
+    PodGone(PodRef),
+    /// A node appeared or changed.
+    Node(NodeView),
+    /// The node of this name is gone.
+    NodeGone(String),
+    /// A disruption budget appeared or changed.
+    Budget(BudgetView),
+    /// The budget of this name is gone.
+    BudgetGone(String),
+    /// Kubernetes reported an event.
+    Kube(KubeEvent),
+    /// The status of the store's resource changed.
+    Status(Value),
+    /// A voter's own copy was read, or could not be.
+    Copy(FinalCopy),
+    /// The harness could not do what the scenario asked. No check passes after this.
+    Trouble(String),
+    /// The last line of a run that was not killed.
+    Ended {
+        /// How it ended.
+        how: Ending,
+        /// The number of lines in the history, by which a damaged one is noticed.
+        operations: u64,
+    },
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// It reached its end, with or without trouble.
+    Finished,
+    /// A signal, named here, stopped it.
+    Interrupted(String),
+}
+
+impl Event {
+    /// Visits every text that comes from outside the harness, and so might hold a secret.
+    pub fn foreign_text(&mut self, visit: &mut dyn FnMut(&mut String)) {
+        match self {
+            Self::Trouble(text) => visit(text),
+            Self::Watch { broken: text, .. }
+            | Self::Sample(Sample { error: text, .. })
+            | Self::Copy(FinalCopy { error: text, .. })
+            | Self::Pod(PodView { problem: text, .. }) => text.iter_mut().for_each(visit),
+            Self::Kube(event) => visit(&mut event.message),
+            Self::Eviction(eviction) => visit(&mut eviction.message),
+            Self::DrainEnded(drain) => drain.left.iter_mut().for_each(|pod| visit(&mut pod.message)),
+            Self::Status(status) => strings(status, visit),
+            _ => {}
+        }
+    }
+}
+
+fn strings(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| strings(item, visit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| strings(field, visit)),
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! What was done to the cluster, and how Kubernetes answered.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{BudgetView, PodRef};
+
+/// One injection.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// Its number within the run.
+    pub id: u32,
+    /// The step that injects it.
+    pub step: String,
+    /// Its name in scenarios, such as `drain`.
+    pub kind: String,
+    /// What its target came to be.
+    pub target: String,
+    /// The members that it takes by force. Empty for a voluntary disruption, which excuses nothing.
+    pub victims: Vec<PodRef>,
+}
+
+/// One call of the Eviction API.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Eviction {
+    /// The drain that made it.
+    pub fault: u32,
+    /// The pod's namespace.
+    pub namespace: String,
+    /// The pod as the drain listed it.
+    pub pod: PodRef,
+    /// The kind of answer.
+    pub answer: Answer,
+    /// The answer's text.
+    pub message: String,
+    /// The budgets that selected the pod just before the call.
+    pub budgets: Vec<BudgetView>,
+}
+
+/// What became of a drain's attempt on a pod.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Answer {
+    /// One of kubectl's filters stopped the drain before any eviction.
+    Filtered,
+    /// The eviction was accepted, or the pod was gone already.
+    Accepted,
+    /// 429 with the cause DisruptionBudget.
+    Budget,
+    /// Another answer that kubectl retries: throttling, or a terminating namespace.
+    Later,
+    /// An answer that kubectl does not retry.
+    Rejected,
+}
+
+/// How a drain of one node ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Drain {
+    /// The fault that it is.
+    pub fault: u32,
+    /// The node.
+    pub node: String,
+    /// The time that it was given.
+    pub timeout_ms: u64,
+    /// Whether the scenario allows a budget to block it.
+    pub may_block: bool,
+    /// The pods that should have gone and did not. Empty when the drain finished.
+    pub left: Vec<Leftover>,
+    /// What preflight predicted just before.
+    pub forecast: Forecast,
+}
+
+/// A pod that outlasted a drain.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leftover {
+    /// The pod, as `namespace/name`.
+    pub pod: String,
+    /// The last answer about it.
+    pub answer: Answer,
+    /// That answer's text.
+    pub message: String,
+    /// The budgets that selected it then.
+    pub budgets: Vec<BudgetView>,
+}
+
+/// Preflight's prediction of a drain.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Forecast {
+    /// `completes`, `refused`, `fails` or `waits`.
+    pub outcome: String,
+    /// The verdict for each pod, by `namespace/name`.
+    pub pods: std::collections::BTreeMap<String, String>,
+}
+
+impl Drain {
+    /// What happened, in the words of [`Forecast::outcome`].
+    pub fn outcome(&self) -> &'static str {
+        let any = |answer: Answer| self.left.iter().any(|pod| pod.answer == answer);
+        if self.left.is_empty() {
+            "completes"
+        } else if any(Answer::Filtered) {
+            "refused"
+        } else if any(Answer::Rejected) {
+            "fails"
+        } else {
+            "waits"
+        }
+    }
+}

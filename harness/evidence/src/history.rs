@@ -1,0 +1,79 @@
+//! The lines of `history.jsonl`: one for each client operation, in any order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Nanos, PodRef};
+
+/// One client operation.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Operation {
+    /// The client. Each member has one writer and one reader, whose operations may overlap.
+    pub client: u64,
+    /// What it did.
+    pub op: Op,
+    /// The key.
+    pub key: String,
+    /// What was written or read; `None` for an absent key. A long value stands as its length and digest.
+    pub value: Option<String>,
+    /// What is known of its effect.
+    pub outcome: Outcome,
+    /// When it began.
+    pub start_ns: Nanos,
+    /// When it was answered or given up.
+    pub end_ns: Nanos,
+    /// Which part of the workload it belongs to.
+    pub purpose: Purpose,
+    /// The member that it was sent to.
+    pub pod: PodRef,
+    /// The store's revision in the answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<i64>,
+    /// Why it is not `ok`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Operation {
+    /// Whether this is a write that the store acknowledged.
+    pub fn is_acknowledged_write(&self) -> bool {
+        self.op == Op::Put && self.outcome == Outcome::Ok
+    }
+}
+
+/// The kind of an operation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Op {
+    /// A write.
+    #[default]
+    Put,
+    /// A read that needs consensus.
+    Get,
+}
+
+/// What is known of an operation's effect.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// It took effect between its start and its end.
+    Ok,
+    /// It certainly had no effect.
+    Refused,
+    /// It may take effect at any time after its start, or never.
+    #[default]
+    Unknown,
+}
+
+/// The part of the workload that an operation belongs to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Purpose {
+    /// Data loaded before the scenario, on keys that are written once.
+    Preload,
+    /// The steady load, on keys that are written once.
+    #[default]
+    Probe,
+}

@@ -1,0 +1,41 @@
+//! `agree`: the voters' own copies are equal once the writes have stopped.
+
+use std::collections::BTreeSet;
+
+use super::copies::{Copies, EXAMPLES, shown};
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let Copies { read, incomplete } = Copies::of(timeline);
+    let keys: BTreeSet<&String> = read.iter().flat_map(|held| held.data.keys()).collect();
+    let differs =
+        |key: &&String| read.windows(2).any(|pair| pair[0].data.get(*key) != pair[1].data.get(*key));
+    let disputed: Vec<&String> = keys.iter().copied().filter(differs).collect();
+
+    if let (false, Some(first)) = (disputed.is_empty(), read.first()) {
+        let sizes: Vec<String> =
+            read.iter().map(|held| format!("{} holds {}", held.pod, held.data.len())).collect();
+        let message = format!(
+            "the voters' copies differ in {} keys {}: {}",
+            disputed.len(),
+            timeline.when(first.read_at),
+            sizes.join(", ")
+        );
+        let example = |key: &&String| {
+            let values: Vec<String> =
+                read.iter().map(|it| format!("{} has {}", it.pod, shown(it.data.get(*key)))).collect();
+            format!("{key}: {}", values.join(", "))
+        };
+        let detail = timeline
+            .story_until(first.read_at)
+            .into_iter()
+            .chain(disputed.iter().take(EXAMPLES).map(example));
+        return Finding::fail(message, first.read_at, detail.collect());
+    }
+    match incomplete {
+        Some(cause) => Finding::error(cause),
+        None if keys.is_empty() => Finding::error("every copy is empty, so there is nothing to compare"),
+        None => Finding::pass(format!("{} voters hold the same {} keys", read.len(), keys.len())),
+    }
+}

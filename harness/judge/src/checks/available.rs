@@ -1,0 +1,34 @@
+//! `available`: the longest gap between acknowledged writes is under the limit.
+
+use quorate_evidence::{Nanos, Op, Outcome};
+
+use crate::outage::Outages;
+use crate::span::millis;
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
+    let times: Vec<Nanos> =
+        timeline.acknowledged().iter().map(|op| op.end_ns).filter(|at| workload.contains(*at)).collect();
+    if times.is_empty() {
+        return Finding::error(timeline.no_writes());
+    }
+    let limit = millis(timeline.record.header.limits.max_gap_ms);
+    let mut outages = Outages::find(timeline, workload, &times, limit);
+
+    let Some(&outage) = outages.proven.first() else {
+        let summary = format!("{} writes acknowledged; {}", times.len(), outages.describe_longest(limit));
+        return outages.doubted.take().unwrap_or_else(|| Finding::pass(summary));
+    };
+    let mut finding = outages.failure(timeline, outage, "no write was acknowledged", limit);
+    let tried =
+        || timeline.record.history.iter().filter(|op| op.op == Op::Put && outage.contains(op.start_ns));
+    let count = |outcome: Outcome| tried().filter(|op| op.outcome == outcome).count();
+    finding.detail.push(format!(
+        "meanwhile {} writes were refused and {} had an unknown outcome",
+        count(Outcome::Refused),
+        count(Outcome::Unknown)
+    ));
+    finding
+}

@@ -1,0 +1,65 @@
+//! `converges`: the declared number of members is healthy, unaided, by the deadline, and stays so for 10 s.
+
+use quorate_evidence::Event;
+
+use crate::span::{SECOND, Span, length, millis};
+use crate::state::{STEADY_NS, State};
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let header = &timeline.record.header;
+    let Some(healed) = timeline.first(|event| matches!(event, Event::Recovering)) else {
+        return Finding::error("the run did not reach its final heal");
+    };
+    let within = millis(header.limits.recovery_ms);
+    let deadline = healed.saturating_add(within);
+
+    let mut state = State::new(header.members);
+    let mut recovering = false;
+    for stamped in &timeline.record.events {
+        state.apply(stamped);
+        recovering |= stamped.event == Event::Recovering;
+        match state.healthy_since() {
+            _ if !recovering => {}
+            Some(since) if since <= deadline && state.is_steady() => {
+                return Finding::pass(format!(
+                    "{} members healthy {} after the heal (limit {})",
+                    header.members,
+                    length(since - healed),
+                    length(within)
+                ));
+            }
+            Some(since) if since <= deadline => {}
+            _ if state.now() > deadline => {
+                return missed(timeline, &state, Span { from: healed, to: deadline });
+            }
+            _ => {}
+        }
+    }
+    Finding::error("the record ends before the recovery deadline")
+}
+
+fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span) -> Finding {
+    // A member has a second to answer, so a shorter blindness cannot have broken a healthy stretch.
+    let decisive = Span { from: allowed.to.saturating_sub(STEADY_NS).max(allowed.from), to: state.now() };
+    let blind = decisive.covered_by(&timeline.blind);
+    if blind >= SECOND {
+        return Finding::error(format!(
+            "the harness could not see the members for {} at the deadline",
+            length(blind)
+        ));
+    }
+    // If it recovered just too late, what was wrong is in the state at the deadline.
+    let health = match state.healthy_since() {
+        Some(_) => timeline.state_at(allowed.to).describe_health(),
+        None => state.describe_health(),
+    };
+    let message = format!(
+        "not healthy for {} on end within {} of the heal, {}: {health}",
+        length(STEADY_NS),
+        length(allowed.length()),
+        timeline.when(allowed.to)
+    );
+    Finding::fail(message, allowed.to, timeline.story_until(allowed.to))
+}

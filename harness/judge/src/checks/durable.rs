@@ -1,0 +1,130 @@
+//! `durable`: on keys written once, acknowledged is present with its value, refused is absent, unknown is either.
+//!
+//! No window excuses it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quorate_evidence::{Event, Nanos, Op, Operation, Outcome};
+
+use super::copies::{Copies, EXAMPLES, shown};
+use crate::span::seconds;
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Harm {
+    Lost,
+    Altered,
+    Revived,
+}
+
+/// A member that showed something other than what a write's outcome allows.
+#[derive(Debug)]
+struct Violation<'a> {
+    harm: Harm,
+    write: &'a Operation,
+    pod: &'a str,
+    found: Option<&'a String>,
+    seen_at: Nanos,
+}
+
+fn harm(write: &Operation, found: Option<&String>) -> Option<Harm> {
+    match (write.outcome, found) {
+        (Outcome::Ok, None) => Some(Harm::Lost),
+        (Outcome::Refused, Some(_)) => Some(Harm::Revived),
+        (_, Some(value)) if Some(value) != write.value.as_ref() => Some(Harm::Altered),
+        _ => None,
+    }
+}
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let history = &timeline.record.history;
+    let mut writes: BTreeMap<&str, &Operation> = BTreeMap::new();
+    for write in history.iter().filter(|op| op.op == Op::Put) {
+        if writes.insert(&write.key, write).is_some() {
+            return Finding::error(format!("the workload wrote {} twice", write.key));
+        }
+    }
+    let copies = Copies::of(timeline);
+
+    let mut violations: Vec<Violation<'_>> = Vec::new();
+    // A read that needs consensus shows a loss when it happens, and also one that is later papered over.
+    for read in history.iter().filter(|op| op.op == Op::Get && op.outcome == Outcome::Ok) {
+        if let Some(&write) = writes.get(read.key.as_str()).filter(|write| write.end_ns < read.start_ns) {
+            let (pod, found, seen_at) = (read.pod.name.as_str(), read.value.as_ref(), read.end_ns);
+            violations.extend(harm(write, found).map(|harm| Violation { harm, write, pod, found, seen_at }));
+        }
+    }
+    for held in &copies.read {
+        for &write in writes.values() {
+            let (pod, found, seen_at) = (held.pod, held.data.get(&write.key), held.read_at);
+            violations.extend(harm(write, found).map(|harm| Violation { harm, write, pod, found, seen_at }));
+        }
+    }
+    violations.sort_by_key(|it| (it.seen_at, it.write.end_ns));
+    if let Some(first) = violations.first() {
+        return failure(timeline, first.seen_at, &violations);
+    }
+
+    let acknowledged = timeline.acknowledged();
+    let first_fault = timeline.first(|event| matches!(event, Event::FaultStarted(_))).unwrap_or(Nanos::MAX);
+    let stranger =
+        copies.read.iter().flat_map(|held| held.data.keys()).find(|key| !writes.contains_key(key.as_str()));
+    if acknowledged.first().is_none_or(|write| write.end_ns >= first_fault) {
+        Finding::error("no write was acknowledged before the first fault")
+    } else if let Some(cause) = copies.incomplete {
+        Finding::error(cause)
+    } else if let Some(key) = stranger {
+        Finding::error(format!("the store holds {key}, which the history does not"))
+    } else {
+        Finding::pass(format!(
+            "all {} acknowledged writes are on each of {} voters",
+            acknowledged.len(),
+            copies.read.len()
+        ))
+    }
+}
+
+fn failure(timeline: &Timeline<'_>, first_seen: Nanos, violations: &[Violation<'_>]) -> Finding {
+    let mut by_harm: BTreeMap<Harm, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+    let mut examples = Vec::new();
+    for it in violations {
+        let (keys, pods) = by_harm.entry(it.harm).or_default();
+        pods.insert(it.pod);
+        if keys.insert(&it.write.key) && examples.len() < EXAMPLES {
+            examples.push(example(it));
+        }
+    }
+    let parts: Vec<String> = by_harm
+        .into_iter()
+        .map(|(harm, (keys, pods))| {
+            let what = match harm {
+                Harm::Lost => "acknowledged writes are missing from",
+                Harm::Altered => "keys have a value that was never written on",
+                Harm::Revived => "refused writes are present on",
+            };
+            format!("{} {what} {}", keys.len(), Vec::from_iter(pods).join(", "))
+        })
+        .collect();
+    let message = format!("{}; first seen {}", parts.join("; "), timeline.when(first_seen));
+    Finding::fail(message, first_seen, timeline.story_until(first_seen).into_iter().chain(examples).collect())
+}
+
+fn example(violation: &Violation<'_>) -> String {
+    let write = violation.write;
+    let outcome = match write.outcome {
+        Outcome::Ok => "acknowledged",
+        Outcome::Refused => "refused",
+        Outcome::Unknown => "left unanswered",
+    };
+    format!(
+        "{} = {} was {outcome} by {} at +{:.1}s; {} had {} at +{:.1}s",
+        write.key,
+        shown(write.value.as_ref()),
+        write.pod.name,
+        seconds(write.end_ns),
+        violation.pod,
+        shown(violation.found),
+        seconds(violation.seen_at)
+    )
+}

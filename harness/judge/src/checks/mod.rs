@@ -1,0 +1,104 @@
+//! The checks: each is a function from a [`Timeline`] to a [`Finding`], and a line in [`examine`].
+
+mod agree;
+mod available;
+mod converges;
+mod copies;
+mod drain_ends;
+mod durable;
+mod quorum;
+
+use quorate_evidence::{Check, Environment, Event, Planned, Record};
+
+use crate::span::seconds;
+use crate::timeline::Timeline;
+use crate::verdict::{CheckReport, Finding, RunReport, Verdict};
+
+fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
+    match check {
+        Check::Quorum => quorum::check(timeline),
+        Check::Durable => durable::check(timeline),
+        Check::Agree => agree::check(timeline),
+        Check::Available => available::check(timeline),
+        Check::Converges => converges::check(timeline),
+        Check::DrainEnds => drain_ends::check(timeline),
+        other => Finding::error(format!("this judge has no check named {other}")),
+    }
+}
+
+/// Judges one run.
+pub fn judge(record: &Record) -> RunReport {
+    let timeline = Timeline::new(record);
+    let header = &record.header;
+    // A store that took no write has shown nothing, however healthy it looked.
+    let shortfall =
+        timeline.shortfall().or_else(|| timeline.acknowledged().is_empty().then(|| timeline.no_writes()));
+    let checks: Vec<CheckReport> =
+        header.checks.iter().map(|planned| report(planned, &timeline, shortfall.as_deref())).collect();
+    let unfinished = (header.skipped.is_none() && shortfall.is_some()).then_some(Verdict::Error);
+    RunReport {
+        scenario: header.scenario.clone(),
+        operator: header.operator.clone(),
+        started: header.started.clone(),
+        seconds: seconds(timeline.end),
+        verdict: Verdict::of(checks.iter().map(|check| check.verdict).chain(unfinished)),
+        checks,
+        notes: notes(&timeline),
+        seed: header.seed,
+        rerun: header.rerun.clone(),
+        environment: environment(&timeline),
+    }
+}
+
+fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -> CheckReport {
+    let finding = if let Some(reason) = &timeline.record.header.skipped {
+        Finding::skipped(reason)
+    } else if let Some(reason) = &planned.waived {
+        Finding::skipped(format!("waived: {reason}"))
+    } else {
+        // A violation stands whatever came after it. Anything else needs the whole scenario.
+        match (examine(planned.check, timeline), shortfall) {
+            (finding, Some(shortfall)) if finding.verdict != Verdict::Fail => Finding::error(shortfall),
+            (finding, _) => finding,
+        }
+    };
+    CheckReport {
+        name: planned.check.name().to_owned(),
+        verdict: finding.verdict,
+        message: finding.message,
+        at_seconds: finding.at.map(seconds),
+        step: finding.at.and_then(|at| timeline.step_at(at)).map(|(step, _)| step),
+        detail: finding.detail,
+    }
+}
+
+fn notes(timeline: &Timeline<'_>) -> Vec<String> {
+    let note = |(at, event): (u64, &Event)| match event {
+        Event::OutageStarted { reason, .. } => {
+            Some(format!("an outage was declared {}: {reason}", timeline.when(at)))
+        }
+        Event::DrainEnded(drain) if drain.forecast.outcome != drain.outcome() => Some(format!(
+            "preflight predicted `{}` for the drain of {}, and the outcome was `{}` {}",
+            drain.forecast.outcome,
+            drain.node,
+            drain.outcome(),
+            timeline.when(at)
+        )),
+        _ => None,
+    };
+    timeline.events().filter_map(note).collect()
+}
+
+fn environment(timeline: &Timeline<'_>) -> Environment {
+    let mut environment = Environment::default();
+    let mut store = None;
+    for (_, event) in timeline.events() {
+        match event {
+            Event::Environment(recorded) => environment = recorded.clone(),
+            Event::Sample(sample) => store = sample.view.as_ref().or(store),
+            _ => {}
+        }
+    }
+    environment.versions.extend(store.map(|view| ("store".to_owned(), view.version.clone())));
+    environment
+}

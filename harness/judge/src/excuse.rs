@@ -1,0 +1,79 @@
+//! Excused windows: the times in which nobody could expect the store to serve.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quorate_evidence::{Event, Fault, Nanos, Record};
+
+use crate::span::{Span, millis};
+use crate::state::{STEADY_NS, State, majority};
+
+#[derive(Debug, PartialEq, Eq)]
+enum Cause<'a> {
+    Fault(u32),
+    Declared(&'a str),
+}
+
+#[derive(Debug)]
+struct Window<'a> {
+    cause: Cause<'a>,
+    span: Span,
+    healed: Option<Nanos>,
+}
+
+/// A window opens when a confirmed, involuntary fault takes the majority, or the scenario declares an outage.
+/// It closes a recovery deadline after the heal, or sooner once the store has recovered in full: from then on
+/// it would only hide a second outage.
+pub(crate) fn windows(record: &Record) -> Vec<Span> {
+    let confirmed: BTreeSet<u32> = record
+        .events
+        .iter()
+        .filter_map(|stamped| if let Event::FaultConfirmed(id) = stamped.event { Some(id) } else { None })
+        .collect();
+    let recovery = millis(record.header.limits.recovery_ms);
+    let mut state = State::new(record.header.members);
+    let mut held: BTreeMap<u32, &Fault> = BTreeMap::new();
+    let mut windows: Vec<Window<'_>> = Vec::new();
+
+    for stamped in &record.events {
+        state.apply(stamped);
+        let now = stamped.at_ns;
+        let open = |cause| Window { cause, span: Span { from: now, to: Nanos::MAX }, healed: None };
+        let mut healed = None;
+        match &stamped.event {
+            Event::FaultStarted(fault) if confirmed.contains(&fault.id) && !fault.victims.is_empty() => {
+                let had_majority = has_majority(&state, &held);
+                let excused = windows.iter().any(|window| window.span.contains(now));
+                held.insert(fault.id, fault);
+                // A majority that evictions had already taken is not this fault's doing.
+                if (had_majority || excused) && !has_majority(&state, &held) {
+                    windows.push(open(Cause::Fault(fault.id)));
+                }
+            }
+            Event::FaultHealed(id) => {
+                held.remove(id);
+                healed = Some(Cause::Fault(*id));
+            }
+            Event::OutageStarted { step, .. } => windows.push(open(Cause::Declared(step))),
+            Event::OutageEnded { step } => healed = Some(Cause::Declared(step)),
+            _ => {}
+        }
+        for window in &mut windows {
+            if window.healed.is_none() && healed.as_ref() == Some(&window.cause) {
+                window.healed = Some(now);
+                window.span.to = now.saturating_add(recovery);
+            }
+            if let (Some(healed), Some(since)) = (window.healed, state.healthy_since())
+                && now - since.max(healed) >= STEADY_NS
+            {
+                window.span.to = window.span.to.min(since.max(healed));
+            }
+        }
+    }
+    windows.into_iter().map(|window| window.span).collect()
+}
+
+/// Whether a majority of voters is live and spared by the faults now held.
+fn has_majority(state: &State, held: &BTreeMap<u32, &Fault>) -> bool {
+    let struck = |uid: &str| held.values().flat_map(|fault| &fault.victims).any(|victim| victim.uid == uid);
+    state.live_voters().filter(|(pod, _)| !struck(&pod.uid)).count() >= majority(state.voters().len())
+}

@@ -1,0 +1,66 @@
+//! `junit.xml`: a suite for each run, and a case for each check.
+
+use std::io;
+
+use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestCaseBuilder, TestSuite};
+
+use super::printable;
+use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
+
+/// The summary as JUnit XML.
+pub fn junit(summary: &Summary) -> io::Result<Vec<u8>> {
+    let mut report = Report::new();
+    report.add_testsuites(summary.runs.iter().map(suite));
+    let mut xml = Vec::new();
+    report.write_xml(&mut xml).map_err(io::Error::other)?;
+    xml.push(b'\n');
+    Ok(xml)
+}
+
+fn suite(run: &RunReport) -> TestSuite {
+    let mut suite = TestSuite::new(&attribute(&format!("{}.{}", run.operator, run.scenario)));
+    let started =
+        humantime::parse_rfc3339(&run.started).map_or(OffsetDateTime::UNIX_EPOCH, OffsetDateTime::from);
+    suite.set_timestamp(started);
+
+    // The checks share the run's time. The schema allows three decimals and junit-report prints all that a
+    // float has, so times are whole eighths of a second, which are exact in both.
+    let eighths = (run.seconds * 8.0 / run.checks.len().max(1) as f64).round() as i64;
+    let time = Duration::milliseconds(eighths.saturating_mul(125));
+    suite.add_testcases(run.checks.iter().map(|check| case(run, check, time)));
+    if !run.notes.is_empty() {
+        suite.set_system_out(&body(&run.notes.join("\n")));
+    }
+    suite
+}
+
+fn case(run: &RunReport, check: &CheckReport, time: Duration) -> TestCase {
+    // Some viewers key on the name alone, so it carries the scenario too.
+    let name = attribute(&format!("{}/{}", run.scenario, check.name));
+    let (kind, message) = (attribute(&check.name), attribute(&check.message));
+    let mut case = match check.verdict {
+        Verdict::Pass => TestCaseBuilder::success(&name, time),
+        Verdict::Fail => TestCaseBuilder::failure(&name, time, &kind, &message),
+        Verdict::Error => TestCaseBuilder::error(&name, time, &kind, &message),
+        Verdict::Skipped => TestCaseBuilder::skipped_with_cause(&name, &kind, &message),
+    };
+    case.set_classname(&attribute(&format!("quorate.{}", run.operator)));
+    match check.verdict {
+        Verdict::Pass => case.set_system_out(&body(&check.message)),
+        Verdict::Skipped => case.set_trace(&body(&check.message)),
+        Verdict::Fail | Verdict::Error => {
+            let evidence: String = check.detail.iter().map(|line| format!("{line}\n")).collect();
+            case.set_trace(&body(&format!("{}\n{evidence}rerun: {}", check.message, run.rerun)))
+        }
+    };
+    case.build()
+}
+
+fn attribute(text: &str) -> String {
+    printable(text).replace(['\n', '\t'], " ")
+}
+
+/// junit-report puts bodies into CDATA as they are, so the end marker must be split across two sections.
+fn body(text: &str) -> String {
+    printable(text).replace("]]>", "]]]]><![CDATA[>")
+}

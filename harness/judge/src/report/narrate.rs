@@ -1,0 +1,44 @@
+//! Events as lines for people.
+
+use quorate_evidence::{Answer, BudgetView, Event};
+
+/// The line that tells of an event, or `None` for the many that are not worth one.
+pub fn narrate(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Stage(text) => text.clone(),
+        Event::StepStarted { step, text } => format!("step {step}: {text}"),
+        Event::FaultStarted(fault) => format!("{} {}", fault.kind, fault.target),
+        Event::Eviction(eviction) => {
+            let answer = match eviction.answer {
+                Answer::Accepted => "accepted",
+                Answer::Budget => "refused",
+                _ => &eviction.message,
+            };
+            let budgets: String =
+                eviction.budgets.iter().map(|budget| format!(", under {}", arithmetic(budget))).collect();
+            format!("eviction of {}: {answer}{budgets}", eviction.pod.name)
+        }
+        Event::DrainEnded(drain) if drain.left.is_empty() => format!("{} is drained", drain.node),
+        Event::DrainEnded(drain) => {
+            let pods: Vec<&str> = drain.left.iter().map(|left| left.pod.as_str()).collect();
+            format!("{} still has {}", drain.node, pods.join(", "))
+        }
+        Event::Recovering => "waiting for the store to recover".to_owned(),
+        Event::Trouble(trouble) => format!("trouble: {trouble}"),
+        _ => return None,
+    })
+}
+
+/// Such as `budget store (minAvailable 2: 3 expected, 3 healthy, 2 desired, 1 allowed)`.
+pub(crate) fn arithmetic(budget: &BudgetView) -> String {
+    let form = match (&budget.min_available, &budget.max_unavailable) {
+        (Some(count), _) => format!("minAvailable {count}"),
+        (None, Some(count)) => format!("maxUnavailable {count}"),
+        (None, None) => "no limit set".to_owned(),
+    };
+    let stale = if budget.current { "" } else { "; its status is not current" };
+    format!(
+        "budget {} ({form}: {} expected, {} healthy, {} desired, {} allowed{stale})",
+        budget.name, budget.expected, budget.healthy, budget.desired, budget.allowed
+    )
+}

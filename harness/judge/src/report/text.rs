@@ -1,0 +1,48 @@
+//! Verdicts as plain text.
+
+use crate::verdict::{RunReport, Summary, Verdict};
+
+/// Text that is safe for a terminal and for XML: whatever either would act on or forbid is spelt out.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' => safe.push(character),
+            '\u{FFFE}' | '\u{FFFF}' => safe.extend(character.escape_unicode()),
+            _ if character.is_control() => safe.extend(character.escape_unicode()),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+/// A run's verdicts, the evidence of its failures, and how to run it again.
+pub fn run_text(run: &RunReport) -> String {
+    let verdict = run.verdict.to_string().to_uppercase();
+    let mut lines = vec![format!("{verdict} {} on {} in {:.1} s", run.scenario, run.operator, run.seconds)];
+    let mut said: Vec<&str> = Vec::new();
+    for check in &run.checks {
+        // One failed set-up is the message of every check.
+        let message = if said.contains(&check.message.as_str()) { "as above" } else { &check.message };
+        said.push(&check.message);
+        lines.push(format!("  {:<7} {:<10} {message}", check.verdict, check.name));
+        lines.extend(check.detail.iter().map(|line| format!("{:12}{line}", "")));
+    }
+    lines.extend(run.notes.iter().map(|note| format!("  note: {note}")));
+    if run.verdict > Verdict::Pass {
+        lines.push(format!("  rerun: {}", run.rerun));
+    }
+    printable(&lines.join("\n"))
+}
+
+/// The closing line: how many runs had each verdict.
+pub fn totals(summary: &Summary) -> String {
+    let count = |verdict: Verdict| summary.runs.iter().filter(|run| run.verdict == verdict).count();
+    format!(
+        "scenarios: {} passed, {} failed, {} without a verdict, {} skipped",
+        count(Verdict::Pass),
+        count(Verdict::Fail),
+        count(Verdict::Error),
+        count(Verdict::Skipped)
+    )
+}

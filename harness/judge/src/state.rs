@@ -1,0 +1,246 @@
+//! The cluster and the store at one moment, folded from the events so far.
+//!
+//! A running scenario picks its targets from this same fold, so it and the checks cannot disagree.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quorate_evidence::{BudgetView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
+
+use crate::span::SECOND;
+
+/// How long the declared members must be healthy on end to count as recovered.
+pub const STEADY_NS: Nanos = 10 * SECOND;
+
+/// An answer older than this says nothing about the present. A member is asked again within 1.2 s.
+const FRESH_NS: Nanos = 3 * SECOND;
+
+/// The smallest majority of `voters`.
+pub fn majority(voters: usize) -> usize {
+    voters / 2 + 1
+}
+
+#[derive(Debug, Clone, Default)]
+struct Member {
+    /// The last answer, and when it was asked for.
+    answer: Option<(Nanos, MemberView)>,
+    /// Why the last question went unanswered.
+    silence: Option<String>,
+}
+
+/// What is known at [`State::now`].
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    declared: usize,
+    now: Nanos,
+    pods: BTreeMap<String, PodView>,
+    members: BTreeMap<String, Member>,
+    nodes: BTreeMap<String, NodeView>,
+    budgets: BTreeMap<String, BudgetView>,
+    watching: BTreeSet<String>,
+    governing: Option<MemberView>,
+    healthy_since: Option<Nanos>,
+}
+
+impl State {
+    /// The state before any event, of a store declared to have this many members.
+    pub fn new(declared: u32) -> Self {
+        Self { declared: declared as usize, ..Self::default() }
+    }
+
+    /// Takes in the next event.
+    pub fn apply(&mut self, stamped: &Stamped) {
+        self.now = stamped.at_ns;
+        // Answers may have gone stale since the last event, which breaks a healthy stretch.
+        if self.healthy_since.is_some() && !self.is_healthy() {
+            self.healthy_since = None;
+        }
+        match &stamped.event {
+            Event::Sample(sample) => self.take_sample(sample),
+            Event::Pod(pod) => drop(self.pods.insert(pod.uid.clone(), pod.clone())),
+            Event::PodGone(pod) => {
+                self.pods.remove(&pod.uid);
+                self.members.remove(&pod.uid);
+            }
+            Event::Node(node) => drop(self.nodes.insert(node.name.clone(), node.clone())),
+            Event::NodeGone(name) => drop(self.nodes.remove(name)),
+            Event::Budget(budget) => drop(self.budgets.insert(budget.name.clone(), budget.clone())),
+            Event::BudgetGone(name) => drop(self.budgets.remove(name)),
+            Event::Watch { of, broken: None } => drop(self.watching.insert(of.clone())),
+            Event::Watch { of, broken: Some(_) } => drop(self.watching.remove(of)),
+            // Health from before the last heal does not count towards recovery.
+            Event::Recovering => self.healthy_since = None,
+            _ => return,
+        }
+        self.healthy_since = self.is_healthy().then(|| self.healthy_since.unwrap_or(self.now));
+    }
+
+    fn take_sample(&mut self, sample: &Sample) {
+        // An answer can arrive after its pod has gone.
+        if !self.pods.contains_key(&sample.pod.uid) {
+            return;
+        }
+        let member = self.members.entry(sample.pod.uid.clone()).or_default();
+        match &sample.view {
+            Some(view) => *member = Member { answer: Some((sample.asked_ns, view.clone())), silence: None },
+            None => member.silence = Some(sample.error.clone().unwrap_or_default()),
+        }
+        if let Some(view) = self.most_current_view() {
+            self.governing = Some(view.clone());
+        }
+    }
+
+    /// The view whose member list counts. Another cluster takes over only with a majority of the declared
+    /// size, or a member that founded its own would look like a quorum of one.
+    fn most_current_view(&self) -> Option<&MemberView> {
+        let size =
+            |cluster: &str| self.answering().filter(|(_, v)| v.cluster == cluster && v.is_voter()).count();
+        let may_govern = |view: &MemberView| match &self.governing {
+            Some(governing) if governing.cluster != view.cluster => {
+                size(&view.cluster) >= majority(self.declared)
+            }
+            _ => true,
+        };
+        let views = self.answering().map(|(_, view)| view).filter(|view| may_govern(view));
+        views.max_by_key(|view| (size(&view.cluster), view.applied))
+    }
+
+    /// The time of the last event.
+    pub fn now(&self) -> Nanos {
+        self.now
+    }
+
+    /// Whether the watch on these objects, such as `pods`, is working.
+    pub fn is_watching(&self, plural: &str) -> bool {
+        self.watching.contains(plural)
+    }
+
+    /// Every pod in the store's namespace.
+    pub fn pods(&self) -> impl Iterator<Item = &PodView> {
+        self.pods.values()
+    }
+
+    /// The pods that the profile selects, answering or not.
+    pub fn member_pods(&self) -> impl Iterator<Item = &PodView> {
+        self.pods.values().filter(|pod| pod.member)
+    }
+
+    /// The node of this name.
+    pub fn node(&self, name: &str) -> Option<&NodeView> {
+        self.nodes.get(name)
+    }
+
+    /// The budgets in the store's namespace.
+    pub fn budgets(&self) -> impl Iterator<Item = &BudgetView> {
+        self.budgets.values()
+    }
+
+    /// The last answer of the pod with this UID, however old, and when it was asked for.
+    pub fn last_answer(&self, uid: &str) -> Option<(Nanos, &MemberView)> {
+        self.members.get(uid)?.answer.as_ref().map(|(at, view)| (*at, view))
+    }
+
+    fn recent_answer(&self, uid: &str) -> Option<&MemberView> {
+        self.last_answer(uid).filter(|(at, _)| self.now.saturating_sub(*at) <= FRESH_NS).map(|(_, view)| view)
+    }
+
+    /// The members that answered the last question, and lately.
+    pub fn answering(&self) -> impl Iterator<Item = (&PodView, &MemberView)> {
+        let spoke =
+            |pod: &&PodView| self.members.get(&pod.uid).is_some_and(|member| member.silence.is_none());
+        self.member_pods().filter(spoke).filter_map(|pod| Some((pod, self.recent_answer(&pod.uid)?)))
+    }
+
+    /// Whether each member that answers has answered a question asked since `time`.
+    pub fn has_heard_since(&self, time: Nanos) -> bool {
+        self.answering().all(|(pod, _)| self.last_answer(&pod.uid).is_some_and(|(asked, _)| asked >= time))
+    }
+
+    /// The identities of the store's voters, by the most current member list.
+    pub fn voters(&self) -> &[String] {
+        self.governing.as_ref().map_or(&[], |view| &view.voters)
+    }
+
+    /// Whether the member with this view is one of [`State::voters`].
+    pub fn has_vote(&self, view: &MemberView) -> bool {
+        self.governing.as_ref().is_some_and(|it| it.cluster == view.cluster && it.voters.contains(&view.id))
+    }
+
+    /// The voters that answered lately and are not on their way out. One missed question does not count
+    /// against a voter, or a slow moment would make a lost minority look like a lost majority.
+    pub fn live_voters(&self) -> impl Iterator<Item = (&PodView, &MemberView)> {
+        let staying = self.member_pods().filter(|pod| !pod.terminating);
+        staying
+            .filter_map(|pod| Some((pod, self.recent_answer(&pod.uid)?)))
+            .filter(|(_, view)| self.has_vote(view))
+    }
+
+    /// The voter that leads and can show it by serving a read.
+    pub fn leader(&self) -> Option<&PodView> {
+        let leading =
+            self.answering().filter(|(pod, view)| !pod.terminating && view.claims_lead() && view.serving);
+        leading.filter(|(_, view)| self.has_vote(view)).max_by_key(|(_, view)| view.term).map(|(pod, _)| pod)
+    }
+
+    /// Since when the declared number of members has been healthy without a break.
+    pub fn healthy_since(&self) -> Option<Nanos> {
+        self.healthy_since
+    }
+
+    /// Whether that has lasted [`STEADY_NS`].
+    pub fn is_steady(&self) -> bool {
+        self.healthy_since.is_some_and(|since| self.now.saturating_sub(since) >= STEADY_NS)
+    }
+
+    fn is_healthy(&self) -> bool {
+        self.is_watching("pods") && self.healthy_voters() == self.declared
+    }
+
+    fn healthy_voters(&self) -> usize {
+        let healthy = self.answering().filter(|(pod, view)| self.ailment(pod, view).is_none());
+        healthy.map(|(_, view)| &view.id).collect::<BTreeSet<_>>().len()
+    }
+
+    fn ailment(&self, pod: &PodView, view: &MemberView) -> Option<&'static str> {
+        let same_cluster = self.governing.as_ref().is_some_and(|it| it.cluster == view.cluster);
+        let ailments = [
+            (pod.terminating, "is terminating"),
+            (!same_cluster, "belongs to another cluster"),
+            (!view.is_voter() || !self.has_vote(view), "is not a voter"),
+            (view.voters != self.voters(), "lists other voters than the rest"),
+            (view.leader.is_none(), "has no leader"),
+            (!view.alarms.is_empty(), "reports an alarm"),
+            (!view.serving, "cannot serve a read that needs consensus"),
+        ];
+        ailments.into_iter().find_map(|(present, ailment)| present.then_some(ailment))
+    }
+
+    /// How many members are healthy, and what ails each of the others.
+    pub fn describe_health(&self) -> String {
+        let mut pods: Vec<&PodView> = self.member_pods().collect();
+        pods.sort_by_key(|pod| &pod.name);
+        let mut parts = vec![format!("{} of {} members healthy", self.healthy_voters(), self.declared)];
+        if pods.len() < self.declared {
+            parts.push(format!("only {} member pods exist", pods.len()));
+        }
+        parts.extend(
+            pods.into_iter().filter_map(|pod| Some(format!("{} {}", pod.name, self.complaint(pod)?))),
+        );
+        parts.join("; ")
+    }
+
+    fn complaint(&self, pod: &PodView) -> Option<String> {
+        if let Some((_, view)) = self.answering().find(|(other, _)| other.uid == pod.uid) {
+            let ailment = self.ailment(pod, view)?;
+            return Some(
+                [ailment.to_owned()].into_iter().chain(view.alarms.clone()).collect::<Vec<_>>().join(": "),
+            );
+        }
+        let silence = self.members.get(&pod.uid).and_then(|member| member.silence.as_ref());
+        Some(match (&pod.problem, silence) {
+            (Some(problem), _) => format!("is not running ({problem})"),
+            (None, _) if pod.terminating => "is terminating".to_owned(),
+            (None, Some(silence)) => format!("does not answer ({silence})"),
+            (None, None) => format!("is {} and has not answered", pod.phase),
+        })
+    }
+}

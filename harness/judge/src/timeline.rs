@@ -1,0 +1,156 @@
+//! The landmarks of a record, which several checks share.
+
+use quorate_evidence::{Ending, Event, Nanos, Operation, Outcome, Record};
+
+use crate::excuse;
+use crate::span::{MILLISECOND, Span, seconds};
+use crate::state::State;
+
+/// The relay is asked for an echo every 50 ms. A longer silence than this is the harness's own.
+const HEARTBEAT_GAP: Nanos = 200 * MILLISECOND;
+
+#[derive(Debug)]
+pub(crate) struct Timeline<'a> {
+    pub record: &'a Record,
+    /// The time of the last event.
+    pub end: Nanos,
+    /// While the writers ran.
+    pub workload: Option<Span>,
+    /// When the store need not serve.
+    pub excused: Vec<Span>,
+    /// When the harness could not reach the members, or did not know who they were.
+    pub blind: Vec<Span>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(record: &'a Record) -> Self {
+        let end = record.events.last().map_or(0, |stamped| stamped.at_ns);
+        let mut timeline =
+            Self { record, end, workload: None, excused: excuse::windows(record), blind: Vec::new() };
+        let stopped = timeline.first(|event| matches!(event, Event::WorkloadStopped)).unwrap_or(end);
+        let started = timeline.first(|event| matches!(event, Event::WorkloadStarted));
+        timeline.workload = started.map(|from| Span { from, to: stopped });
+        timeline.blind = timeline.blind_spans();
+        timeline
+    }
+
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = (Nanos, &'a Event)> + use<'a> {
+        self.record.events.iter().map(|stamped| (stamped.at_ns, &stamped.event))
+    }
+
+    pub fn first(&self, wanted: impl Fn(&Event) -> bool) -> Option<Nanos> {
+        self.events().find(|(_, event)| wanted(event)).map(|(at, _)| at)
+    }
+
+    fn blind_spans(&self) -> Vec<Span> {
+        let beats: Vec<Nanos> =
+            self.events().filter(|(_, it)| **it == Event::Heartbeat).map(|(at, _)| at).collect();
+        let mut blind = Span { from: 0, to: self.end }.gaps(&beats);
+        blind.retain(|gap| gap.length() > HEARTBEAT_GAP);
+
+        let mut since = Some(0);
+        for (at, event) in self.events() {
+            match event {
+                Event::Watch { of, broken: Some(_) } if of == "pods" => since = since.or(Some(at)),
+                Event::Watch { of, broken: None } if of == "pods" => {
+                    blind.extend(since.take().map(|from| Span { from, to: at }));
+                }
+                _ => {}
+            }
+        }
+        blind.extend(since.map(|from| Span { from, to: self.end }));
+        blind
+    }
+
+    /// The state as it stood at `at`.
+    pub fn state_at(&self, at: Nanos) -> State {
+        let mut state = State::new(self.record.header.members);
+        self.record
+            .events
+            .iter()
+            .take_while(|stamped| stamped.at_ns <= at)
+            .for_each(|stamped| state.apply(stamped));
+        state
+    }
+
+    /// The acknowledged writes, in the order of their acknowledgement.
+    pub fn acknowledged(&self) -> Vec<&'a Operation> {
+        let mut writes: Vec<&Operation> =
+            self.record.history.iter().filter(|op| op.is_acknowledged_write()).collect();
+        writes.sort_by_key(|op| op.end_ns);
+        writes
+    }
+
+    /// Why there is no acknowledged write, as far as the history tells.
+    pub fn no_writes(&self) -> String {
+        let last = self
+            .record
+            .history
+            .iter()
+            .rev()
+            .filter(|op| op.outcome != Outcome::Ok)
+            .find_map(|op| op.error.as_ref());
+        let cause = last.map(|error| format!(" (last answer: {error})")).unwrap_or_default();
+        format!("no write was acknowledged{cause}")
+    }
+
+    /// Why the run did not do all that its scenario asked.
+    pub fn shortfall(&self) -> Option<String> {
+        let trouble = self.events().find_map(|(_, event)| match event {
+            Event::Trouble(trouble) => Some(trouble.clone()),
+            _ => None,
+        });
+        match self.events().next_back() {
+            Some((_, Event::Ended { how: Ending::Finished, .. })) => trouble,
+            Some((at, Event::Ended { how: Ending::Interrupted(signal), .. })) => {
+                trouble.or_else(|| Some(format!("the run was interrupted by {signal} {}", self.when(at))))
+            }
+            None => Some("the scenario was never started".to_owned()),
+            _ => trouble.or_else(|| Some(format!("the record stops short {}", self.when(self.end)))),
+        }
+    }
+
+    /// The step that began last before `at`, and whether it was still running.
+    pub fn step_at(&self, at: Nanos) -> Option<(String, bool)> {
+        let mut running: Vec<(&str, &str)> = Vec::new();
+        let mut last = None;
+        for (_, event) in self.events().take_while(|(time, _)| *time <= at) {
+            match event {
+                Event::StepStarted { step, text } => {
+                    running.push((step, text));
+                    last = running.last().copied();
+                }
+                Event::StepEnded { step } => running.retain(|(other, _)| other != step),
+                _ => {}
+            }
+        }
+        let (step, text) = running.last().copied().or(last)?;
+        Some((format!("step {step} ({text})"), !running.is_empty()))
+    }
+
+    /// Such as `at +41.2s, during step 2 (drain the node hosting the leader)`.
+    pub fn when(&self, at: Nanos) -> String {
+        let place = match self.step_at(at) {
+            Some((step, true)) => format!("during {step}"),
+            Some((step, false)) => format!("after {step}"),
+            None => "before the first step".to_owned(),
+        };
+        format!("at +{:.1}s, {place}", seconds(at))
+    }
+
+    /// Every fault, eviction and loss of a member up to `at`, a line each, the last few only.
+    pub fn story_until(&self, at: Nanos) -> Vec<String> {
+        const LINES: usize = 12;
+        let told =
+            self.record.events.iter().take_while(|stamped| stamped.at_ns <= at).filter_map(|stamped| {
+                let text = match &stamped.event {
+                    Event::FaultStarted(_) | Event::Eviction(_) => crate::report::narrate(&stamped.event)?,
+                    Event::PodGone(pod) => format!("pod {} is gone", pod.name),
+                    _ => return None,
+                };
+                Some(format!("+{:.1}s {text}", seconds(stamped.at_ns)))
+            });
+        let mut lines: Vec<String> = told.collect();
+        lines.split_off(lines.len().saturating_sub(LINES))
+    }
+}

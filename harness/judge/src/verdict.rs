@@ -1,0 +1,139 @@
+//! Verdicts, and the shape of `summary.json`.
+
+use std::fmt;
+
+use quorate_evidence::{Environment, Nanos};
+use serde::{Deserialize, Serialize};
+
+/// The outcome of a check, a run or several runs. The order is that of precedence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It was waived, or does not apply.
+    Skipped,
+    /// The evidence shows that it held.
+    Pass,
+    /// The evidence shows neither that it held nor that it did not.
+    Error,
+    /// The evidence shows a violation.
+    Fail,
+}
+
+impl Verdict {
+    /// The verdict of a whole made of these parts. Nothing at all is a skip.
+    pub fn of(parts: impl IntoIterator<Item = Self>) -> Self {
+        parts.into_iter().max().unwrap_or(Self::Skipped)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Skipped => "skipped",
+            Self::Pass => "pass",
+            Self::Error => "error",
+            Self::Fail => "fail",
+        })
+    }
+}
+
+/// What a check concluded, before waivers and the state of the run are applied.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Finding {
+    pub verdict: Verdict,
+    pub message: String,
+    pub at: Option<Nanos>,
+    pub detail: Vec<String>,
+}
+
+impl Finding {
+    fn plain(verdict: Verdict, message: impl Into<String>) -> Self {
+        Self { verdict, message: message.into(), at: None, detail: Vec::new() }
+    }
+
+    pub fn pass(message: impl Into<String>) -> Self {
+        Self::plain(Verdict::Pass, message)
+    }
+
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::plain(Verdict::Error, message)
+    }
+
+    pub fn skipped(message: impl Into<String>) -> Self {
+        Self::plain(Verdict::Skipped, message)
+    }
+
+    pub fn fail(message: String, at: Nanos, detail: Vec<String>) -> Self {
+        Self { verdict: Verdict::Fail, message, at: Some(at), detail }
+    }
+}
+
+/// One check of one run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// The check's name.
+    pub name: String,
+    /// Its verdict.
+    pub verdict: Verdict,
+    /// What was found, in one line.
+    pub message: String,
+    /// When the violation began, in seconds on the run's clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_seconds: Option<f64>,
+    /// The step that was running then, or had run last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// The evidence, a line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub detail: Vec<String>,
+}
+
+/// One scenario on one operator.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunReport {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The profile's name.
+    pub operator: String,
+    /// When it began, in RFC 3339.
+    pub started: String,
+    /// How long it took, set-up included.
+    pub seconds: f64,
+    /// The gravest verdict of its checks.
+    pub verdict: Verdict,
+    /// Its checks.
+    pub checks: Vec<CheckReport>,
+    /// What is worth knowing but decides no verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The seed of its random choices.
+    pub seed: u64,
+    /// A shell command that runs it again.
+    pub rerun: String,
+    /// Image IDs and versions, as far as set-up got.
+    pub environment: Environment,
+}
+
+/// The content of `summary.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The version of this format.
+    pub format: u32,
+    /// The runs, in the order in which they were made.
+    pub runs: Vec<RunReport>,
+}
+
+impl Summary {
+    /// A summary of these runs.
+    pub fn new(runs: Vec<RunReport>) -> Self {
+        Self { format: 1, runs }
+    }
+
+    /// The gravest verdict of its runs.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(self.runs.iter().map(|run| run.verdict))
+    }
+}

@@ -1,0 +1,155 @@
+//! `quorate doctor` and `quorate prepare`: what a machine needs before a run.
+
+use std::time::Duration;
+
+use super::run::catch_signals;
+use super::{Exit, problem, say};
+use crate::Interrupt;
+use crate::image::{self, Stock};
+use crate::lease::Home;
+use crate::tool::{Tool, docker};
+
+/// kind's oldest release that can run the pinned node image.
+const OLDEST_KIND: u32 = 27;
+
+#[derive(Default)]
+struct Findings {
+    missing: bool,
+}
+
+impl Findings {
+    fn need(&mut self, what: &str, found: Result<String, String>, remedy: &str) {
+        self.missing |= found.is_err();
+        show("missing", what, found, remedy);
+    }
+}
+
+fn show(otherwise: &str, what: &str, found: Result<String, String>, remedy: &str) {
+    match found {
+        Ok(version) => say(format!("ok       {what}: {version}")),
+        Err(cause) => say(format!("{otherwise:<8} {what}: {cause}\n         {remedy}")),
+    }
+}
+
+async fn first_line(tool: Tool) -> Result<String, String> {
+    match tool.within(Duration::from_secs(30)).run().await {
+        Ok(text) => Ok(text.lines().next().unwrap_or_default().to_owned()),
+        Err(crate::tool::Error::Missing(_)) => Err("not on PATH".to_owned()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+async fn version(program: &str, args: &[&str]) -> Result<String, String> {
+    first_line(Tool::new(program).args(args)).await
+}
+
+pub async fn doctor() -> Exit {
+    let mut findings = Findings::default();
+    findings.need(
+        "docker",
+        version("docker", &["--version"]).await,
+        "install it: https://docs.docker.com/engine/install/",
+    );
+    let engine = first_line(docker([
+        "info",
+        "--format",
+        "{{with .ServerVersion}}{{.}}, cgroup v{{$.CgroupVersion}}{{end}}",
+    ]))
+    .await;
+    let engine =
+        engine.and_then(|text| if text.is_empty() { Err("none answers".to_owned()) } else { Ok(text) });
+    let has_engine = engine.is_ok();
+    let remedy = "start Docker and let this user use it, or run `ci/lab CMD` in a checkout, which starts a private one";
+    findings.need("engine", engine, remedy);
+    let kind = version("kind", &["version"]).await.and_then(recent_kind);
+    findings.need("kind", kind, "install 0.31: https://kind.sigs.k8s.io/docs/user/quick-start/");
+    findings.need(
+        "ldd",
+        version("ldd", &["--version"]).await,
+        "it comes with the C library; without it, pass --agent-image",
+    );
+
+    let kubectl = version("kubectl", &["version", "--client"]).await;
+    show(
+        "optional",
+        "kubectl",
+        kubectl,
+        "profiles with a kustomize folder or a URL need it: https://kubernetes.io/docs/tasks/tools/",
+    );
+    show(
+        "optional",
+        "helm",
+        version("helm", &["version", "--short"]).await,
+        "profiles with a chart need it: https://helm.sh/docs/intro/install/",
+    );
+    for (setting, least) in [("max_user_instances", 512), ("max_user_watches", 100_000)] {
+        let limit = std::fs::read_to_string(format!("/proc/sys/fs/inotify/{setting}"))
+            .ok()
+            .and_then(|text| text.trim().parse::<u64>().ok());
+        if let Some(limit) = limit.filter(|limit| *limit < least) {
+            let remedy = format!("nodes may fail to join: sudo sysctl fs.inotify.{setting}={least}");
+            show("low", "inotify", Err(format!("{setting} is {limit}")), &remedy);
+        }
+    }
+    if has_engine {
+        images().await;
+    }
+    if findings.missing { Exit::NO_VERDICT } else { Exit::PASSED }
+}
+
+fn recent_kind(version: String) -> Result<String, String> {
+    let minor = version.split_once(" v0.").and_then(|(_, rest)| rest.split('.').next()?.parse::<u32>().ok());
+    if minor.is_some_and(|minor| minor < OLDEST_KIND) {
+        Err(format!("{version} is older than 0.{OLDEST_KIND}"))
+    } else {
+        Ok(version)
+    }
+}
+
+async fn images() {
+    let mut all_present = true;
+    for (what, stock) in [("node image", Stock::Node), ("etcd image", Stock::Etcd)] {
+        let found = image::cached_or_present(stock).await.ok_or_else(|| "not in the engine yet".to_owned());
+        all_present &= found.is_ok();
+        show(
+            "later",
+            what,
+            found,
+            &format!("a run or `quorate prepare` pulls {}, or builds a stand-in", stock.reference()),
+        );
+    }
+    if !all_present {
+        let why = "building an image that cannot be pulled needs it";
+        show(
+            "optional",
+            "mmdebstrap",
+            version("mmdebstrap", &["--version"]).await,
+            &format!("{why}: apt-get install mmdebstrap"),
+        );
+        show(
+            "optional",
+            "micromamba",
+            version("micromamba", &["--version"]).await,
+            &format!("{why}: https://mamba.readthedocs.io"),
+        );
+    }
+}
+
+pub async fn prepare() -> miette::Result<Exit> {
+    let interrupt = Interrupt::default();
+    catch_signals(&interrupt)?;
+    let scratch = Home::of_engine().await.and_then(|home| home.lease()).map_err(problem)?;
+    let provide = async {
+        for stock in [Stock::Node, Stock::Etcd] {
+            // On standard error, which `ci/lab CMD` does not mix into the output of CMD.
+            image::provide(stock, &scratch, &|text| eprintln!("{text}")).await?;
+        }
+        Ok::<_, image::Error>(Exit::PASSED)
+    };
+    let result = tokio::select! {
+        provided = provide => provided.map_err(problem),
+        () = interrupt.raised() => Ok(Exit::interrupted(&interrupt.cause().unwrap_or_default())),
+    };
+    scratch.remove().await.map_err(problem)?;
+    result
+}

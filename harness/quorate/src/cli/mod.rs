@@ -1,0 +1,135 @@
+//! The command line.
+
+mod clean;
+mod doctor;
+mod exit;
+mod files;
+mod inside;
+mod preflight;
+mod progress;
+mod run;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use self::exit::Exit;
+
+/// Does this operator keep its store's quorum and data when Kubernetes is shaken?
+#[derive(Parser)]
+#[command(name = "quorate", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenarios against an operator on a kind cluster
+    Run(run::Args),
+    /// Judge a stored run again, with no cluster
+    Check {
+        /// The --out folder of a run, or one scenario's folder in it
+        #[arg(value_name = "RUN_DIR")]
+        dir: PathBuf,
+        /// Also write junit.xml and summary.json to this folder
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Say what `kubectl drain` will do, and whether quorum survives it
+    Preflight(Box<quorate_preflight::cli::Args>),
+    /// List the built-in scenarios, suites and operators
+    List,
+    /// Check scenario, profile and kind files without running them
+    Validate {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Print the JSON Schema of scenario files, for editors
+    Schema,
+    /// Name whatever is missing on this machine, and how to get it
+    Doctor,
+    /// Pull or build the node and etcd images now, so that runs need no network
+    Prepare,
+    /// Remove the clusters that were kept, or left by a killed run
+    Clean {
+        /// Leave the clusters that --keep left up
+        #[arg(long)]
+        spare_kept: bool,
+    },
+    #[command(hide = true)]
+    Relay(inside::RelayArgs),
+    #[command(hide = true)]
+    Specimen,
+}
+
+/// The `quorate` program.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Exit::USAGE } else { Exit::PASSED }.into();
+        }
+    };
+    let inside = matches!(cli.command, Command::Relay(_) | Command::Specimen);
+    let filter = EnvFilter::try_from_env("QUORATE_LOG")
+        .unwrap_or_else(|_| EnvFilter::new(if inside { "info" } else { "off" }));
+    let _ = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_ansi(false)
+        .with_writer(std::io::stderr)
+        .try_init();
+
+    // A panic is the harness's own trouble, and must not look like any other exit code.
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        let runtime = tokio::runtime::Runtime::new().map_err(problem)?;
+        let result = runtime.block_on(dispatch(cli.command));
+        runtime.shutdown_background();
+        result
+    }));
+    let report = |error: miette::Report| {
+        complain(&error);
+        Exit::NO_VERDICT
+    };
+    result.map_or(Exit::NO_VERDICT, |result| result.unwrap_or_else(report)).into()
+}
+
+async fn dispatch(command: Command) -> miette::Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(args).await,
+        Command::Check { dir, out } => files::check(&dir, out.as_deref()),
+        Command::Preflight(args) => preflight::preflight(&args).await,
+        Command::List => files::list(),
+        Command::Validate { files } => Ok(files::validate(&files)),
+        Command::Schema => {
+            say(quorate_plan::scenario_schema().trim_end());
+            Ok(Exit::PASSED)
+        }
+        Command::Doctor => Ok(doctor::doctor().await),
+        Command::Prepare => doctor::prepare().await,
+        Command::Clean { spare_kept } => clean::clean(spare_kept).await,
+        Command::Relay(args) => inside::relay(args).await,
+        Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
+    }
+}
+
+/// Prints a line. A closed pipe is no reason to panic, least of all before a clean-up.
+fn say(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stdout(), "{}", quorate_judge::report::printable(text.as_ref()));
+}
+
+/// An error whose one line says it all.
+fn problem(error: impl std::fmt::Display) -> miette::Report {
+    miette::Report::msg(quorate_judge::report::printable(&error.to_string()))
+}
+
+fn complain(error: &miette::Report) {
+    // Unwrapped, so that `file:line` stays in one piece for editors and for grep.
+    let handler = miette::MietteHandlerOpts::new().wrap_lines(false).build();
+    let text = std::fmt::from_fn(|f| miette::ReportHandler::debug(&handler, error.as_ref(), f));
+    let _ = write!(std::io::stderr(), "{text}");
+}

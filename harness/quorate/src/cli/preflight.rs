@@ -1,0 +1,52 @@
+//! `quorate preflight`: the profiles and the live cluster, which the preflight crate does without.
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use quorate_plan::{Profile, StoreKind};
+use quorate_preflight::cli::Args;
+use quorate_preflight::{Snapshot, StoreRule};
+
+use super::{Exit, complain, problem};
+use crate::api::chain;
+use crate::fault::snapshot;
+
+pub async fn preflight(args: &Args) -> miette::Result<Exit> {
+    if let Some(mistake) = args.usage_error() {
+        complain(&problem(mistake));
+        return Ok(Exit::USAGE);
+    }
+    // The first rule that matches a pod claims it, so the most particular come first.
+    let mut rules =
+        args.operator.iter().map(|name| rule(&Profile::find(name)?)).collect::<Result<Vec<_>, _>>()?;
+    rules.extend(StoreRule::known());
+    for profile in quorate_plan::builtin_profiles()? {
+        rules.push(rule(&profile)?);
+    }
+    let live = if args.is_live() { Some(list(args).await?) } else { None };
+    quorate_preflight::cli::run(args, live, &rules, &mut std::io::stdout().lock()).map(Exit).map_err(problem)
+}
+
+fn rule(profile: &Profile) -> Result<StoreRule, quorate_plan::Error> {
+    let members = profile.members_of("{name}")?;
+    let store = match profile.store {
+        StoreKind::Etcd => quorate_preflight::StoreKind::Etcd,
+    };
+    let mut rule = StoreRule::new(&profile.name, store, members.selector);
+    rule.container = Some(members.container);
+    Ok(rule)
+}
+
+/// Lists the user's own cluster, and changes nothing in it.
+async fn list(args: &Args) -> miette::Result<Snapshot> {
+    let unusable = |error: &dyn std::error::Error| {
+        problem(format!("no file was given, and the kubeconfig is unusable: {}", chain(error)))
+    };
+    let file = args
+        .kubeconfig
+        .as_ref()
+        .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
+        .map_err(|error| unusable(&error))?;
+    let choice = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
+    let config = Config::from_custom_kubeconfig(file, &choice).await.map_err(|error| unusable(&error))?;
+    snapshot(&Client::try_from(config).map_err(|error| unusable(&error))?).await.map_err(problem)
+}

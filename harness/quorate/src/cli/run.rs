@@ -1,0 +1,119 @@
+//! `quorate run`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use quorate_judge::report::totals;
+use quorate_plan::{Plan, Profile};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::progress::Reporter;
+use super::{Exit, problem, say};
+use crate::secrets::MASK;
+use crate::{Agent, Interrupt, Options};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Built-in scenarios, suites, scenario files, or folders of them
+    #[arg(value_name = "SCENARIO|SUITE|PATH", default_value = "conformance")]
+    scenarios: Vec<String>,
+    /// A built-in profile, or a profile file
+    #[arg(long, value_name = "NAME|FILE", default_value = "specimen")]
+    operator: String,
+    /// Override one of the profile's values
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+    /// Deploy this resource in place of the profile's own
+    #[arg(long, value_name = "FILE")]
+    resource: Option<PathBuf>,
+    /// Where reports and records go [default: quorate-out/TIME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The seed of the random choice of targets [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Leave the cluster up, to look at or for a later run to use
+    #[arg(long)]
+    keep: bool,
+    /// When a scenario does not pass, hold its faults until Enter is pressed
+    #[arg(long)]
+    pause_on_failure: bool,
+    /// The nodes' image [default: a pinned kindest/node, or else one built from packages]
+    #[arg(long, value_name = "IMAGE", env = "QUORATE_NODE_IMAGE")]
+    node_image: Option<String>,
+    /// An image of quorate for the relay and the specimen [default: made from this executable]
+    #[arg(long, value_name = "IMAGE", env = "QUORATE_AGENT_IMAGE")]
+    agent_image: Option<String>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+impl Args {
+    fn rerun_args(&self, plans: &[Plan]) -> Vec<String> {
+        let is_secret = |value: &String| plans.iter().any(|plan| plan.secret_values.contains(value));
+        let set = self.set.iter().map(|(key, value)| {
+            ("--set", Some(format!("{key}={}", if is_secret(value) { MASK } else { value })))
+        });
+        let others = [
+            ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
+            ("--node-image", self.node_image.clone()),
+            ("--agent-image", self.agent_image.clone()),
+        ];
+        set.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+}
+
+pub async fn run(args: Args) -> miette::Result<Exit> {
+    let profile = Profile::find(&args.operator)?;
+    let scenarios = quorate_plan::select(&args.scenarios)?;
+    let plan = |scenario| Plan::new(scenario, &profile, &args.set, args.resource.as_deref());
+    let plans = scenarios.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
+
+    let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-', '.'], "");
+    let out = args.out.clone().unwrap_or_else(|| PathBuf::from("quorate-out").join(time));
+    let agent = match &args.agent_image {
+        Some(image) => Agent::Image(image.clone()),
+        None => Agent::Executable(std::env::current_exe().map_err(problem)?),
+    };
+    let mut options = Options::new(out, agent);
+    options.seed = args.seed.unwrap_or(options.seed);
+    options.rerun_args = args.rerun_args(&plans);
+    options.node_image = args.node_image;
+    options.keep = args.keep;
+    options.pause_on_failure = args.pause_on_failure;
+    let reporter = Reporter::new();
+    options.listener = Arc::new(move |progress| reporter.tell(progress));
+    catch_signals(&options.interrupt)?;
+    if options.pause_on_failure && std::io::stdin().is_terminal() {
+        let resume = Arc::clone(&options.resume);
+        std::thread::spawn(move || {
+            std::io::stdin().lines().map_while(Result::ok).for_each(|_| resume.notify_waiters())
+        });
+    }
+
+    let summary = crate::run(&plans, &options).await.map_err(problem)?;
+    say(format!("{}\nreports: {}", totals(&summary), options.out.display()));
+    Ok(options
+        .interrupt
+        .cause()
+        .map_or_else(|| summary.verdict().into(), |signal| Exit::interrupted(&signal)))
+}
+
+/// A second signal changes nothing: CI systems send two, and the clean-up is short. `kill -9` always works.
+pub(super) fn catch_signals(interrupt: &Interrupt) -> miette::Result<()> {
+    for (kind, name) in [(SignalKind::interrupt(), "SIGINT"), (SignalKind::terminate(), "SIGTERM")] {
+        let (mut signals, interrupt) = (signal(kind).map_err(problem)?, interrupt.clone());
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                interrupt.raise(name);
+                say(format!("{name}: stopping and cleaning up"));
+            }
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! What quorate adds to a user's kind file.
+
+use serde_json::{Value, json};
+
+pub const RELAY_PORT: u16 = 7979;
+pub const AUDIT_LOG: &str = "/var/log/kubernetes/audit.log";
+pub(super) const AUDIT_POLICY_FILE: &str = "/etc/kubernetes/audit/policy.yaml";
+
+/// Who changed what. No bodies, so no Secret's content.
+pub(super) const AUDIT_POLICY: &str = "\
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - level: None
+    resources:
+      - {group: coordination.k8s.io}
+      - {group: events.k8s.io}
+      - {group: authentication.k8s.io}
+      - {group: authorization.k8s.io}
+      - {group: '', resources: [events]}
+  - level: Metadata
+    verbs: [create, update, patch, delete, deletecollection]
+";
+
+/// Where a node image differs from the stock one, as its labels say.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Quirks {
+    pub etcd_tag: Option<String>,
+    pub proxy_mode: Option<String>,
+}
+
+/// The pod and Service ranges, with kind's defaults.
+pub(super) fn ranges(config: &Value) -> [&str; 2] {
+    let networking = &config["networking"];
+    [
+        networking["podSubnet"].as_str().unwrap_or("10.244.0.0/16"),
+        networking["serviceSubnet"].as_str().unwrap_or("10.96.0.0/16"),
+    ]
+}
+
+pub(super) fn complete(config: &Value, quirks: &Quirks) -> Value {
+    let mut config = config.clone();
+    let mut cluster = json!({
+        "kind": "ClusterConfiguration",
+        "apiServer": {
+            "extraArgs": {"audit-policy-file": AUDIT_POLICY_FILE, "audit-log-path": AUDIT_LOG, "audit-log-maxsize": "4096"},
+            "extraVolumes": [volume("audit-policy", AUDIT_POLICY_FILE), volume("audit-log", AUDIT_LOG)],
+        },
+    });
+    if let Some(tag) = &quirks.etcd_tag {
+        cluster["etcd"] = json!({"local": {"imageTag": tag}});
+    }
+    push(&mut config, "kubeadmConfigPatches", cluster.to_string().into());
+    if let Some(mode) = &quirks.proxy_mode {
+        set(&mut config, "networking", "kubeProxyMode", mode);
+    }
+
+    let nodes = config.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten();
+    for (index, node) in nodes.filter(|node| node["role"] != "worker").enumerate() {
+        // Left out of the node controller's count of unhealthy nodes, as a managed control plane is.
+        set(node, "labels", "node.kubernetes.io/exclude-disruption", "true");
+        if index == 0 {
+            // With no host port, kind picks a free one.
+            push(
+                node,
+                "extraPortMappings",
+                json!({"containerPort": RELAY_PORT, "listenAddress": "127.0.0.1"}),
+            );
+        }
+    }
+    config
+}
+
+/// The folder of `file`, from the node and not from the host, which quorate may not share with the engine.
+fn volume(name: &str, file: &str) -> Value {
+    let folder = file.rsplit_once('/').map_or(file, |(folder, _)| folder);
+    json!({"name": name, "hostPath": folder, "mountPath": folder, "pathType": "DirectoryOrCreate"})
+}
+
+fn push(parent: &mut Value, list: &str, item: Value) {
+    let mut items = parent[list].as_array().cloned().unwrap_or_default();
+    items.push(item);
+    parent.as_object_mut().map(|fields| fields.insert(list.to_owned(), items.into()));
+}
+
+fn set(parent: &mut Value, map: &str, key: &str, value: &str) {
+    let mut entries = parent[map].as_object().cloned().unwrap_or_default();
+    entries.insert(key.to_owned(), value.into());
+    parent.as_object_mut().map(|fields| fields.insert(map.to_owned(), entries.into()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_settings_stay_and_the_relay_is_published_on_loopback_once() {
+        let file = json!({
+            "kubeadmConfigPatches": ["kind: KubeletConfiguration"],
+            "nodes": [{"role": "worker"}, {"labels": {"a": "b"}}, {"role": "control-plane"}],
+        });
+        let config = complete(&file, &Quirks::default());
+        assert_eq!(config["kubeadmConfigPatches"][0], "kind: KubeletConfiguration");
+        assert_eq!(config["nodes"][0], json!({"role": "worker"}));
+        assert_eq!(
+            config["nodes"][1]["labels"],
+            json!({"a": "b", "node.kubernetes.io/exclude-disruption": "true"})
+        );
+        assert_eq!(config["nodes"][1]["extraPortMappings"][0]["listenAddress"], "127.0.0.1");
+        assert!(config["nodes"][2]["extraPortMappings"].is_null());
+    }
+
+    #[test]
+    fn the_stock_image_keeps_its_own_etcd_and_proxy_mode() {
+        let config = complete(&json!({"nodes": [{}]}), &Quirks::default()).to_string();
+        assert!(!config.contains("imageTag") && !config.contains("kubeProxyMode"), "{config}");
+    }
+}

@@ -1,0 +1,117 @@
+//! kind clusters: creating one, reaching into its nodes, and using it again.
+
+mod baseline;
+mod config;
+mod create;
+mod node;
+mod pool;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use kube::Client;
+use quorate_agent::relay::Relay;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::baseline::SCENARIO_LABEL;
+pub use self::config::{AUDIT_LOG, RELAY_PORT};
+pub use self::node::Node;
+pub use self::pool::{Pool, Wanted, is_kept};
+use crate::{api, fault, lease, operator, tool};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the relay on the control plane does not answer: {0}")]
+    Relay(String),
+    #[error("{0} did not keep the image {1} under the ID {2}")]
+    NotLoaded(String, String, String),
+    #[error("{0}")]
+    Drifted(String),
+    #[error(transparent)]
+    Undo(#[from] fault::Error),
+    #[error(transparent)]
+    Operator(#[from] operator::Error),
+    #[error(transparent)]
+    Api(#[from] api::Error),
+    #[error(transparent)]
+    Lease(#[from] lease::Error),
+    #[error(transparent)]
+    Tool(#[from] tool::Error),
+}
+
+/// What must be remembered to use a cluster from another process.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub relay_token: String,
+    /// The namespaces that the operator's installation uses.
+    pub operator_namespaces: Vec<String>,
+    pub versions: BTreeMap<String, String>,
+}
+
+/// A running cluster. The [`Pool`] owns it; this is the means to use it.
+#[derive(Clone)]
+pub struct Cluster {
+    pub name: String,
+    /// Its private folder.
+    pub dir: PathBuf,
+    pub kubeconfig: PathBuf,
+    pub client: Client,
+    pub relay: Relay,
+    pub control_planes: Vec<Node>,
+    pub workers: Vec<Node>,
+    pub facts: Facts,
+}
+
+impl Cluster {
+    async fn connect(lease: &lease::Lease, wanted: &Wanted<'_>, facts: Facts) -> Result<Self, Error> {
+        let control_planes = Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes);
+        let published =
+            tool::docker(["port", &format!("{}-control-plane", lease.name), &RELAY_PORT.to_string()])
+                .run()
+                .await?;
+        let port = published.rsplit(':').next().and_then(|port| port.parse().ok());
+        let port = port.ok_or_else(|| Error::Relay(format!("its port is published as `{published}`")))?;
+        Ok(Self {
+            name: lease.name.clone(),
+            dir: lease.dir.clone(),
+            kubeconfig: lease.kubeconfig(),
+            client: api::connect(&lease.kubeconfig()).await?,
+            relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), facts.relay_token.clone()),
+            control_planes,
+            workers: Node::named(&lease.name, "worker", wanted.kind_file.workers),
+            facts,
+        })
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.control_planes.iter().chain(&self.workers)
+    }
+}
+
+/// A command for a person who wants to look inside a cluster.
+pub fn how_to_reach(kubeconfig: &std::path::Path) -> String {
+    shell_words::join([
+        "kubectl",
+        "--kubeconfig",
+        &kubeconfig.to_string_lossy(),
+        "get",
+        "pods",
+        "--all-namespaces",
+    ])
+}
+
+/// Confines a pod to the control plane, which faults leave alone.
+pub fn place_on_control_plane(pod_spec: &mut Value) {
+    const ROLE: &str = "node-role.kubernetes.io/control-plane";
+    let Some(spec) = pod_spec.as_object_mut() else { return };
+    let mut selector = spec.get("nodeSelector").and_then(Value::as_object).cloned().unwrap_or_default();
+    selector.insert(ROLE.to_owned(), json!(""));
+    let mut tolerations = spec.get("tolerations").and_then(Value::as_array).cloned().unwrap_or_default();
+    if !tolerations.iter().any(|toleration| toleration["key"] == ROLE) {
+        tolerations.push(json!({"key": ROLE, "operator": "Exists", "effect": "NoSchedule"}));
+    }
+    spec.insert("nodeSelector".to_owned(), selector.into());
+    spec.insert("tolerations".to_owned(), tolerations.into());
+}

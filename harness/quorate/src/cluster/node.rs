@@ -1,0 +1,53 @@
+//! What is done to a node. All of it goes through Docker, and uses only programs that the stock image has.
+
+use std::fs::File;
+use std::time::Duration;
+
+use super::Error;
+use crate::image::Image;
+use crate::lease::at;
+use crate::tool::{self, Tool, docker};
+
+/// A node, whose name is also its container's.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Node(pub String);
+
+impl Node {
+    /// kind numbers the nodes of a role from the second on.
+    pub(super) fn named(cluster: &str, role: &str, count: u32) -> Vec<Self> {
+        let suffix = |number: u32| if number == 1 { String::new() } else { number.to_string() };
+        (1..=count).map(|number| Self(format!("{cluster}-{role}{}", suffix(number)))).collect()
+    }
+
+    pub fn exec<'a>(&self, command: impl IntoIterator<Item = &'a str>) -> Tool {
+        docker(["exec", "--interactive", &self.0]).args(command)
+    }
+
+    /// containerd's client, which works whatever state the kubelet is in.
+    pub fn ctr<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Tool {
+        self.exec(["ctr", "--namespace", "k8s.io"]).args(args)
+    }
+
+    pub(super) async fn write(&self, path: &str, content: &str) -> Result<(), tool::Error> {
+        let script = r#"mkdir -p "${1%/*}" && cat >"$1.new" && mv "$1.new" "$1""#;
+        self.exec(["sh", "-c", script, "sh", path]).input(content).run().await.map(drop)
+    }
+
+    /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
+    pub(super) async fn load(&self, image: &Image) -> Result<(), Error> {
+        let archive = File::open(&image.archive).map_err(at(&image.archive))?;
+        self.ctr(["images", "import", "-"])
+            .input_file(archive)
+            .within(Duration::from_secs(600))
+            .run()
+            .await?;
+        let filter = format!("name=={}", image.id);
+        for _ in 0..50 {
+            if !self.ctr(["images", "list", "--quiet", &filter]).run().await?.is_empty() {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        Err(Error::NotLoaded(self.0.clone(), image.reference(), image.id.clone()))
+    }
+}

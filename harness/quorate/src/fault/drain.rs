@@ -1,0 +1,89 @@
+//! `drain`, as kubectl does it: cordon every node, then empty them one after another.
+
+use std::time::SystemTime;
+
+use futures::future::try_join_all;
+use quorate_evidence::{Answer, Event, Forecast, Leftover};
+use quorate_plan::Drain;
+use quorate_preflight::{Flags, PodRow, Verdict, predict};
+use tokio::time::Instant;
+
+use super::eviction::evict;
+use super::journal::{Journal, Undo, set_cordon};
+use super::snapshot;
+use super::{Error, Nemesis};
+use crate::api;
+
+pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(), Error> {
+    let mut faults = Vec::new();
+    for node in nemesis.nodes_with(&drain.node, step).await? {
+        faults.push((cordon(nemesis, step, &node, drain).await?, node));
+    }
+    for (fault, node) in faults {
+        let ended = empty(nemesis, fault, node, drain).await?;
+        nemesis.recorder.event(Event::DrainEnded(ended));
+    }
+    Ok(())
+}
+
+async fn cordon(nemesis: &Nemesis<'_>, step: &str, node: &str, drain: &Drain) -> Result<u32, Error> {
+    let hosted: Vec<String> = nemesis.recorder.state(|state| {
+        state
+            .member_pods()
+            .filter(|pod| pod.node.as_deref() == Some(node))
+            .map(|pod| pod.name.clone())
+            .collect()
+    });
+    let hosted = if hosted.is_empty() { "no member".to_owned() } else { hosted.join(", ") };
+    let fault = nemesis.begin(step, "drain", format!("{node}, which hosts {hosted}"), Vec::new());
+
+    Journal::of(nemesis.cluster).write(fault, &Undo::Uncordon(node.to_owned()))?;
+    set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {node}")))?;
+    nemesis
+        .recorder
+        .wait_for(drain.timeout, |state| state.node(node)?.unschedulable.then_some(()))
+        .await
+        .ok_or_else(|| Error::Unconfirmed(format!("{node} was not seen to be cordoned")))?;
+    nemesis.recorder.event(Event::FaultConfirmed(fault));
+    Ok(fault)
+}
+
+async fn empty(
+    nemesis: &Nemesis<'_>,
+    fault: u32,
+    node: String,
+    drain: &Drain,
+) -> Result<quorate_evidence::Drain, Error> {
+    let flags = Flags {
+        force: drain.force,
+        ignore_daemonsets: drain.ignore_daemonsets,
+        delete_emptydir_data: drain.delete_emptydir_data,
+        ..Flags::default()
+    };
+    let snapshot = snapshot(&nemesis.cluster.client).await?;
+    let prediction = predict(&snapshot, std::slice::from_ref(&node), &flags, SystemTime::now())?;
+    let rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
+    let name = |row: &PodRow| format!("{}/{}", row.namespace, row.name);
+    let forecast = Forecast {
+        outcome: prediction.nodes.iter().map(|node| node.outcome.to_string()).collect(),
+        pods: rows.iter().map(|row| (name(row), row.verdict.to_string())).collect(),
+    };
+
+    // Only kubectl's filters are taken from the prediction. What budgets allow is for the server to say.
+    let refusal = |row: &&PodRow| Leftover {
+        pod: name(row),
+        answer: Answer::Filtered,
+        message: row.reason.clone(),
+        budgets: Vec::new(),
+    };
+    let mut left: Vec<Leftover> =
+        rows.iter().filter(|row| row.verdict == Verdict::Refuse).map(refusal).collect();
+    if left.is_empty() {
+        let deadline = Instant::now() + drain.timeout;
+        let leaving = rows.iter().filter(|row| row.verdict != Verdict::Skip);
+        let evictions = leaving.map(|row| evict(nemesis, fault, row, drain.grace_period, deadline));
+        left.extend(try_join_all(evictions.collect::<Vec<_>>()).await?.into_iter().flatten());
+    }
+    let timeout_ms = drain.timeout.as_millis().try_into().unwrap_or(u64::MAX);
+    Ok(quorate_evidence::Drain { fault, node, timeout_ms, may_block: drain.may_block, left, forecast })
+}

@@ -1,0 +1,138 @@
+//! The Eviction API, for one pod.
+
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::api::{ListParams, PostParams};
+use kube::core::Status;
+use kube::runtime::wait::{await_condition, conditions};
+use kube::{Api, Client, ResourceExt};
+use quorate_evidence::{Answer, BudgetView, Event, Eviction, Leftover, PodRef};
+use quorate_preflight::PodRow;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::{Error, Nemesis};
+use crate::api::{self, during};
+use crate::observe::{budget_view, selects};
+
+/// kubectl's pause before it asks again.
+const RETRY: Duration = Duration::from_secs(5);
+
+/// Evicts a pod and waits until it is gone. If it is still there at the deadline, says why.
+pub(super) async fn evict(
+    nemesis: &Nemesis<'_>,
+    fault: u32,
+    row: &PodRow,
+    grace: Option<Duration>,
+    deadline: Instant,
+) -> Result<Option<Leftover>, Error> {
+    let (client, name) = (&nemesis.cluster.client, &row.name);
+    let pods: Api<Pod> = Api::namespaced(client.clone(), &row.namespace);
+    let Some(pod) = pods.get_opt(name).await.map_err(during(format!("read the pod {name}")))? else {
+        return Ok(None);
+    };
+    let uid = pod.uid().unwrap_or_default();
+    let body = json!({
+        "apiVersion": "policy/v1", "kind": "Eviction",
+        "metadata": {"name": name, "namespace": row.namespace},
+        "deleteOptions": {"gracePeriodSeconds": grace.map(|grace| grace.as_secs())},
+    });
+
+    loop {
+        let mut budgets = budgets_over(client, &pod).await?;
+        let (answer, message) = match pods
+            .create_subresource::<Value, Value>("eviction", name, &PostParams::default(), &body)
+            .await
+        {
+            Ok(_) => (Answer::Accepted, String::new()),
+            Err(kube::Error::Api(status)) if !is_outage(&status) => {
+                // The server sets this when it finds a budget's status stale, which the list may not have.
+                if status.details.as_ref().is_some_and(|details| details.retry_after_seconds > 0) {
+                    budgets.iter_mut().for_each(|budget| budget.current = false);
+                }
+                (classify(&status, pod.metadata.deletion_timestamp.is_some()), status.message)
+            }
+            Err(error) => return Err(during(format!("evict {name}"))(error).into()),
+        };
+        let (namespace, pod) = (row.namespace.clone(), PodRef { name: name.clone(), uid: uid.clone() });
+        let eviction =
+            Eviction { fault, namespace, pod, answer, message: message.clone(), budgets: budgets.clone() };
+        nemesis.recorder.event(Event::Eviction(eviction));
+        let left = Leftover { pod: format!("{}/{name}", row.namespace), answer, message, budgets };
+
+        match answer {
+            Answer::Accepted => {
+                return match timeout_at(deadline, await_condition(pods, name, conditions::is_deleted(&uid)))
+                    .await
+                {
+                    Ok(Ok(_)) => Ok(None),
+                    Ok(Err(error)) => {
+                        Err(Error::Unconfirmed(format!("lost sight of {name}: {}", api::chain(&error))))
+                    }
+                    Err(_) => Ok(Some(left)),
+                };
+            }
+            Answer::Budget | Answer::Later => {
+                sleep_until(deadline.min(Instant::now() + RETRY)).await;
+                if Instant::now() >= deadline {
+                    return Ok(Some(left));
+                }
+            }
+            _ => return Ok(Some(left)),
+        }
+    }
+}
+
+/// The control plane's own trouble, which is no answer about the pod.
+fn is_outage(status: &Status) -> bool {
+    [503, 504].contains(&status.code) || (status.code == 500 && status.message.contains("etcdserver"))
+}
+
+fn classify(status: &Status, terminating: bool) -> Answer {
+    let caused_by =
+        |cause: &str| status.details.iter().flat_map(|details| &details.causes).any(|it| it.reason == cause);
+    match status.code {
+        404 => Answer::Accepted,
+        429 if caused_by("DisruptionBudget") => Answer::Budget,
+        429 => Answer::Later,
+        403 if caused_by("NamespaceTerminating") && terminating => Answer::Accepted,
+        403 if caused_by("NamespaceTerminating") => Answer::Later,
+        _ => Answer::Rejected,
+    }
+}
+
+async fn budgets_over(client: &Client, pod: &Pod) -> Result<Vec<BudgetView>, api::Error> {
+    let budgets: Api<PodDisruptionBudget> =
+        Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
+    let budgets = budgets.list(&ListParams::default()).await.map_err(during("list budgets"))?;
+    Ok(budgets.iter().map(budget_view).filter(|budget| selects(budget, pod.labels())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(429, "DisruptionBudget", false, Answer::Budget)]
+    #[case(429, "", false, Answer::Later)]
+    #[case(404, "", false, Answer::Accepted)]
+    #[case(403, "NamespaceTerminating", false, Answer::Later)]
+    #[case(403, "NamespaceTerminating", true, Answer::Accepted)]
+    #[case(403, "DisruptionBudget", false, Answer::Rejected)]
+    #[case(500, "", false, Answer::Rejected)]
+    fn answers_are_read_as_kubectl_reads_them(
+        #[case] code: u16,
+        #[case] cause: &str,
+        #[case] terminating: bool,
+        #[case] answer: Answer,
+    ) {
+        let status =
+            serde_json::from_value(json!({"code": code, "details": {"causes": [{"reason": cause}]}}))
+                .unwrap();
+        assert_eq!(classify(&status, terminating), answer);
+    }
+}

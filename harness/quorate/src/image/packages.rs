@@ -1,0 +1,99 @@
+//! The pinned stock images, and stand-ins built from packages for where no registry can be reached.
+
+use std::time::Duration;
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::{Error, fetch, is_present};
+use crate::lease::{Lease, at};
+use crate::tool::Tool;
+
+static RECIPE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/node-image");
+
+/// The last release that accepts cgroup v1 by default.
+const KUBERNETES: &str = "1.34.3";
+
+#[derive(Debug, Clone, Copy)]
+pub enum Stock {
+    Node,
+    Etcd,
+}
+
+impl Stock {
+    pub fn reference(self) -> &'static str {
+        match self {
+            Self::Node => {
+                "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
+            }
+            Self::Etcd => "gcr.io/etcd-development/etcd:v3.5.16",
+        }
+    }
+
+    fn target(self) -> &'static str {
+        match self {
+            Self::Node => "node",
+            Self::Etcd => "etcd",
+        }
+    }
+}
+
+/// A built image's tag is a digest of the files that decide its content, so a changed recipe builds anew.
+fn built(target: &str) -> String {
+    fn gather(dir: &Dir<'_>, wanted: &dyn Fn(&str) -> bool, bytes: &mut Vec<u8>) {
+        for entry in dir.entries() {
+            let path = entry.path().to_string_lossy();
+            match entry {
+                DirEntry::Dir(dir) => gather(dir, wanted, bytes),
+                DirEntry::File(file) if wanted(&path) => {
+                    bytes.extend([path.as_bytes(), file.contents()].concat())
+                }
+                DirEntry::File(_) => {}
+            }
+        }
+    }
+    let mut bytes = KUBERNETES.as_bytes().to_vec();
+    gather(&RECIPE, &|path| target == "node" || path == "build" || path == "pack", &mut bytes);
+    format!("quorate.local/{target}:{:.12}", crate::digest(bytes))
+}
+
+/// The image that the engine already has for this purpose.
+pub async fn cached_or_present(stock: Stock) -> Option<String> {
+    for reference in [stock.reference().to_owned(), built(stock.target())] {
+        if is_present(&reference).await {
+            return Some(reference);
+        }
+    }
+    None
+}
+
+/// The stock image if the engine has it or can pull it, and otherwise the stand-in, built if need be.
+pub async fn provide(
+    stock: Stock,
+    scratch: &Lease,
+    announce: &(dyn Fn(String) + Sync),
+) -> Result<String, Error> {
+    if fetch(stock.reference()).await.is_ok() {
+        return Ok(stock.reference().to_owned());
+    }
+    let (base, tag) = (built("base"), built(stock.target()));
+    if is_present(&tag).await {
+        return Ok(tag);
+    }
+    let name = stock.reference().split('@').next().unwrap_or_default();
+    announce(format!("{name} cannot be pulled: building {tag} from packages, once"));
+    let recipe = scratch.dir.join("recipe");
+    std::fs::create_dir_all(&recipe).and_then(|()| RECIPE.extract(&recipe)).map_err(at(&recipe))?;
+    for (target, tag) in [("base", &base), (stock.target(), &tag)] {
+        if !is_present(tag).await {
+            let build = Tool::new("bash")
+                .arg(recipe.join("build"))
+                .args([target, tag, &base])
+                .env("KUBERNETES_VERSION", KUBERNETES)
+                .env("WORK", &scratch.dir)
+                .env("OWNER", &scratch.name)
+                .within(Duration::from_secs(1800));
+            scratch.watched(build)?.run().await.map_err(|cause| Error::Build { stock: name, cause })?;
+        }
+    }
+    Ok(tag)
+}

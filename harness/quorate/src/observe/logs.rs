@@ -1,0 +1,178 @@
+//! Logs: those of pods, streamed while they exist, and the API server's audit log.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::AsyncBufReadExt;
+use futures::io::AsyncReadExt;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::LogParams;
+use kube::{Api, Client, ResourceExt};
+
+use super::Crew;
+use crate::cluster::{AUDIT_LOG, Cluster};
+use crate::recorder::Recorder;
+use crate::{lock, tool};
+
+const FOLDER: &str = "logs";
+const MAX_LOG: u64 = 256 << 20;
+
+#[derive(Clone)]
+pub(super) struct Logs {
+    crew: Crew,
+    client: Client,
+    /// The containers being followed, by ID.
+    followed: Arc<Mutex<BTreeSet<String>>>,
+}
+
+/// One life of one container.
+struct Life {
+    pods: Api<Pod>,
+    pod: String,
+    container: String,
+    id: String,
+    /// It had been replaced already when it was first seen.
+    previous: bool,
+    file: PathBuf,
+}
+
+impl Logs {
+    pub fn new(crew: &Crew, client: Client) -> Self {
+        Self { crew: crew.clone(), client, followed: Arc::default() }
+    }
+
+    /// Starts to stream each container of `pod` that has run and is not streamed yet.
+    pub fn follow(&self, pod: &Pod) {
+        let (namespace, uid) = (pod.namespace().unwrap_or_default(), pod.uid().unwrap_or_default());
+        let folder = self.crew.recorder.dir.join(FOLDER).join(format!("{}-{uid:.8}", pod.name_any()));
+        for status in pod
+            .status
+            .iter()
+            .flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses).flatten())
+        {
+            let started = status.state.as_ref().is_some_and(|state| state.waiting.is_none());
+            let before =
+                status.last_state.as_ref().and_then(|last| last.terminated.as_ref()?.container_id.as_ref());
+            for (id, previous) in [(status.container_id.as_ref().filter(|_| started), false), (before, true)]
+            {
+                let Some(id) = id.filter(|id| lock(&self.followed).insert((*id).clone())) else { continue };
+                let number = status.restart_count - i32::from(previous && started);
+                let life = Life {
+                    pods: Api::namespaced(self.client.clone(), &namespace),
+                    pod: pod.name_any(),
+                    container: status.name.clone(),
+                    id: id.clone(),
+                    previous,
+                    file: folder.join(format!("{}-{number}.log", status.name)),
+                };
+                self.crew.spawn(life.stream(Arc::clone(&self.crew.recorder)));
+            }
+        }
+    }
+}
+
+impl Life {
+    /// A stream breaks with its node's kubelet, so it is taken up again for as long as the container runs.
+    async fn stream(self, recorder: Arc<Recorder>) {
+        let mut last = String::new();
+        loop {
+            if let Err(error) = self.copy(&recorder, &mut last).await {
+                tracing::debug!(pod = self.pod, %error, "a log stream broke");
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            if self.has_ended().await || fs::metadata(&self.file).is_ok_and(|file| file.len() >= MAX_LOG) {
+                return;
+            }
+        }
+    }
+
+    async fn has_ended(&self) -> bool {
+        let Ok(pod) = self.pods.get_opt(&self.pod).await else { return false };
+        let status = pod.and_then(|pod| pod.status).unwrap_or_default();
+        let mut containers =
+            status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+        !containers.any(|it| {
+            it.container_id.as_ref() == Some(&self.id)
+                && it.state.as_ref().is_some_and(|state| state.running.is_some())
+        })
+    }
+
+    /// Appends the lines after the timestamp `last`, and moves that on. The kubelet's timestamps sort as text.
+    async fn copy(&self, recorder: &Recorder, last: &mut String) -> io::Result<()> {
+        let params = LogParams {
+            container: Some(self.container.clone()),
+            follow: !self.previous,
+            previous: self.previous,
+            timestamps: true,
+            // Nothing from before this run, which a reused cluster's operator has plenty of.
+            since_seconds: (recorder.now() / 1_000_000_000 + 1).try_into().ok(),
+            ..LogParams::default()
+        };
+        let mut stream =
+            pin!(self.pods.log_stream(&self.pod, &params).await.map_err(io::Error::other)?.take(MAX_LOG));
+        self.file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = File::options().create(true).append(true).open(&self.file)?;
+        let (resumed_after, mut line) = (last.clone(), Vec::new());
+        while stream.read_until(b'\n', &mut line).await? > 0 {
+            let text = String::from_utf8_lossy(&line);
+            let stamp = text.split(' ').next().unwrap_or_default();
+            if stamp > resumed_after.as_str() {
+                file.write_all(recorder.secrets.mask(&text).as_bytes())?;
+                stamp.clone_into(last);
+            }
+            line.clear();
+        }
+        Ok(())
+    }
+}
+
+/// Masks the logs once more, since an operator can print a secret before it stores it in a Secret.
+pub fn mask_logs(recorder: &Recorder) -> io::Result<()> {
+    let Ok(pods) = fs::read_dir(recorder.dir.join(FOLDER)) else { return Ok(()) };
+    for pod in pods {
+        for log in fs::read_dir(pod?.path())? {
+            mask_file(&log?.path(), recorder)?;
+        }
+    }
+    Ok(())
+}
+
+fn mask_file(path: &Path, recorder: &Recorder) -> io::Result<()> {
+    let lines = || File::open(path).map(|file| BufReader::new(file).lines());
+    if !lines()?.map_while(Result::ok).any(|line| matches!(recorder.secrets.mask(&line), Cow::Owned(_))) {
+        return Ok(());
+    }
+    let masked = path.with_extension("masked");
+    let mut file = BufWriter::new(File::create(&masked)?);
+    for line in lines()? {
+        writeln!(file, "{}", recorder.secrets.mask(&line?))?;
+    }
+    file.flush()?;
+    fs::rename(masked, path)
+}
+
+/// How long each control plane's audit log is now.
+pub async fn start_of_audit_log(cluster: &Cluster) -> Result<Vec<u64>, tool::Error> {
+    let mut lengths = Vec::new();
+    for node in &cluster.control_planes {
+        lengths.push(node.exec(["stat", "--format=%s", AUDIT_LOG]).run().await?.parse().unwrap_or(0));
+    }
+    Ok(lengths)
+}
+
+/// Copies what the audit logs have gained since `start` into `audit.jsonl`.
+pub async fn save_audit_log(cluster: &Cluster, start: &[u64], recorder: &Recorder) -> io::Result<()> {
+    let mut file = File::create(recorder.dir.join("audit.jsonl"))?;
+    for (node, start) in cluster.control_planes.iter().zip(start) {
+        let tail =
+            node.exec(["tail", "-c", &format!("+{}", start + 1), AUDIT_LOG]).within(Duration::from_secs(20));
+        writeln!(file, "{}", recorder.secrets.mask(&tail.run().await.map_err(io::Error::other)?))?;
+    }
+    Ok(())
+}

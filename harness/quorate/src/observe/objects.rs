@@ -1,0 +1,177 @@
+//! Watching pods, nodes, budgets, events, Secrets and the store's resource.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::{Event as KubeEvent, Node, Pod, Secret};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::api::DynamicObject;
+use kube::runtime::watcher;
+use kube::{Api, Client, Resource, ResourceExt};
+use quorate_evidence::{Event, PodRef};
+use serde::de::DeserializeOwned;
+
+use super::Crew;
+use super::logs::Logs;
+use super::views::{budget_view, event_view, node_view, pod_view};
+use crate::api::{self, Locator};
+use crate::cluster::Cluster;
+use crate::recorder::Recorder;
+
+/// Starts the observers of everything that Kubernetes says about the store's namespace and the nodes.
+pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: BTreeMap<String, String>) {
+    let client = || cluster.client.clone();
+    let logs = Logs::new(crew, client());
+
+    let (pods, store_logs) = (Api::<Pod>::namespaced(client(), namespace), logs.clone());
+    let pod_changed = move |pod: &Pod| {
+        store_logs.follow(pod);
+        Some(Event::Pod(pod_view(pod, &members)))
+    };
+    follow(crew, "pods", pods, "", pod_changed, |pod| Some(Event::PodGone(pod)));
+    follow(
+        crew,
+        "nodes",
+        Api::<Node>::all(client()),
+        "",
+        |it| Some(Event::Node(node_view(it))),
+        |it| Some(Event::NodeGone(it.name)),
+    );
+    let budgets = Api::<PodDisruptionBudget>::namespaced(client(), namespace);
+    follow(
+        crew,
+        "budgets",
+        budgets,
+        "",
+        |it| Some(Event::Budget(budget_view(it))),
+        |it| Some(Event::BudgetGone(it.name)),
+    );
+
+    let event = |it: &KubeEvent| Some(Event::Kube(event_view(it)));
+    follow(crew, "events", Api::namespaced(client(), namespace), "", event, |_| None);
+    // Events about nodes are kept in `default`, where those of earlier scenarios still lie.
+    let since =
+        std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).map_or(0, |time| time.as_secs());
+    let recent = move |it: &KubeEvent| {
+        it.last_timestamp.as_ref().is_none_or(|time| time.0.as_second().unsigned_abs() >= since)
+    };
+    let node_event = move |it: &KubeEvent| event(it).filter(|_| recent(it));
+    follow(
+        crew,
+        "node events",
+        Api::namespaced(client(), "default"),
+        "involvedObject.kind=Node",
+        node_event,
+        |_| None,
+    );
+
+    for namespace in cluster.facts.operator_namespaces.iter().map(String::as_str).chain([namespace]) {
+        let secrets = crew.recorder.secrets.clone();
+        let found = move |secret: &Secret| {
+            secret.data.iter().flatten().for_each(|(_, value)| secrets.add_found(&value.0));
+            None
+        };
+        let secrets = Api::namespaced(client(), namespace);
+        follow(crew, &format!("secrets in {namespace}"), secrets, "type!=helm.sh/release.v1", found, |_| {
+            None
+        });
+    }
+    for namespace in &cluster.facts.operator_namespaces {
+        let logs = logs.clone();
+        let changed = move |pod: &Pod| {
+            logs.follow(pod);
+            None
+        };
+        follow(
+            crew,
+            &format!("pods in {namespace}"),
+            Api::namespaced(client(), namespace),
+            "",
+            changed,
+            |_| None,
+        );
+    }
+}
+
+/// Starts the observer of the status of the store's resource.
+pub async fn watch_resource(crew: &Crew, client: &Client, resource: &Locator) -> Result<(), api::Error> {
+    let status = |it: &DynamicObject| it.data.get("status").cloned().map(Event::Status);
+    follow(
+        crew,
+        "the resource",
+        resource.api(client).await?,
+        &format!("metadata.name={}", resource.name),
+        status,
+        |_| None,
+    );
+    Ok(())
+}
+
+/// Records each change that shows in an object's event, each disappearance, and when the watch is blind.
+fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static>(
+    crew: &Crew,
+    of: &str,
+    api: Api<K>,
+    fields: &str,
+    changed: impl Fn(&K) -> Option<Event> + Send + 'static,
+    gone: impl Fn(PodRef) -> Option<Event> + Send + 'static,
+) {
+    let (of, config) = (of.to_owned(), watcher::Config::default().fields(fields));
+    let mut known = Known { recorder: Arc::clone(&crew.recorder), last: BTreeMap::new() };
+    let identity = |object: &K| PodRef { name: object.name_any(), uid: object.uid().unwrap_or_default() };
+    crew.spawn(async move {
+        loop {
+            let (mut changes, mut listed) = (pin!(watcher(api.clone(), config.clone())), BTreeSet::new());
+            // After an error the watch starts over with a list, whose end shows that it sees again.
+            let broken = loop {
+                match changes.next().await {
+                    Some(Ok(watcher::Event::Init)) => listed.clear(),
+                    Some(Ok(watcher::Event::InitApply(object))) => {
+                        listed.insert(identity(&object));
+                        // A namesake that went unseen must go first: some objects are recorded by name alone.
+                        known.forget(|it| it.name == object.name_any() && *it != identity(&object), &gone);
+                        known.note(identity(&object), changed(&object));
+                    }
+                    Some(Ok(watcher::Event::InitDone)) => {
+                        known.forget(|it| !listed.contains(it), &gone);
+                        known.recorder.event(Event::Watch { of: of.clone(), broken: None });
+                    }
+                    Some(Ok(watcher::Event::Apply(object))) => {
+                        known.note(identity(&object), changed(&object))
+                    }
+                    Some(Ok(watcher::Event::Delete(object))) => {
+                        known.forget(|it| *it == identity(&object), &gone)
+                    }
+                    Some(Err(error)) => break api::chain(&error),
+                    None => break "the watch ended".to_owned(),
+                }
+            };
+            known.recorder.event(Event::Watch { of: of.clone(), broken: Some(broken) });
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    });
+}
+
+/// The last event recorded for each object.
+struct Known {
+    recorder: Arc<Recorder>,
+    last: BTreeMap<PodRef, Event>,
+}
+
+impl Known {
+    fn note(&mut self, object: PodRef, event: Option<Event>) {
+        if let Some(event) = event.filter(|event| self.last.get(&object) != Some(event)) {
+            self.recorder.event(event.clone());
+            self.last.insert(object, event);
+        }
+    }
+
+    fn forget(&mut self, which: impl Fn(&PodRef) -> bool, gone: &impl Fn(PodRef) -> Option<Event>) {
+        let forgotten = self.last.extract_if(.., |object, _| which(object));
+        forgotten.filter_map(|(object, _)| gone(object)).for_each(|event| self.recorder.event(event));
+    }
+}

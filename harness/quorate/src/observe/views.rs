@@ -1,0 +1,136 @@
+//! Kubernetes objects, reduced to what the record keeps. Specs are left out: they can hold passwords.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{Event, Node, Pod, PodStatus};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kube::ResourceExt;
+use kube::core::{Selector, SelectorExt};
+use quorate_evidence::{BudgetView, KubeEvent, NodeView, PodView};
+use serde_json::json;
+
+pub(super) fn pod_view(pod: &Pod, members: &BTreeMap<String, String>) -> PodView {
+    let status = pod.status.clone().unwrap_or_default();
+    let mut view = PodView::default();
+    view.name = pod.name_any();
+    view.uid = pod.uid().unwrap_or_default();
+    view.labels = pod.labels().clone();
+    view.member = members.iter().all(|(key, value)| view.labels.get(key) == Some(value));
+    view.node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
+    view.ready = status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True");
+    view.terminating = pod.metadata.deletion_timestamp.is_some();
+    view.restarts =
+        status.container_statuses.iter().flatten().map(|it| it.restart_count.unsigned_abs()).sum();
+    view.problem = problem(&status);
+    view.phase = status.phase.unwrap_or_default();
+    view.ip = status.pod_ip;
+    view
+}
+
+fn problem(status: &PodStatus) -> Option<String> {
+    let said = |reason: &Option<String>, message: &Option<String>| {
+        Some([reason.as_deref()?].into_iter().chain(message.as_deref()).collect::<Vec<_>>().join(": "))
+    };
+    let unscheduled =
+        status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False");
+    let mut states =
+        status.container_statuses.iter().flatten().filter_map(|container| container.state.as_ref());
+    unscheduled.and_then(|it| said(&it.reason, &it.message)).or_else(|| {
+        states.find_map(|state| match (&state.waiting, &state.terminated) {
+            (Some(waiting), _) => said(&waiting.reason, &waiting.message),
+            (None, Some(ended)) => Some(format!("exited with code {}", ended.exit_code)),
+            (None, None) => None,
+        })
+    })
+}
+
+pub fn node_view(node: &Node) -> NodeView {
+    let spec = node.spec.clone().unwrap_or_default();
+    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let mut view = NodeView::default();
+    view.name = node.name_any();
+    view.ready = conditions.find(|it| it.type_ == "Ready").map_or("Unknown", |it| &it.status).to_owned();
+    view.unschedulable = spec.unschedulable.unwrap_or(false);
+    view.taints =
+        spec.taints.iter().flatten().map(|taint| format!("{}:{}", taint.key, taint.effect)).collect();
+    view
+}
+
+pub fn budget_view(budget: &PodDisruptionBudget) -> BudgetView {
+    let (spec, status) = (budget.spec.clone().unwrap_or_default(), json!(budget.status));
+    let text = |count: IntOrString| match count {
+        IntOrString::Int(number) => number.to_string(),
+        IntOrString::String(share) => share,
+    };
+    let number = |field: &str| status[field].as_i64().and_then(|number| number.try_into().ok()).unwrap_or(0);
+    let failed = status["conditions"].as_array().into_iter().flatten().any(|it| it["reason"] == "SyncFailed");
+    let mut view = BudgetView::default();
+    view.name = budget.name_any();
+    view.selector = json!(spec.selector);
+    view.min_available = spec.min_available.map(text);
+    view.max_unavailable = spec.max_unavailable.map(text);
+    view.expected = number("expectedPods");
+    view.healthy = number("currentHealthy");
+    view.desired = number("desiredHealthy");
+    view.allowed = number("disruptionsAllowed");
+    view.current = !failed && status["observedGeneration"].as_i64() >= budget.metadata.generation;
+    view
+}
+
+/// Whether a budget covers a pod with these labels. No selector covers none, and an empty one covers all.
+pub fn selects(budget: &BudgetView, labels: &BTreeMap<String, String>) -> bool {
+    let selector = serde_json::from_value::<LabelSelector>(budget.selector.clone()).ok();
+    selector
+        .and_then(|selector| Selector::try_from(selector).ok())
+        .is_some_and(|selector| selector.matches(labels))
+}
+
+pub(super) fn event_view(event: &Event) -> KubeEvent {
+    let about = &event.involved_object;
+    KubeEvent {
+        object: format!(
+            "{}/{}",
+            about.kind.as_deref().unwrap_or_default(),
+            about.name.as_deref().unwrap_or_default()
+        ),
+        reason: event.reason.clone().unwrap_or_default(),
+        message: event.message.clone().unwrap_or_default(),
+        warning: event.type_.as_deref() == Some("Warning"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::Value;
+
+    use super::*;
+
+    fn budget(selector: Value, status: Value) -> BudgetView {
+        let budget = json!({"metadata": {"generation": 2}, "spec": {"selector": selector}, "status": status});
+        budget_view(&serde_json::from_value(budget).unwrap())
+    }
+
+    #[rstest]
+    #[case(json!({"observedGeneration": 2}), true)]
+    #[case(json!({"observedGeneration": 1}), false)]
+    #[case(json!({"observedGeneration": 2, "conditions": [{"reason": "SyncFailed"}]}), false)]
+    #[case(json!(null), false)]
+    fn a_stale_or_failed_status_is_not_current(#[case] status: Value, #[case] current: bool) {
+        assert_eq!(budget(json!({}), status).current, current);
+    }
+
+    #[rstest]
+    #[case(json!(null), false)]
+    #[case(json!({}), true)]
+    #[case(json!({"matchLabels": {"app": "other"}}), false)]
+    #[case(json!({"matchExpressions": [{"key": "role", "operator": "NotIn", "values": ["x"]}]}), true)]
+    fn selectors_follow_policy_v1(#[case] selector: Value, #[case] covered: bool) {
+        assert_eq!(
+            selects(&budget(selector, json!(null)), &BTreeMap::from([("app".into(), "store".into())])),
+            covered
+        );
+    }
+}

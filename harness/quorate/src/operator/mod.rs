@@ -1,0 +1,36 @@
+//! Doing what a profile says: installing the operator, and deploying a store with it.
+
+mod deploy;
+mod generate;
+mod install;
+mod startup;
+mod verify;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use self::deploy::{credentials, deploy};
+pub use self::install::{fingerprint, install};
+pub use self::startup::unless_doomed;
+pub use self::verify::{Running, running_images, verify_image};
+use crate::{api, tool};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("installing {0}: {1}")]
+    Step(String, Box<Error>),
+    #[error("pod {pod} cannot start: {reason}")]
+    Doomed { pod: String, reason: String },
+    #[error("the {role} is not the image asked for, {asked}: {found}")]
+    WrongImage { role: String, asked: String, found: String },
+    #[error("cannot generate certificates: {0}")]
+    Certificates(#[from] rcgen::Error),
+    #[error("{}: {cause}", .0.display(), cause = .1)]
+    Io(PathBuf, io::Error),
+    #[error(transparent)]
+    Manifest(#[from] Box<quorate_plan::Error>),
+    #[error(transparent)]
+    Api(#[from] api::Error),
+    #[error(transparent)]
+    Tool(#[from] tool::Error),
+}

@@ -1,0 +1,141 @@
+//! The one place through which everything that happens in a run passes: clock, record, state and progress.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use quorate_evidence::{Data, Ending, Event, Header, Nanos, Operation, Stamped, Writer};
+use quorate_judge::State;
+use tokio::sync::watch;
+
+use crate::lock;
+use crate::run::{Listener, Progress};
+use crate::secrets::Secrets;
+
+struct Inner {
+    writer: Writer,
+    state: State,
+    acknowledged: u64,
+    last_refusal: Option<String>,
+    ended: bool,
+}
+
+pub struct Recorder {
+    pub dir: PathBuf,
+    pub secrets: Secrets,
+    zero: Instant,
+    inner: Mutex<Inner>,
+    changed: watch::Sender<()>,
+    listener: Listener,
+}
+
+impl Recorder {
+    pub fn create(dir: &Path, header: &Header, secrets: Secrets, listener: Listener) -> io::Result<Self> {
+        let (writer, state) = (Writer::create(dir, header)?, State::new(header.members));
+        let inner = Mutex::new(Inner { writer, state, acknowledged: 0, last_refusal: None, ended: false });
+        Ok(Self {
+            dir: dir.to_owned(),
+            secrets,
+            zero: Instant::now(),
+            inner,
+            changed: watch::Sender::new(()),
+            listener,
+        })
+    }
+
+    pub fn now(&self) -> Nanos {
+        self.zero.elapsed().as_nanos().try_into().unwrap_or(Nanos::MAX)
+    }
+
+    pub fn event(&self, event: Event) {
+        self.append(|_| event);
+    }
+
+    pub fn stage(&self, text: impl Into<String>) {
+        self.event(Event::Stage(text.into()));
+    }
+
+    pub fn trouble(&self, trouble: impl ToString) {
+        self.event(Event::Trouble(trouble.to_string()));
+    }
+
+    /// Closes the record, and says why it is incomplete if a write to it failed.
+    pub fn end(&self, how: Ending) -> Option<String> {
+        self.append(|inner| Event::Ended { how, operations: inner.writer.operations() });
+        lock(&self.inner).writer.failure().map(str::to_owned)
+    }
+
+    fn append(&self, event: impl FnOnce(&Inner) -> Event) {
+        let mut inner = lock(&self.inner);
+        if inner.ended {
+            return;
+        }
+        // Stamped under the lock, so that lines are in time order.
+        let mut stamped = Stamped { at_ns: self.now(), event: event(&inner) };
+        stamped.event.foreign_text(&mut |text| self.secrets.mask_in_place(text));
+        // The writer remembers a failure, and a record without its last line passes nothing.
+        let _ = inner.writer.event(&stamped);
+        inner.state.apply(&stamped);
+        inner.ended = matches!(stamped.event, Event::Ended { .. });
+        drop(inner);
+        self.changed.send_replace(());
+        (self.listener)(Progress::Event(&stamped));
+    }
+
+    pub fn operation(&self, mut operation: Operation) {
+        operation.error.iter_mut().for_each(|error| self.secrets.mask_in_place(error));
+        let mut inner = lock(&self.inner);
+        if inner.ended {
+            return;
+        }
+        let _ = inner.writer.operation(&operation);
+        inner.acknowledged += u64::from(operation.is_acknowledged_write());
+        inner.last_refusal = operation.error.take().or(inner.last_refusal.take());
+        drop(inner);
+        if operation.is_acknowledged_write() {
+            (self.listener)(Progress::Acknowledged);
+        }
+    }
+
+    pub fn copy(&self, uid: &str, data: &Data) {
+        let _ = lock(&self.inner).writer.copy(uid, data);
+    }
+
+    /// How many writes have been acknowledged.
+    pub fn acknowledged(&self) -> u64 {
+        lock(&self.inner).acknowledged
+    }
+
+    /// The last error that an operation met.
+    pub fn last_refusal(&self) -> Option<String> {
+        lock(&self.inner).last_refusal.clone()
+    }
+
+    pub fn state<T>(&self, read: impl FnOnce(&State) -> T) -> T {
+        read(&lock(&self.inner).state)
+    }
+
+    /// Calls `probe` after each event until it gives a value, or `within` has passed.
+    pub async fn until<T>(&self, within: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+        let mut changed = self.changed.subscribe();
+        let wait = async {
+            loop {
+                if let Some(value) = probe() {
+                    return Some(value);
+                }
+                changed.changed().await.ok()?;
+            }
+        };
+        tokio::time::timeout(within, wait).await.ok().flatten()
+    }
+
+    /// Waits until the state gives a value.
+    pub async fn wait_for<T>(
+        &self,
+        within: Duration,
+        mut probe: impl FnMut(&State) -> Option<T>,
+    ) -> Option<T> {
+        self.until(within, || self.state(&mut probe)).await
+    }
+}

@@ -1,0 +1,62 @@
+//! Reading each member's own copy of the data, once the writes have stopped.
+
+use futures::future::join_all;
+use quorate_evidence::{Data, Event, FinalCopy, MemberView};
+
+use crate::observe::{Roster, Seat};
+use crate::recorder::Recorder;
+use crate::workload::PREFIX;
+
+/// A write of unknown outcome can commit while the copies are read, and would make equal members differ.
+/// Copies count only if no member moved meanwhile. Nothing new is being written, so a few passes are enough.
+const PASSES: usize = 5;
+
+struct Reading {
+    view: Option<MemberView>,
+    /// How far the member had come, and what it held.
+    copy: Result<(i64, Data), String>,
+}
+
+pub(super) async fn read(roster: &Roster, recorder: &Recorder) {
+    let seats = roster.seats();
+    let mut readings = Vec::new();
+    for _ in 0..PASSES {
+        readings = join_all(seats.iter().map(read_one)).await;
+        let moved =
+            join_all(seats.iter().zip(&mut readings).map(|(seat, reading)| void_if_moved(seat, reading)))
+                .await;
+        if !moved.contains(&true) {
+            break;
+        }
+    }
+    for (seat, Reading { view, copy }) in seats.into_iter().zip(readings) {
+        let keys = copy.as_ref().map_or(0, |(_, data)| {
+            recorder.copy(&seat.pod.uid, data);
+            data.len() as u64
+        });
+        recorder.event(Event::Copy(FinalCopy { pod: seat.pod, view, keys, error: copy.err() }));
+    }
+}
+
+async fn read_one(seat: &Seat) -> Reading {
+    let view = seat.client.view().await;
+    let copy = async {
+        view.as_ref().map_err(Clone::clone)?;
+        let mark = seat.client.catch_up().await.map_err(|cause| format!("it did not catch up: {cause}"))?;
+        Ok((mark, seat.client.export(PREFIX).await?))
+    };
+    Reading { copy: copy.await, view: view.ok() }
+}
+
+async fn void_if_moved(seat: &Seat, reading: &mut Reading) -> bool {
+    let Ok((before, _)) = &reading.copy else { return false };
+    let after = seat.client.catch_up().await;
+    let moved = after.as_ref() != Ok(before);
+    if moved {
+        reading.copy = Err(after.map_or_else(
+            |cause| cause,
+            |_| "its data kept changing after the writes had stopped".to_owned(),
+        ));
+    }
+    moved
+}

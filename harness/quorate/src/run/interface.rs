@@ -1,0 +1,109 @@
+//! What a caller gives to a run, and hears from it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use quorate_evidence::{Header, Stamped};
+use quorate_judge::RunReport;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+/// Hears of a run's progress. It is called from several threads, and must not block.
+pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+
+/// The one stream of news that every reporter is fed from.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// A scenario begins.
+    Started(&'a Header),
+    /// This went into its record.
+    Event(&'a Stamped),
+    /// The store acknowledged a write.
+    Acknowledged,
+    /// The scenario is judged, and the reports are up to date.
+    Finished(&'a RunReport),
+    /// The run waits for [`Options::resume`]. This command reaches the cluster.
+    Paused(&'a str),
+    /// Something that belongs to no scenario.
+    Notice(&'a str),
+}
+
+/// Where the relay and the specimen come from.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Agent {
+    /// A `quorate` executable for Linux, of which an image is made.
+    Executable(PathBuf),
+    /// An image, or an archive of one, whose entry point is `quorate`.
+    Image(String),
+}
+
+/// Stops a run in good order: reports are written, faults undone and the cluster deleted.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupt {
+    token: CancellationToken,
+    cause: Arc<OnceLock<String>>,
+}
+
+impl Interrupt {
+    /// Stops the run. The cause, such as `SIGTERM`, goes into the reports.
+    pub fn raise(&self, cause: &str) {
+        self.cause.get_or_init(|| cause.to_owned());
+        self.token.cancel();
+    }
+
+    /// The first cause given, if it has been raised.
+    pub fn cause(&self) -> Option<String> {
+        self.cause.get().cloned()
+    }
+
+    pub(crate) async fn raised(&self) {
+        self.token.cancelled().await;
+    }
+}
+
+/// How to run.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The folder for the reports and records. Earlier ones in it are moved aside.
+    pub out: PathBuf,
+    /// Where the relay and the specimen come from.
+    pub agent: Agent,
+    /// The seed of every random choice of a target.
+    pub seed: u64,
+    /// The nodes' image, instead of the pinned one.
+    pub node_image: Option<String>,
+    /// Leaves the cluster up.
+    pub keep: bool,
+    /// Holds the faults of a scenario that does not pass, until [`Options::resume`] is notified.
+    pub pause_on_failure: bool,
+    /// Ends a pause, by `notify_waiters`.
+    pub resume: Arc<Notify>,
+    /// Stops the run.
+    pub interrupt: Interrupt,
+    /// Hears of its progress.
+    pub listener: Listener,
+    /// What the command that reruns a scenario needs beyond its name, operator and seed.
+    pub rerun_args: Vec<String>,
+}
+
+impl Options {
+    /// A silent run with a random seed.
+    pub fn new(out: impl Into<PathBuf>, agent: Agent) -> Self {
+        Self {
+            out: out.into(),
+            agent,
+            // Small enough to type, and to survive a JSON reader that has only floats.
+            seed: rand::random::<u32>().into(),
+            node_image: None,
+            keep: false,
+            pause_on_failure: false,
+            resume: Arc::default(),
+            interrupt: Interrupt::default(),
+            listener: Arc::new(|_| {}),
+            rerun_args: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! One scenario, stage by stage: set up, load, shake, heal, read.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use quorate_evidence::{Event, Nanos};
+use quorate_judge::{STEADY_NS, State};
+use quorate_plan::Plan;
+use tokio::time::timeout;
+
+use super::setup::{self, Site};
+use super::steps::{self, Stage};
+use super::{Options, Session, copies};
+use crate::cluster::{self, Cluster};
+use crate::fault::Nemesis;
+use crate::observe::{self, Crew};
+use crate::recorder::Recorder;
+use crate::workload::{self, Workload};
+use crate::{api, image, lease, operator, span, store};
+
+const FIRST_WRITE: Duration = Duration::from_secs(15);
+const PRELOAD: Duration = Duration::from_secs(1800);
+
+/// Trouble: the harness could not do what the scenario asks.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Error {
+    #[error("{0}{1}")]
+    NotReady(api::Error, String),
+    #[error("the store never became healthy: {0}")]
+    NeverHealthy(String),
+    #[error("no member pod has a container named {0}")]
+    NoContainer(String),
+    #[error("no write was acknowledged (last answer: {0})")]
+    NoWrite(String),
+    #[error("loading the data took more than {}", span(PRELOAD))]
+    SlowPreload,
+    #[error(transparent)]
+    Preload(#[from] workload::PreloadError),
+    #[error(transparent)]
+    Steps(#[from] steps::Error),
+    #[error(transparent)]
+    Plan(#[from] Box<quorate_plan::Error>),
+    #[error(transparent)]
+    Lease(#[from] lease::Error),
+    #[error(transparent)]
+    Image(#[from] image::Error),
+    #[error(transparent)]
+    Cluster(#[from] cluster::Error),
+    #[error(transparent)]
+    Operator(#[from] operator::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Api(#[from] api::Error),
+    #[error(transparent)]
+    Tool(#[from] crate::tool::Error),
+}
+
+/// What a scenario has started. It lives outside the scenario's future, which an interruption drops.
+struct Started {
+    observers: Crew,
+    cluster: Option<(Cluster, Vec<u64>)>,
+    workload: Option<Workload>,
+}
+
+/// Runs a scenario into `recorder`. Returns its cluster, in which faults may still be held.
+pub(super) async fn run(
+    plan: &Plan,
+    options: &Options,
+    recorder: &Arc<Recorder>,
+    session: &mut Option<Session>,
+) -> Option<Cluster> {
+    let mut started = Started { observers: Crew::new(Arc::clone(recorder)), cluster: None, workload: None };
+    tokio::select! {
+        result = AssertUnwindSafe(Box::pin(stages(plan, options, session, &mut started))).catch_unwind() => match result {
+            Ok(Ok(())) => {}
+            Ok(Err(trouble)) => recorder.trouble(trouble),
+            Err(_) => recorder.trouble("the harness panicked"),
+        },
+        () = options.interrupt.raised() => {}
+    }
+
+    if let Some(workload) = &started.workload {
+        workload.abandon().await;
+    }
+    started.observers.stop().await;
+    if let Err(error) = observe::mask_logs(recorder) {
+        recorder.trouble(format!("cannot mask the secrets in the logs: {error}"));
+    }
+    let (cluster, audit) = started.cluster?;
+    if let Err(error) = observe::save_audit_log(&cluster, &audit, recorder).await {
+        recorder.trouble(format!("cannot save the audit log: {error}"));
+    }
+    Some(cluster)
+}
+
+async fn stages(
+    plan: &Plan,
+    options: &Options,
+    session: &mut Option<Session>,
+    started: &mut Started,
+) -> Result<(), Error> {
+    let recorder = Arc::clone(&started.observers.recorder);
+    let session = match session {
+        Some(session) => session,
+        None => session.insert(Session::open(options).await?),
+    };
+    let site = setup::site(plan, options, &recorder, session).await?;
+    started.cluster = Some((site.cluster.clone(), observe::start_of_audit_log(&site.cluster).await?));
+    let roster = setup::store(plan, &site, &started.observers).await?;
+
+    let workload = started.workload.insert(Workload::new(&recorder, roster.clone()));
+    load(plan, workload, &recorder).await?;
+    shake(plan, options, &site, &recorder).await?;
+    await_recovery(plan, &recorder).await;
+    workload.stop().await;
+
+    recorder.stage("reading each member's own copy");
+    copies::read(&roster, &recorder).await;
+    // The operator may have been restarted since set-up, from a tag that now means something else.
+    Ok(setup::verify_operator(&site).await?)
+}
+
+/// Starts the clients, and makes sure that there is something to lose before the first fault.
+async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(), Error> {
+    if plan.scenario.preload > 0 {
+        recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
+        timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
+    }
+    let before = recorder.acknowledged();
+    workload.start();
+    let written = recorder.until(FIRST_WRITE, || (recorder.acknowledged() > before).then_some(())).await;
+    written.ok_or_else(|| Error::NoWrite(recorder.last_refusal().unwrap_or_else(|| "none".to_owned())))
+}
+
+/// Takes the steps, and heals whatever they leave.
+async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder) -> Result<(), steps::Error> {
+    let container = &site.subject.members.container;
+    let nemesis =
+        Nemesis::new(&site.cluster, recorder, &site.namespace, container, plan.members, options.seed);
+    let stage = Stage { nemesis, pause_on_failure: options.pause_on_failure };
+    let deadline = plan.scenario.deadline;
+    match timeout(deadline, stage.sequence(&plan.scenario.steps))
+        .await
+        .unwrap_or(Err(steps::Error::Deadline(deadline)))
+    {
+        Ok(()) => {}
+        Err(trouble) if options.pause_on_failure => return Err(trouble),
+        // The rest still runs: a step that cannot be taken is often the sign of a failure that it will show.
+        Err(trouble) => recorder.trouble(trouble),
+    }
+    stage.heal().await
+}
+
+/// Waits until `converges` can be decided, one way or the other.
+async fn await_recovery(plan: &Plan, recorder: &Recorder) {
+    recorder.event(Event::Recovering);
+    let within = Duration::from_millis(plan.limits.recovery_ms);
+    let deadline: Nanos = recorder.now().saturating_add(plan.limits.recovery_ms.saturating_mul(1_000_000));
+    let decided = |state: &State| {
+        let hopeless = state.now() > deadline && state.healthy_since().is_none_or(|since| since > deadline);
+        (state.is_steady() || hopeless).then_some(())
+    };
+    recorder.wait_for(within + Duration::from_nanos(STEADY_NS) * 2, decided).await;
+}

@@ -1,0 +1,174 @@
+//! From a plan to a healthy store with observers on it. Nothing that goes wrong here is the store's failure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+
+use quorate_evidence::{Environment, Event};
+use quorate_judge::State;
+use quorate_plan::{Plan, Subject};
+use serde_json::json;
+
+use super::images::AGENT;
+use super::scenario::Error;
+use super::steps::is_healthy;
+use super::{Options, Session};
+use crate::api::{self, Locator};
+use crate::cluster::{Cluster, SCENARIO_LABEL, Wanted};
+use crate::image::Image;
+use crate::observe::{self, Crew, Roster};
+use crate::operator::{self, Running};
+use crate::recorder::Recorder;
+use crate::store::{self, Route, Tls};
+
+/// A store's members may crash a few times while they wait for each other.
+const STORE_RESTARTS: i32 = 3;
+
+/// A cluster with the operator in it, and what is to be deployed there.
+pub(super) struct Site {
+    pub cluster: Cluster,
+    pub subject: Subject,
+    pub namespace: String,
+    images: BTreeMap<String, Image>,
+    environment: Environment,
+}
+
+pub(super) async fn site(
+    plan: &Plan,
+    options: &Options,
+    recorder: &Recorder,
+    session: &mut Session,
+) -> Result<Site, Error> {
+    recorder.stage("preparing images");
+    let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
+    let agent = session.images.get(AGENT, &options.agent, recorder).await?;
+    let mut images = BTreeMap::new();
+    for (role, source) in &plan.images {
+        images.insert(role.clone(), session.images.get(source, &options.agent, recorder).await?);
+    }
+    let namespace = format!("quorate-{:.6}", crate::random_token());
+    let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
+    let subject = plan.render(&namespace, &names).map_err(Box::new)?;
+
+    let mut environment = Environment::default();
+    environment.namespace.clone_from(&namespace);
+    let roles = images.iter().map(|(role, image)| (role.as_str(), image)).chain([("agent", &agent)]);
+    let recorded = |image: &Image| quorate_evidence::Image { name: image.reference(), id: image.id.clone() };
+    environment.images = roles.map(|(role, image)| (role.to_owned(), recorded(image))).collect();
+    environment.images.insert("node".to_owned(), node_image.clone());
+    recorder.event(Event::Environment(environment.clone()));
+
+    let wanted = Wanted {
+        kind_file: &plan.scenario.cluster,
+        profile: &plan.profile.name,
+        node_image: &node_image,
+        agent: &agent,
+        images: &images,
+        install: &subject.install,
+    };
+    let (cluster, reused) = session.pool.acquire(&wanted, recorder).await?;
+    recorder.secrets.add(&cluster.facts.relay_token);
+    environment.cluster.clone_from(&cluster.name);
+    environment.reused = reused;
+    environment.versions.clone_from(&cluster.facts.versions);
+    recorder.event(Event::Environment(environment.clone()));
+    Ok(Site { cluster, subject, namespace, images, environment })
+}
+
+/// Deploys the store, and returns once its members themselves say that they are healthy.
+pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<Roster, Error> {
+    let Site { cluster, subject, namespace, .. } = site;
+    let (client, recorder) = (&cluster.client, &*observers.recorder);
+    verify_operator(site).await?;
+
+    recorder.stage(format!("deploying {} members in the namespace {namespace}", plan.members));
+    let labels = json!({SCENARIO_LABEL: plan.scenario.name});
+    api::apply(
+        client,
+        &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}),
+        "",
+    )
+    .await?;
+    observe::watch_cluster(observers, cluster, namespace, subject.members.selector.clone());
+    observe::heartbeat(observers, cluster.relay.clone());
+    observe::watch_resource(observers, client, &Locator::of(&subject.resource, namespace)).await?;
+
+    let watched: BTreeSet<String> =
+        cluster.facts.operator_namespaces.iter().chain([namespace]).cloned().collect();
+    let deploy = async {
+        operator::deploy(client, subject, namespace, &recorder.secrets).await?;
+        operator::credentials(client, subject, namespace, &recorder.secrets).await
+    };
+    let credentials =
+        operator::unless_doomed(client, &watched, STORE_RESTARTS, deploy).await.map_err(|error| {
+            let pods = recorder.state(|state| {
+                state
+                    .pods()
+                    .filter_map(|pod| Some(format!("; {}: {}", pod.name, pod.problem.as_ref()?)))
+                    .collect()
+            });
+            match error {
+                operator::Error::Api(cause @ api::Error::NotReady { .. }) => Error::NotReady(cause, pods),
+                other => other.into(),
+            }
+        })?;
+
+    let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
+    let (kind, relay, port) = (plan.profile.store, cluster.relay.clone(), subject.members.port);
+    let roster = observe::watch_members(observers, move |pod, ip| {
+        let route = Route {
+            relay: relay.clone(),
+            address: SocketAddr::new(ip, port),
+            pod: pod.name.clone(),
+            tls: tls.clone(),
+        };
+        store::client(kind, route, credentials.login.clone())
+    });
+    let healthy =
+        async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
+    operator::unless_doomed(client, &watched, STORE_RESTARTS, healthy)
+        .await?
+        .ok_or_else(|| Error::NeverHealthy(recorder.state(State::describe_health)))?;
+    verify_store(plan, site, recorder).await?;
+    Ok(roster)
+}
+
+pub(super) async fn verify_operator(site: &Site) -> Result<(), operator::Error> {
+    let Some(asked) = site.images.get("operator") else { return Ok(()) };
+    let running =
+        operator::running_images(&site.cluster.client, &site.cluster.facts.operator_namespaces, "").await?;
+    operator::verify_image("operator", asked, &running, |_| false)
+}
+
+/// Records the image that the members run, and holds it to the one asked for.
+async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(), Error> {
+    let members = &site.subject.members;
+    let selector: Vec<String> =
+        members.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let running = operator::running_images(
+        &site.cluster.client,
+        std::slice::from_ref(&site.namespace),
+        &selector.join(","),
+    )
+    .await?;
+    let is_store = |it: &Running| it.container == members.container;
+    let found = running
+        .iter()
+        .find(|it| is_store(it))
+        .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
+
+    match site.images.get("store") {
+        // The user's own resource names its own image.
+        Some(asked) if !plan.has_own_resource() || found.name == asked.reference() => {
+            Ok(operator::verify_image("store", asked, &running, is_store)?)
+        }
+        _ => {
+            let mut environment = site.environment.clone();
+            environment.images.insert(
+                "store".to_owned(),
+                quorate_evidence::Image { name: found.name.clone(), id: found.id.clone() },
+            );
+            recorder.event(Event::Environment(environment));
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! The etcd client.
+
+use std::error::Error as _;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use etcd_client::{Channel, Client, ConnectOptions, GetOptions, GetResponse, ResponseHeader};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use hyper_util::rt::TokioIo;
+use quorate_evidence::{Data, MemberView, Outcome};
+use tokio::time::timeout;
+use tonic::transport::Endpoint;
+
+use super::transport::{Route, Unreachable};
+use super::{Failure, Member, Reply, fingerprint};
+use crate::api::chain;
+use crate::lock;
+
+const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
+const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
+/// Checking a password is slow by design.
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(4);
+const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
+const PAGE: i64 = 200;
+/// A key that is read for the sake of the consensus that it takes.
+const BARRIER: &str = "quorate-barrier";
+
+/// Errors that etcd gives before it proposes a write, or instead of applying it.
+///
+/// "database space exceeded" is not one: the write that first crosses the quota is applied, then reported so.
+const NOT_APPLIED: [&str; 4] = [
+    "etcdserver: too many requests",
+    "etcdserver: request is too large",
+    "etcdserver: rpc not supported for learner",
+    "raft proposal dropped",
+];
+
+/// As above, and they also mean that the connection's login is void.
+const NOT_LOGGED_IN: [&str; 4] = [
+    "etcdserver: user name is empty",
+    "etcdserver: invalid auth token",
+    "etcdserver: permission denied",
+    "etcdserver: revision of auth store is old",
+];
+
+pub struct Etcd {
+    route: Route,
+    login: Option<(String, String)>,
+    client: Mutex<Option<Client>>,
+}
+
+impl Etcd {
+    pub fn new(route: Route, login: Option<(String, String)>) -> Self {
+        Self { route, login, client: Mutex::new(None) }
+    }
+
+    async fn connect(&self) -> Result<Client, String> {
+        let route = self.route.clone();
+        let connector = tower::service_fn(move |_| {
+            let route = route.clone();
+            async move { route.open("h2").await.map(TokioIo::new) }
+        });
+        let endpoint =
+            Endpoint::from_shared(format!("http://{}", self.route.address)).map_err(|error| chain(&error))?;
+        let channel = endpoint.connect_with_connector(connector).await.map_err(|error| root_cause(&error))?;
+        let open =
+            |options: Option<ConnectOptions>| Client::from_channel(Channel::Tonic(channel.clone()), options);
+
+        let options =
+            self.login.as_ref().map(|(user, password)| ConnectOptions::new().with_user(user, password));
+        let client = match timeout(LOGIN_TIMEOUT, open(options))
+            .await
+            .map_err(|_| "no answer to the login")?
+        {
+            // Some operators make the password long before they turn authentication on.
+            Err(error) if describe(&error) == "etcdserver: authentication is not enabled" => open(None).await,
+            other => other,
+        };
+        client.map_err(|error| describe(&error))
+    }
+
+    /// Makes one call on the present connection.
+    async fn call<T, F: Future<Output = Result<T, etcd_client::Error>>>(
+        &self,
+        within: Duration,
+        call: impl FnOnce(Client) -> F,
+    ) -> Result<T, Failure> {
+        let Some(client) = lock(&self.client).clone() else {
+            return Err(Failure { outcome: Outcome::Refused, cause: "not connected".to_owned() });
+        };
+        match timeout(within, call(client)).await {
+            Ok(Ok(answer)) => Ok(answer),
+            Ok(Err(error)) => {
+                let failure = classify(&error);
+                if NOT_LOGGED_IN.contains(&failure.cause.as_str()) {
+                    *lock(&self.client) = None;
+                }
+                Err(failure)
+            }
+            Err(_) => Err(Failure {
+                outcome: Outcome::Unknown,
+                cause: format!("no answer within {}", crate::span(within)),
+            }),
+        }
+    }
+
+    async fn read(
+        &self,
+        within: Duration,
+        key: impl Into<Vec<u8>>,
+        options: Option<GetOptions>,
+    ) -> Result<GetResponse, Failure> {
+        self.call(within, |mut client| async move { client.get(key, options).await }).await
+    }
+
+    async fn ask(&self) -> Result<MemberView, String> {
+        if lock(&self.client).is_none() {
+            let client = self.connect().await?;
+            *lock(&self.client) = Some(client);
+        }
+        let (status, list, read) = tokio::join!(
+            self.call(VIEW_TIMEOUT, |mut client| async move { client.status().await }),
+            self.call(VIEW_TIMEOUT, |mut client| async move { client.member_list().await }),
+            self.read(VIEW_TIMEOUT, BARRIER, None),
+        );
+        let (status, list) = status.and_then(|status| Ok((status, list?))).map_err(|failure| {
+            // A connection that was cut without a word would hang for minutes after the member is back.
+            *lock(&self.client) = None;
+            failure.cause
+        })?;
+        let header = status.header().ok_or("its status has no header")?;
+        let ids = |learners: bool| {
+            let mut ids: Vec<String> = list
+                .members()
+                .iter()
+                .filter(|it| it.is_learner() == learners)
+                .map(|it| hex(it.id()))
+                .collect();
+            ids.sort();
+            ids
+        };
+        let mut view = MemberView::default();
+        view.cluster = hex(header.cluster_id());
+        view.id = hex(header.member_id());
+        view.leader = (status.leader() != 0).then(|| hex(status.leader()));
+        view.term = status.raft_term();
+        view.committed = status.raft_index();
+        view.applied = status.raft_applied_index();
+        view.voters = ids(false);
+        view.learners = ids(true);
+        view.serving = read.is_ok();
+        view.alarms = status
+            .errors()
+            .iter()
+            .filter(|it| *it != "etcdserver: no leader")
+            .map(|it| it.trim().to_owned())
+            .collect();
+        view.version = format!("etcd {}", status.version());
+        Ok(view)
+    }
+
+    async fn pages(&self, prefix: &str) -> Result<Data, String> {
+        let (mut data, mut from) = (Data::new(), prefix.as_bytes().to_vec());
+        let end = [prefix.as_bytes(), &[0xFF]].concat();
+        loop {
+            // Serializable: from this member's own copy, without asking the leader.
+            let options = GetOptions::new().with_range(end.clone()).with_serializable().with_limit(PAGE);
+            let page =
+                self.read(EXPORT_TIMEOUT, from, Some(options)).await.map_err(|failure| failure.cause)?;
+            data.extend(
+                page.kvs().iter().map(|pair| {
+                    (String::from_utf8_lossy(pair.key()).into_owned(), fingerprint(pair.value()))
+                }),
+            );
+            match page.kvs().last() {
+                Some(last) if page.more() => from = [last.key(), &[0]].concat(),
+                _ => return Ok(data),
+            }
+        }
+    }
+}
+
+impl Member for Etcd {
+    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>> {
+        let put =
+            self.call(OPERATION_TIMEOUT, |mut client| async move { client.put(key, value, None).await });
+        put.map(|put| {
+            put.map(|answer| Reply { value: None, revision: answer.header().map(ResponseHeader::revision) })
+        })
+        .boxed()
+    }
+
+    fn get(&self, key: String) -> BoxFuture<'_, Result<Reply, Failure>> {
+        let reply = |answer: GetResponse| Reply {
+            value: answer.kvs().first().map(|pair| pair.value().to_vec()),
+            revision: answer.header().map(ResponseHeader::revision),
+        };
+        self.read(OPERATION_TIMEOUT, key, None).map(move |read| read.map(reply)).boxed()
+    }
+
+    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
+        self.ask().boxed()
+    }
+
+    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>> {
+        let revision = |read: Result<Reply, Failure>| {
+            read.map_err(|failure| failure.cause)?
+                .revision
+                .ok_or_else(|| "its answer has no revision".to_owned())
+        };
+        self.get(BARRIER.to_owned()).map(revision).boxed()
+    }
+
+    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {
+        self.pages(prefix).boxed()
+    }
+}
+
+/// As etcd's logs and etcdctl print it.
+fn hex(id: u64) -> String {
+    format!("{id:x}")
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .last()
+        .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn describe(error: &etcd_client::Error) -> String {
+    match error {
+        etcd_client::Error::GRpcStatus(status) => {
+            status.source().map_or_else(|| status.message().to_owned(), root_cause)
+        }
+        other => other.to_string(),
+    }
+}
+
+fn classify(error: &etcd_client::Error) -> Failure {
+    let cause = describe(error);
+    let never_sent = match error {
+        etcd_client::Error::GRpcStatus(status) => {
+            std::iter::successors(status.source(), |&cause| cause.source())
+                .any(|cause| cause.is::<Unreachable>())
+        }
+        _ => false,
+    };
+    let refused = never_sent || NOT_APPLIED.iter().chain(&NOT_LOGGED_IN).any(|text| cause == *text);
+    Failure { outcome: if refused { Outcome::Refused } else { Outcome::Unknown }, cause }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use tonic::Status;
+
+    use super::*;
+
+    #[rstest]
+    #[case(Status::unavailable("etcdserver: request timed out"), Outcome::Unknown)]
+    #[case(
+        Status::unavailable("etcdserver: request timed out, possibly due to previous leader failure"),
+        Outcome::Unknown
+    )]
+    #[case(Status::unavailable("etcdserver: leader changed"), Outcome::Unknown)]
+    #[case(Status::unknown("etcdserver: server stopped"), Outcome::Unknown)]
+    #[case(Status::unavailable("cannot connect: said the server"), Outcome::Unknown)]
+    #[case(Status::resource_exhausted("etcdserver: mvcc: database space exceeded"), Outcome::Unknown)]
+    #[case(Status::resource_exhausted("etcdserver: too many requests"), Outcome::Refused)]
+    #[case(Status::unauthenticated("etcdserver: invalid auth token"), Outcome::Refused)]
+    fn only_errors_known_to_precede_the_commit_are_refusals(
+        #[case] status: Status,
+        #[case] outcome: Outcome,
+    ) {
+        assert_eq!(classify(&status.into()).outcome, outcome);
+    }
+}

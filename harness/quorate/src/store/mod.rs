@@ -1,0 +1,85 @@
+//! Speaking to a store's members, each by its own address.
+
+mod etcd;
+#[cfg(test)]
+mod real_server;
+mod transport;
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use quorate_evidence::{Data, MemberView, Outcome};
+use quorate_plan::StoreKind;
+
+pub use self::transport::{Route, Tls};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the profile's TLS material is unusable: {0}")]
+    Material(String),
+}
+
+/// What a profile's Secrets hold. Not `Debug`, so that it cannot be logged.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    pub tls: Option<TlsMaterial>,
+    /// User and password.
+    pub login: Option<(String, String)>,
+}
+
+/// In PEM.
+#[derive(Clone)]
+pub struct TlsMaterial {
+    /// The name that members' certificates are checked for. `{pod}` stands for a pod's name.
+    pub server_name: String,
+    pub ca: Vec<u8>,
+    /// Certificate and key.
+    pub identity: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+/// An operation that was not acknowledged.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    /// Refused only if it was never sent, or the error is known to come before the commit.
+    pub outcome: Outcome,
+    pub cause: String,
+}
+
+/// An acknowledged operation.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply {
+    pub value: Option<Vec<u8>>,
+    pub revision: Option<i64>,
+}
+
+/// A client of one member. Every call has a deadline, and none is ever repeated.
+pub trait Member: Send + Sync {
+    /// Writes a key.
+    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>>;
+
+    /// Reads a key, with consensus.
+    fn get(&self, key: String) -> BoxFuture<'_, Result<Reply, Failure>>;
+
+    /// Asks for the member's own view. This is also the call that connects, so that no operation waits for that.
+    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>>;
+
+    /// Returns once the member has applied all that its cluster has committed, with a mark of how far that is.
+    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>>;
+
+    /// Reads the keys under `prefix` from the member's own copy, as [`fingerprint`]s.
+    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>>;
+}
+
+pub fn client(kind: StoreKind, route: Route, login: Option<(String, String)>) -> Arc<dyn Member> {
+    match kind {
+        StoreKind::Etcd => Arc::new(etcd::Etcd::new(route, login)),
+    }
+}
+
+/// A value as the record holds it: itself if it is short text, else its length and digest.
+pub fn fingerprint(value: &[u8]) -> String {
+    match std::str::from_utf8(value) {
+        Ok(text) if text.len() <= 64 => text.to_owned(),
+        _ => format!("{} bytes, sha256 {:.24}", value.len(), crate::digest(value)),
+    }
+}

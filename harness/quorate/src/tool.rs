@@ -1,0 +1,148 @@
+//! Running the programs that quorate drives. Arguments are passed as they are, never through a shell.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` is not installed: `quorate doctor` says how to get it")]
+    Missing(String),
+    #[error("cannot run `{0}`: {1}")]
+    Io(String, io::Error),
+    #[error("`{0}` did not finish within {within}", within = crate::span(*.1))]
+    Timeout(String, Duration),
+    #[error("`{command}` failed: {said}")]
+    Failed { command: String, said: String },
+}
+
+/// One call of a program, with a deadline.
+pub struct Tool {
+    command: Command,
+    input: Option<Vec<u8>>,
+    deadline: Duration,
+}
+
+pub fn docker<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Tool {
+    Tool::new("docker").args(args)
+}
+
+impl Tool {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        let mut command = Command::new(program);
+        // In a group of its own, so that Ctrl-C reaches quorate alone and does not cut a clean-up short.
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        Self { command, input: None, deadline: Duration::from_secs(120) }
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.command.stdin(Stdio::piped());
+        self.input = Some(bytes.into());
+        self
+    }
+
+    pub fn input_file(mut self, file: File) -> Self {
+        self.command.stdin(file);
+        self
+    }
+
+    pub fn within(mut self, deadline: Duration) -> Self {
+        self.deadline = deadline;
+        self
+    }
+
+    /// Runs it to its end and returns what it printed, trimmed. If this is dropped, the program is stopped.
+    pub async fn run(mut self) -> Result<String, Error> {
+        let standard = self.command.as_std();
+        let program = standard.get_program().to_string_lossy().into_owned();
+        let words = standard.get_args().take(2).map(|word| format!(" {}", word.to_string_lossy()));
+        let command = program.clone() + &words.collect::<String>();
+        tracing::debug!(command, "running");
+
+        let mut child = self.command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::Missing(program),
+            _ => Error::Io(command.clone(), error),
+        })?;
+        let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+        let stdin = child.stdin.take();
+        let feed = async {
+            if let (Some(mut stdin), Some(input)) = (stdin, &self.input) {
+                // A program that stops reading says why through its exit status.
+                let _ = stdin.write_all(input).await;
+            }
+        };
+        let ((), output) =
+            tokio::time::timeout(self.deadline, async { tokio::join!(feed, child.wait_with_output()) })
+                .await
+                .map_err(|_| Error::Timeout(command.clone(), self.deadline))?;
+        group.0 = None;
+
+        let output = output.map_err(|error| Error::Io(command.clone(), error))?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        }
+        let said = last_lines(&String::from_utf8_lossy(&output.stderr), 12);
+        Err(Error::Failed { command, said: if said.is_empty() { output.status.to_string() } else { said } })
+    }
+}
+
+/// A process group that quorate started, and stops if it is abandoned.
+struct Group(Option<Pid>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(group) = self.0 {
+            let _ = kill_process_group(group, Signal::TERM);
+        }
+    }
+}
+
+/// The last `count` lines that say anything, as one.
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines[lines.len().saturating_sub(count)..].join(" | ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn arguments_stay_text() {
+        let hostile = "$(false) `false`; \"'";
+        assert_eq!(Tool::new("printf").args(["%s", hostile]).run().await.unwrap(), hostile);
+    }
+
+    #[tokio::test]
+    async fn a_failure_carries_the_programs_own_words() {
+        let error = Tool::new("sh").input("echo no such image >&2; exit 1").run().await.unwrap_err();
+        assert_eq!(error.to_string(), "`sh` failed: no such image");
+    }
+
+    #[tokio::test]
+    async fn a_missing_program_and_a_hung_one_are_told_apart() {
+        assert!(matches!(Tool::new("quorate-no-such-program").run().await, Err(Error::Missing(_))));
+        let hung = Tool::new("sleep").arg("600").within(Duration::from_millis(10));
+        assert!(matches!(hung.run().await, Err(Error::Timeout(..))));
+    }
+}
