@@ -101,7 +101,7 @@ impl Tool {
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
-        let said = last_lines(&String::from_utf8_lossy(&output.stderr), 12);
+        let said = gist(&String::from_utf8_lossy(&output.stderr));
         Err(Error::Failed { command, said: if said.is_empty() { output.status.to_string() } else { said } })
     }
 }
@@ -115,6 +115,15 @@ impl Drop for Group {
             let _ = kill_process_group(group, Signal::TERM);
         }
     }
+}
+
+/// What a failed program said, from its first line that announces an error: kind and apt print much before it.
+fn gist(stderr: &str) -> String {
+    let announces = |line: &&str| ["ERROR", "Error", "error", "E: "].iter().any(|start| line.starts_with(start));
+    let Some((first, rest)) = stderr.lines().find(announces).and_then(|line| Some((line, stderr.split_once(line)?.1))) else {
+        return last_lines(stderr, 8);
+    };
+    last_lines(&format!("{first}\n{}", last_lines(rest, 8)), 2)
 }
 
 /// The last `count` lines that say anything, as one.
@@ -135,8 +144,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_failure_carries_the_programs_own_words() {
-        let error = Tool::new("sh").input("echo no such image >&2; exit 1").run().await.unwrap_err();
-        assert_eq!(error.to_string(), "`sh` failed: no such image");
+        let error = Tool::new("sh").input("echo working >&2; echo ERROR: no image >&2; echo why >&2; exit 1").run().await.unwrap_err();
+        assert_eq!(error.to_string(), "`sh` failed: ERROR: no image | why");
     }
 
     #[tokio::test]
