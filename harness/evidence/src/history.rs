@@ -16,6 +16,15 @@ pub struct Operation {
     pub key: String,
     /// What was written or read; `None` for an absent key. A long value stands as its length and digest.
     pub value: Option<String>,
+    /// For a `cas`: the value that the key must hold; `None` for an absent key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<String>,
+    /// For an `ok` `cas`: whether the key held that, and was written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swapped: Option<bool>,
+    /// For an `ok` `cas` that did not swap: what the key held instead; `None` for an absent key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
     /// What is known of its effect.
     pub outcome: Outcome,
     /// When it began.
@@ -51,6 +60,8 @@ pub enum Op {
     Put,
     /// A read that needs consensus.
     Get,
+    /// A write that happens only if the key holds what is expected.
+    Cas,
 }
 
 /// What is known of an operation's effect.
@@ -76,4 +87,6 @@ pub enum Purpose {
     /// The steady load, on keys that are written once.
     #[default]
     Probe,
+    /// Reads and writes that race for a few keys. No value is written twice.
+    Contended,
 }

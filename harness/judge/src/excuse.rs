@@ -24,11 +24,7 @@ struct Window<'a> {
 /// It closes a recovery deadline after the heal, or sooner once the store has recovered in full: from then on
 /// it would only hide a second outage.
 pub(crate) fn windows(record: &Record) -> Vec<Span> {
-    let confirmed: BTreeSet<u32> = record
-        .events
-        .iter()
-        .filter_map(|stamped| if let Event::FaultConfirmed(id) = stamped.event { Some(id) } else { None })
-        .collect();
+    let unconfirmed: Vec<u32> = unconfirmed(record).map(|fault| fault.id).collect();
     let recovery = millis(record.header.limits.recovery_ms);
     let mut state = State::new(record.header.members);
     let mut held: BTreeMap<u32, &Fault> = BTreeMap::new();
@@ -40,13 +36,17 @@ pub(crate) fn windows(record: &Record) -> Vec<Span> {
         let open = |cause| Window { cause, span: Span { from: now, to: Nanos::MAX }, healed: None };
         let mut healed = None;
         match &stamped.event {
-            Event::FaultStarted(fault) if confirmed.contains(&fault.id) && !fault.victims.is_empty() => {
+            Event::FaultStarted(fault) if !fault.victims.is_empty() => {
                 let had_majority = has_majority(&state, &held);
                 let excused = windows.iter().any(|window| window.span.contains(now));
                 held.insert(fault.id, fault);
                 // A majority that evictions had already taken is not this fault's doing.
                 if (had_majority || excused) && !has_majority(&state, &held) {
                     windows.push(open(Cause::Fault(fault.id)));
+                }
+                // The run passes nothing then, but what the fault may have done is not the operator's failure.
+                if unconfirmed.contains(&fault.id) {
+                    healed = Some(Cause::Fault(fault.id));
                 }
             }
             Event::FaultHealed(id) => {
@@ -70,6 +70,18 @@ pub(crate) fn windows(record: &Record) -> Vec<Span> {
         }
     }
     windows.into_iter().map(|window| window.span).collect()
+}
+
+/// The faults that were not seen to take hold.
+pub(crate) fn unconfirmed(record: &Record) -> impl Iterator<Item = &Fault> {
+    let events = || record.events.iter().map(|stamped| &stamped.event);
+    let confirmed: BTreeSet<u32> = events()
+        .filter_map(|event| if let Event::FaultConfirmed(id) = event { Some(*id) } else { None })
+        .collect();
+    events().filter_map(move |event| match event {
+        Event::FaultStarted(fault) if !confirmed.contains(&fault.id) => Some(fault),
+        _ => None,
+    })
 }
 
 /// Whether a majority of voters is live and spared by the faults now held.

@@ -79,7 +79,7 @@ fn doubt(timeline: &Timeline<'_>, gap: Span, limit: Nanos) -> Option<String> {
         return Some(format!("for {} of it the harness could not see the members either", length(blind)));
     }
     // The write that ends a gap starts inside it, so only its first part shows whether the writers were at work.
-    let early = Span { from: gap.from + 1, to: gap.from + limit / 2 };
+    let early = Span { from: gap.from.saturating_add(1), to: gap.from.saturating_add(limit / 2) };
     let tried = timeline.record.history.iter().any(|op| op.op == Op::Put && early.contains(op.start_ns));
     let answered = |event: &Event| matches!(event, Event::Sample(it) if it.view.is_some() && early.contains(it.asked_ns));
     (!tried && timeline.first(answered).is_some())

@@ -104,6 +104,11 @@ impl State {
         views.max_by_key(|view| (size(&view.cluster), view.applied))
     }
 
+    /// The number of members that the store is asked to have.
+    pub fn declared(&self) -> usize {
+        self.declared
+    }
+
     /// The time of the last event.
     pub fn now(&self) -> Nanos {
         self.now

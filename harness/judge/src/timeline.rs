@@ -3,7 +3,7 @@
 use quorate_evidence::{Ending, Event, Nanos, Operation, Outcome, Record};
 
 use crate::excuse;
-use crate::span::{MILLISECOND, Span, seconds};
+use crate::span::{MILLISECOND, Span, millis, seconds};
 use crate::state::State;
 
 /// The relay is asked for an echo every 50 ms. A longer silence than this is the harness's own.
@@ -46,7 +46,10 @@ impl<'a> Timeline<'a> {
         let beats: Vec<Nanos> =
             self.events().filter(|(_, it)| **it == Event::Heartbeat).map(|(at, _)| at).collect();
         let mut blind = Span { from: 0, to: self.end }.gaps(&beats);
-        blind.retain(|gap| gap.length() > HEARTBEAT_GAP);
+        // Under a tight limit, a shorter absence is enough to look like an outage.
+        let limits = &self.record.header.limits;
+        let tightest = millis(limits.max_gap_ms.min(limits.election_allowance_ms));
+        blind.retain(|gap| gap.length() > (tightest / 2).clamp(HEARTBEAT_GAP * 3 / 8, HEARTBEAT_GAP));
 
         let mut since = Some(0);
         for (at, event) in self.events() {
@@ -81,6 +84,10 @@ impl<'a> Timeline<'a> {
         writes
     }
 
+    pub fn has_writes(&self) -> bool {
+        self.record.history.iter().any(Operation::is_acknowledged_write)
+    }
+
     /// Why there is no acknowledged write, as far as the history tells.
     pub fn no_writes(&self) -> String {
         let last = self
@@ -101,7 +108,13 @@ impl<'a> Timeline<'a> {
             _ => None,
         });
         match self.events().next_back() {
-            Some((_, Event::Ended { how: Ending::Finished, .. })) => trouble,
+            Some((_, Event::Ended { how: Ending::Finished, .. })) => trouble.or_else(|| {
+                let fault = excuse::unconfirmed(self.record).next()?;
+                Some(format!(
+                    "the {} of step {} was never confirmed to have taken hold",
+                    fault.kind, fault.step
+                ))
+            }),
             Some((at, Event::Ended { how: Ending::Interrupted(signal), .. })) => {
                 trouble.or_else(|| Some(format!("the run was interrupted by {signal} {}", self.when(at))))
             }

@@ -119,8 +119,11 @@ impl Drop for Group {
 
 /// What a failed program said, from its first line that announces an error: kind and apt print much before it.
 fn gist(stderr: &str) -> String {
-    let announces = |line: &&str| ["ERROR", "Error", "error", "E: "].iter().any(|start| line.starts_with(start));
-    let Some((first, rest)) = stderr.lines().find(announces).and_then(|line| Some((line, stderr.split_once(line)?.1))) else {
+    let announces =
+        |line: &&str| ["ERROR", "Error", "error", "E: "].iter().any(|start| line.starts_with(start));
+    let Some((first, rest)) =
+        stderr.lines().find(announces).and_then(|line| Some((line, stderr.split_once(line)?.1)))
+    else {
         return last_lines(stderr, 8);
     };
     last_lines(&format!("{first}\n{}", last_lines(rest, 8)), 2)
@@ -144,7 +147,11 @@ mod tests {
 
     #[tokio::test]
     async fn a_failure_carries_the_programs_own_words() {
-        let error = Tool::new("sh").input("echo working >&2; echo ERROR: no image >&2; echo why >&2; exit 1").run().await.unwrap_err();
+        let error = Tool::new("sh")
+            .input("echo working >&2; echo ERROR: no image >&2; echo why >&2; exit 1")
+            .run()
+            .await
+            .unwrap_err();
         assert_eq!(error.to_string(), "`sh` failed: ERROR: no image | why");
     }
 

@@ -36,6 +36,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     match incomplete {
         Some(cause) => Finding::error(cause),
         None if keys.is_empty() => Finding::error("every copy is empty, so there is nothing to compare"),
+        None if read.len() == 1 && timeline.state_at(timeline.end).declared() > 1 => {
+            Finding::error("only one voter is left, so there is nothing to compare")
+        }
         None => Finding::pass(format!("{} voters hold the same {} keys", read.len(), keys.len())),
     }
 }

@@ -44,7 +44,11 @@ fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span) -> Finding {
     // A member has a second to answer, so a shorter blindness cannot have broken a healthy stretch.
     let decisive = Span { from: allowed.to.saturating_sub(STEADY_NS).max(allowed.from), to: state.now() };
     let blind = decisive.covered_by(&timeline.blind);
-    if blind >= SECOND {
+    // A break in the watch on pods, however short, does end one.
+    let blinked = |(at, event): (u64, &Event)| {
+        decisive.contains(at) && matches!(event, Event::Watch { of, broken: Some(_) } if of == "pods")
+    };
+    if blind >= SECOND || timeline.events().any(blinked) {
         return Finding::error(format!(
             "the harness could not see the members for {} at the deadline",
             length(blind)

@@ -31,8 +31,7 @@ pub fn judge(record: &Record) -> RunReport {
     let timeline = Timeline::new(record);
     let header = &record.header;
     // A store that took no write has shown nothing, however healthy it looked.
-    let shortfall =
-        timeline.shortfall().or_else(|| timeline.acknowledged().is_empty().then(|| timeline.no_writes()));
+    let shortfall = timeline.shortfall().or_else(|| (!timeline.has_writes()).then(|| timeline.no_writes()));
     let checks: Vec<CheckReport> =
         header.checks.iter().map(|planned| report(planned, &timeline, shortfall.as_deref())).collect();
     let unfinished = (header.skipped.is_none() && shortfall.is_some()).then_some(Verdict::Error);
@@ -56,9 +55,10 @@ fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -
     } else if let Some(reason) = &planned.waived {
         Finding::skipped(format!("waived: {reason}"))
     } else {
-        // A violation stands whatever came after it. Anything else needs the whole scenario.
+        // A violation stands whatever came after it, if the store ever worked. Anything else needs the whole scenario.
+        let stands = |finding: &Finding| finding.verdict == Verdict::Fail && timeline.has_writes();
         match (examine(planned.check, timeline), shortfall) {
-            (finding, Some(shortfall)) if finding.verdict != Verdict::Fail => Finding::error(shortfall),
+            (finding, Some(shortfall)) if !stands(&finding) => Finding::error(shortfall),
             (finding, _) => finding,
         }
     };

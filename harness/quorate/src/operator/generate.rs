@@ -21,7 +21,7 @@ pub(super) fn secret(wanted: &Generated, secrets: &Secrets) -> Result<Value, rcg
 }
 
 /// A fresh authority, a certificate for servers and peers, and one for clients.
-pub(crate) fn certificates(hosts: &[String]) -> Result<Value, rcgen::Error> {
+pub fn certificates(hosts: &[String]) -> Result<Value, rcgen::Error> {
     let named = |hosts: &[String], name: &str| {
         let mut params = CertificateParams::new(hosts)?;
         params.distinguished_name.push(DnType::CommonName, name);

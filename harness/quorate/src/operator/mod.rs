@@ -10,6 +10,8 @@ use std::io;
 use std::path::PathBuf;
 
 pub use self::deploy::{credentials, deploy};
+#[cfg(test)]
+pub use self::generate::certificates;
 pub use self::install::{fingerprint, install};
 pub use self::startup::unless_doomed;
 pub use self::verify::{Running, running_images, verify_image};
