@@ -61,12 +61,13 @@ impl Record {
     pub fn read(dir: &Path) -> Result<Self, ReadError> {
         let mut record = Self::new(header(&dir.join(HEADER_FILE))?);
         let (events_path, history_path) = (dir.join(EVENTS_FILE), dir.join(HISTORY_FILE));
-        record.events = lines(&events_path)?;
+        let numbers: Vec<usize>;
+        (numbers, record.events) = numbered(&events_path)?;
         record.history = lines(&history_path)?;
 
         let mut now = 0;
-        for (index, stamped) in record.events.iter().enumerate() {
-            let damaged = |cause: &str| ReadError::Line(events_path.clone(), index + 1, cause.to_owned());
+        for (number, stamped) in numbers.into_iter().zip(&record.events) {
+            let damaged = |cause: &str| ReadError::Line(events_path.clone(), number, cause.to_owned());
             if stamped.at_ns < now {
                 return Err(damaged("time runs backwards"));
             }
@@ -116,9 +117,14 @@ fn header(path: &Path) -> Result<Header, ReadError> {
 }
 
 fn lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, ReadError> {
+    numbered(path).map(|(_, items)| items)
+}
+
+/// The items of a file, and the number of the line of each.
+fn numbered<T: DeserializeOwned>(path: &Path) -> Result<(Vec<usize>, Vec<T>), ReadError> {
     let io_error = |error: io::Error| ReadError::Io(path.to_owned(), error);
     let mut reader = BufReader::new(File::open(path).map_err(io_error)?);
-    let (mut items, mut line) = (Vec::new(), Vec::new());
+    let (mut items, mut line) = ((Vec::new(), Vec::new()), Vec::new());
     for number in 1.. {
         line.clear();
         let length = (&mut reader).take(MAX_LINE).read_until(b'\n', &mut line).map_err(io_error)?;
@@ -137,7 +143,7 @@ fn lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, ReadError> {
             continue;
         }
         match serde_json::from_slice(text) {
-            Ok(item) => items.push(item),
+            Ok(item) => items.extend([(number, item)]),
             // The run was killed, or the disk filled, in the middle of this line.
             Err(_) if !line.ends_with(b"\n") => break,
             Err(error) => return Err(ReadError::Line(path.to_owned(), number, cause(&error))),

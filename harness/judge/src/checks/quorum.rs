@@ -65,11 +65,14 @@ fn commits(timeline: &Timeline<'_>) -> Commits {
 
     for stamped in &timeline.record.events {
         while let Some(write) = writes.next_if(|write| write.end_ns <= stamped.at_ns) {
-            if let Some((_, view)) =
-                state.last_answer(&write.pod.uid).filter(|(_, view)| state.has_vote(view))
-            {
-                commits.acknowledged.push(write.end_ns);
-                saw(&state, &view.id, write.end_ns, &mut commits);
+            match state.last_answer(&write.pod.uid) {
+                Some((_, view)) if state.has_vote(view) => {
+                    commits.acknowledged.push(write.end_ns);
+                    saw(&state, &view.id, write.end_ns, &mut commits);
+                }
+                Some(_) => {}
+                // It may be a voter: that is no proof of a majority, but it rules out calling this an outage.
+                None => commits.acknowledged.push(write.end_ns),
             }
         }
         if let Event::Sample(sample) = &stamped.event

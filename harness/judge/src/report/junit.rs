@@ -47,7 +47,7 @@ fn case(run: &RunReport, check: &CheckReport, time: Duration) -> TestCase {
     case.set_classname(&attribute(&format!("quorate.{}", run.operator)));
     match check.verdict {
         Verdict::Pass => case.set_system_out(&body(&check.message)),
-        Verdict::Skipped => case.set_trace(&body(&check.message)),
+        Verdict::Skipped => &mut case,
         Verdict::Fail | Verdict::Error => {
             let evidence: String = check.detail.iter().map(|line| format!("{line}\n")).collect();
             case.set_trace(&body(&format!("{}\n{evidence}rerun: {}", check.message, run.rerun)))

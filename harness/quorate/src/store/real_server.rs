@@ -1,1 +1,176 @@
+//! The etcd client against a real server in a container, through a real relay. No Kubernetes.
 
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use quorate_agent::relay::{Policy, Relay, serve};
+use quorate_evidence::Outcome;
+use quorate_plan::StoreKind;
+use serde_json::Value;
+use testcontainers::core::{CmdWaitFor, ExecCommand, WaitFor};
+use testcontainers::runners::AsyncRunner;
+use testcontainers::{ContainerAsync, GenericImage, ImageExt};
+
+use super::*;
+use crate::image::{Stock, cached_or_present, split};
+
+struct Server {
+    container: ContainerAsync<GenericImage>,
+    route: Route,
+}
+
+impl Server {
+    async fn start(flags: &[&str], tls: Option<&Value>) -> Self {
+        let image = cached_or_present(Stock::Etcd)
+            .await
+            .expect("no engine, or no etcd image in it: run the tests with ci/test");
+        let (name, scheme) = (split(&image), if tls.is_some() { "https" } else { "http" });
+        let urls = [
+            format!("--listen-client-urls={scheme}://0.0.0.0:2379"),
+            format!("--advertise-client-urls={scheme}://localhost:2379"),
+        ];
+        let command = ["/usr/local/bin/etcd", "--data-dir=/tmp/etcd", &urls[0], &urls[1]];
+        let mut request = GenericImage::new(name.repository, name.tag)
+            .with_wait_for(WaitFor::message_on_stderr("serving client traffic"))
+            .with_cmd(command.into_iter().chain(flags.iter().copied()))
+            .with_mapped_port(0, 2379.into())
+            .with_host_config_modifier(|host| {
+                host.publish_all_ports = Some(false);
+                let bindings =
+                    host.port_bindings.iter_mut().flat_map(|ports| ports.values_mut()).flatten().flatten();
+                bindings.for_each(|binding| binding.host_ip = Some("127.0.0.1".to_owned()));
+            });
+        for (file, content) in tls.and_then(Value::as_object).into_iter().flatten() {
+            request =
+                request.with_copy_to(format!("/tmp/{file}"), content.as_str().unwrap().as_bytes().to_vec());
+        }
+        let container = request.start().await.unwrap();
+
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let relay = Relay::new(listener.local_addr().unwrap(), "token".into());
+        tokio::spawn(serve(
+            listener,
+            Policy { token: "token".into(), ranges: vec!["127.0.0.1/32".parse().unwrap()] },
+        ));
+        let address = SocketAddr::from(([127, 0, 0, 1], container.get_host_port_ipv4(2379).await.unwrap()));
+        Self { container, route: Route { relay, address, pod: "one".into(), tls: None } }
+    }
+
+    async fn member(&self, password: Option<&str>) -> Arc<dyn Member> {
+        let member = client(
+            StoreKind::Etcd,
+            self.route.clone(),
+            password.map(|password| ("root".into(), password.into())),
+        );
+        member.view().await.unwrap();
+        member
+    }
+
+    async fn etcdctl(&self, args: &[&str]) {
+        let command = ExecCommand::new(["/usr/local/bin/etcdctl"].iter().chain(args).copied());
+        self.container.exec(command.with_cmd_ready_condition(CmdWaitFor::exit_code(0))).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn writes_are_read_back_and_exported_over_several_pages() {
+    let server = Server::start(&[], None).await;
+    let member = server.member(None).await;
+    let view = member.view().await.unwrap();
+    assert!(view.claims_lead() && view.serving && view.alarms.is_empty(), "{view:?}");
+    assert_eq!(view.voters, [view.id]);
+
+    let expected: Data = (0..450).map(|number| (format!("in/{number}"), number.to_string())).collect();
+    let before = member.catch_up().await.unwrap();
+    let puts = expected.iter().map(|(key, value)| member.put(key.clone(), value.clone().into()));
+    futures::future::try_join_all(puts).await.unwrap();
+    member.put("in0".into(), "outside the prefix".into()).await.unwrap();
+
+    assert_eq!(member.catch_up().await.unwrap(), before + 451);
+    assert_eq!(member.get("in/7".into()).await.unwrap().value, Some("7".into()));
+    assert_eq!(member.get("in/none".into()).await.unwrap().value, None);
+    assert_eq!(member.export("in/").await.unwrap(), expected);
+}
+
+#[tokio::test]
+async fn a_write_that_was_sent_is_unknown_and_one_that_was_not_is_refused() {
+    let server = Server::start(&[], None).await;
+    let member = server.member(None).await;
+    server.container.pause().await.unwrap();
+    assert_eq!(member.put("k/sent".into(), "v".into()).await.unwrap_err().outcome, Outcome::Unknown);
+    // An unanswered question drops the connection.
+    member.view().await.unwrap_err();
+    assert_eq!(member.put("k/unsent".into(), "v".into()).await.unwrap_err().outcome, Outcome::Refused);
+
+    server.container.unpause().await.unwrap();
+    member.view().await.unwrap();
+    assert_eq!(member.get("k/unsent".into()).await.unwrap().value, None);
+}
+
+#[tokio::test]
+async fn an_oversized_write_is_refused_and_absent() {
+    let server = Server::start(&["--max-request-bytes=1024"], None).await;
+    let member = server.member(None).await;
+    let failure = member.put("k".into(), vec![b'x'; 2048]).await.unwrap_err();
+    assert_eq!(
+        (failure.outcome, failure.cause.as_str()),
+        (Outcome::Refused, "etcdserver: request is too large")
+    );
+    assert_eq!(member.get("k".into()).await.unwrap().value, None);
+}
+
+#[tokio::test]
+async fn a_full_store_leaves_the_outcome_unknown_and_shows_its_alarm() {
+    let server = Server::start(&["--quota-backend-bytes=1"], None).await;
+    let member = server.member(None).await;
+    assert_eq!(member.put("k".into(), "v".into()).await.unwrap_err().outcome, Outcome::Unknown);
+    assert!(member.view().await.unwrap().alarms.concat().contains("NOSPACE"));
+}
+
+#[tokio::test]
+async fn a_password_is_used_once_authentication_is_turned_on() {
+    let server = Server::start(&["--bcrypt-cost=4"], None).await;
+    let member = server.member(Some("right")).await;
+    member.put("before".into(), "v".into()).await.unwrap();
+    server.etcdctl(&["user", "add", "root:right"]).await;
+    server.etcdctl(&["auth", "enable"]).await;
+
+    assert_eq!(member.put("between".into(), "v".into()).await.unwrap_err().outcome, Outcome::Refused);
+    assert!(member.view().await.unwrap().serving);
+    assert_eq!(member.get("between".into()).await.unwrap().value, None);
+    member.put("after".into(), "v".into()).await.unwrap();
+
+    let stranger = client(StoreKind::Etcd, server.route.clone(), Some(("root".into(), "wrong".into())));
+    assert!(stranger.view().await.unwrap_err().contains("authentication failed"));
+}
+
+#[tokio::test]
+async fn tls_checks_both_sides() {
+    let ours = crate::operator::certificates(&["one.store".to_owned()]).unwrap();
+    let theirs = crate::operator::certificates(&["one.store".to_owned()]).unwrap();
+    let flags = [
+        "--client-cert-auth",
+        "--trusted-ca-file=/tmp/ca.crt",
+        "--cert-file=/tmp/tls.crt",
+        "--key-file=/tmp/tls.key",
+    ];
+    let server = Server::start(&flags, Some(&ours)).await;
+    let pem = |set: &Value, key: &str| set[key].as_str().unwrap().as_bytes().to_vec();
+    let view = async |name: &str, authority: &Value, identity: Option<&Value>| {
+        let identity = identity.map(|set| (pem(set, "client.crt"), pem(set, "client.key")));
+        let material = TlsMaterial { server_name: name.into(), ca: pem(authority, "ca.crt"), identity };
+        client(
+            StoreKind::Etcd,
+            Route { tls: Some(Tls::new(&material).unwrap()), ..server.route.clone() },
+            None,
+        )
+        .view()
+        .await
+    };
+    assert!(view("{pod}.store", &ours, Some(&ours)).await.unwrap().serving);
+    assert!(view("other.store", &ours, Some(&ours)).await.unwrap_err().contains("not valid for name"));
+    assert!(
+        view("{pod}.store", &theirs, Some(&ours)).await.unwrap_err().contains("invalid peer certificate")
+    );
+    view("{pod}.store", &ours, None).await.unwrap_err();
+}

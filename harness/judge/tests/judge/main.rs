@@ -1,0 +1,10 @@
+//! The checks and reports, on simulated records and on a stored real one.
+
+mod converges;
+mod data;
+mod drains;
+mod excuses;
+mod outages;
+mod reports;
+mod runs;
+mod support;

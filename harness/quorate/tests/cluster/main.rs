@@ -1,0 +1,9 @@
+//! The program on real kind clusters. `ci/test` runs these beside an engine; without one they fail.
+#![allow(clippy::unwrap_used)]
+
+mod calibration;
+mod endings;
+mod installation;
+mod lab;
+mod reuse;
+mod smoke;

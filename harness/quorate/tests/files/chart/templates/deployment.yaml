@@ -1,0 +1,19 @@
+# An "operator" that does nothing: a lone etcd, since that image is at hand.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: idler}
+spec:
+  selector:
+    matchLabels: {app: idler}
+  template:
+    metadata:
+      labels: {app: idler}
+    spec:
+      securityContext: {runAsNonRoot: {{ .Values.nonRoot }}}
+      containers:
+        - name: idler
+          image: {{ .Values.image | quote }}
+          imagePullPolicy: Never
+          command: [/usr/local/bin/etcd, {{ .Values.flag | quote }}]
+          # From the step before, so that the order of the steps matters.
+          envFrom: [{configMapRef: {name: kustomized-settings}}]

@@ -1,0 +1,4 @@
+namePrefix: kustomized-
+generatorOptions: {disableNameSuffixHash: true}
+configMapGenerator:
+  - {name: settings, literals: [GREETING=hello]}
