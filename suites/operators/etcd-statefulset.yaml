@@ -4,6 +4,7 @@ about: Plain etcd in a StatefulSet with a disruption budget and no operator, as 
 store: etcd
 can: [persistent]
 promises: [budget]
+status: {ready-members: /status/readyReplicas}
 
 values:
   image: builtin:etcd
@@ -25,6 +26,7 @@ secrets:
     password: {}
 
 size-field: /spec/replicas
+rollout-field: /spec/template/metadata/annotations/quorate.test~1rollout
 resource:
   apiVersion: apps/v1
   kind: StatefulSet
@@ -158,6 +160,7 @@ members:
   selector: {app: "{{ name }}"}
   container: etcd
   port: 2379
+  data: /data
 
 connect:
   tls:

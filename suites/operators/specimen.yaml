@@ -2,13 +2,19 @@ version: 1
 name: specimen
 about: quorate's own small etcd operator. Correct by default; `--set defect=NAME` plants one defect.
 store: etcd
-can: [persistent, memory]
-promises: [budget]
+can: [persistent, memory, scale]
+promises: [budget, repair, "{{ 'one-at-a-time' if values.strict }}"]
+status: {ready-members: /status/readyMembers, available: Ready}
+checks:
+  converges: {within: 1m}
+  status-true: {lag: 10s}
 
 values:
   image: builtin:quorate
   etcd-image: builtin:etcd
   defect: none
+  # The budget gives up one voter at a time, and not all that a majority can spare.
+  strict: false
 choices:
   defect:
     - none
@@ -20,6 +26,15 @@ choices:
     - fork-on-restart
     - slow-election
     - no-space
+    - stale-member-list
+    - frozen-status
+    - ghost-member
+    - stuck-budget
+    - late-voter-label
+    - loose-budget
+    - leftover-budget
+    - parallel-rollout
+    - refound-on-wipe
 
 images:
   operator: "{{ values.image }}"
@@ -71,6 +86,7 @@ install:
           condition: Established
 
 size-field: /spec/members
+rollout-field: /spec/revision
 resource:
   apiVersion: specimen.quorate.test/v1
   kind: EtcdCluster
@@ -79,6 +95,7 @@ resource:
     members: "{{ members }}"
     image: "{{ images.store.ref }}"
     storage: "{{ storage }}"
+    oneAtATime: "{{ values.strict }}"
     # In the resource and not the operator, so that one installation serves every defect.
     defect: "{{ values.defect }}"
 
@@ -86,6 +103,7 @@ members:
   selector: {specimen.quorate.test/cluster: "{{ name }}"}
   container: etcd
   port: 2379
+  data: /data
 
 ready:
   - {field: /status/readyMembers, equals: "{{ members }}"}

@@ -95,6 +95,29 @@ pub struct BudgetView {
     pub current: bool,
 }
 
+impl BudgetView {
+    /// Whether it covers a pod with these labels. No selector covers none, and an empty one covers all.
+    pub fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
+        let label = |key: &str| labels.get(key).map(String::as_str);
+        let mut exact = self.selector["matchLabels"].as_object().into_iter().flatten();
+        let mut expressions = self.selector["matchExpressions"].as_array().into_iter().flatten();
+        self.selector.is_object()
+            && exact.all(|(key, value)| label(key) == value.as_str())
+            && expressions.all(|expression| {
+                let found = expression["key"].as_str().and_then(label);
+                let mut values = expression["values"].as_array().into_iter().flatten();
+                let listed = found.is_some_and(|found| values.any(|value| value == found));
+                match expression["operator"].as_str() {
+                    Some("In") => listed,
+                    Some("NotIn") => !listed,
+                    Some("Exists") => found.is_some(),
+                    Some("DoesNotExist") => found.is_none(),
+                    _ => false,
+                }
+            })
+    }
+}
+
 /// A Kubernetes event.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KubeEvent {

@@ -26,6 +26,10 @@ pub enum Event {
     Stage(String),
     /// The images and versions in use.
     Environment(Environment),
+    /// The sentinel key was written. Every member of this cluster has it from here on.
+    SentinelPlanted,
+    /// The store is asked to have this many members from here on.
+    Resized(u32),
     /// Writers and readers began. Outages are measured from here.
     WorkloadStarted,
     /// No operation is started after this.

@@ -9,6 +9,7 @@ pub const FORMAT: u32 = 1;
 
 /// The content of `run.json`, written before anything else happens.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Header {
     /// See [`FORMAT`].
     pub format: u32,
@@ -28,9 +29,46 @@ pub struct Header {
     pub checks: Vec<Planned>,
     /// The limits that the checks apply.
     pub limits: Limits,
+    /// What the operator is held to beyond the checks that hold for all.
+    #[serde(default)]
+    pub claims: Claims,
     /// Why the scenario was not run at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
+}
+
+impl Header {
+    /// A header in the present format, with every check on and the default limits.
+    pub fn new(scenario: &str, operator: &str, members: u32) -> Self {
+        Self {
+            format: FORMAT,
+            scenario: scenario.to_owned(),
+            operator: operator.to_owned(),
+            started: String::new(),
+            seed: 0,
+            members,
+            rerun: String::new(),
+            checks: Check::ALL.iter().map(|&check| Planned { check, waived: None }).collect(),
+            limits: Limits::default(),
+            claims: Claims::default(),
+            skipped: None,
+        }
+    }
+}
+
+/// What a profile promises, and where its resource speaks of health.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Claims {
+    /// A disruption budget guards the voters.
+    pub budget: bool,
+    /// Voluntary disruption takes one voter at a time.
+    pub one_at_a_time: bool,
+    /// The JSON pointer, within the status, to the number of ready members.
+    pub ready_members: Option<String>,
+    /// The type of the condition that is true while the store serves.
+    pub available: Option<String>,
 }
 
 /// A check as the scenario and profile left it.
@@ -45,6 +83,8 @@ pub struct Planned {
 
 /// The checks' limits, in milliseconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct Limits {
     /// `quorum`: how long the store may commit nothing while it elects a leader.
     pub election_allowance_ms: u64,
@@ -52,12 +92,14 @@ pub struct Limits {
     pub max_gap_ms: u64,
     /// `converges`, and the end of excused windows: the time to recover after a heal.
     pub recovery_ms: u64,
+    /// `status-true`: how long the resource may claim health that is gone.
+    pub status_lag_ms: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         // etcd waits up to 2 s for a lost leader, and as long again after a split vote.
-        Self { election_allowance_ms: 5_000, max_gap_ms: 10_000, recovery_ms: 120_000 }
+        Self { election_allowance_ms: 5_000, max_gap_ms: 10_000, recovery_ms: 120_000, status_lag_ms: 30_000 }
     }
 }
 
@@ -78,12 +120,39 @@ pub enum Check {
     Converges,
     /// Drains finish, or are rightly blocked.
     DrainEnds,
+    /// No voluntary removal leaves fewer live voters than a majority of the declared size.
+    QuorumFloor,
+    /// No voluntary removal leaves more than one voter missing.
+    OneAtATime,
+    /// Each member's own member list matches the live pods.
+    Membership,
+    /// The members never form two clusters.
+    OneCluster,
+    /// The resource's status does not claim health that is gone.
+    StatusTrue,
+    /// One disruption budget covers each voter.
+    OneBudget,
+    /// The history of the contended keys is linearizable.
+    Linearizable,
 }
 
 impl Check {
     /// Every check, in the order of reports.
-    pub const ALL: &'static [Self] =
-        &[Self::Quorum, Self::Durable, Self::Agree, Self::Available, Self::Converges, Self::DrainEnds];
+    pub const ALL: &'static [Self] = &[
+        Self::Quorum,
+        Self::QuorumFloor,
+        Self::OneAtATime,
+        Self::Durable,
+        Self::Agree,
+        Self::Linearizable,
+        Self::Available,
+        Self::Converges,
+        Self::Membership,
+        Self::OneCluster,
+        Self::StatusTrue,
+        Self::OneBudget,
+        Self::DrainEnds,
+    ];
 
     /// The name used in files and reports.
     pub fn name(self) -> &'static str {
@@ -94,6 +163,13 @@ impl Check {
             Self::Available => "available",
             Self::Converges => "converges",
             Self::DrainEnds => "drain-ends",
+            Self::QuorumFloor => "quorum-floor",
+            Self::OneAtATime => "one-at-a-time",
+            Self::Membership => "membership",
+            Self::OneCluster => "one-cluster",
+            Self::StatusTrue => "status-true",
+            Self::OneBudget => "one-budget",
+            Self::Linearizable => "linearizable",
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{Nanos, PodRef};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Operation {
-    /// The client. Each member has one writer and one reader, whose operations may overlap.
+    /// The client. Each member has one for each kind of operation, and its operations may overlap.
     pub client: u64,
     /// What it did.
     pub op: Op,
@@ -46,7 +46,7 @@ pub struct Operation {
 impl Operation {
     /// Whether this is a write that the store acknowledged.
     pub fn is_acknowledged_write(&self) -> bool {
-        self.op == Op::Put && self.outcome == Outcome::Ok
+        self.outcome == Outcome::Ok && (self.op == Op::Put || self.swapped == Some(true))
     }
 }
 

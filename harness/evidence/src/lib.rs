@@ -16,7 +16,7 @@ mod write;
 pub use cluster::{BudgetView, Environment, Image, KubeEvent, NodeView, PodView};
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
-pub use header::{Check, FORMAT, Header, Limits, Planned};
+pub use header::{Check, Claims, FORMAT, Header, Limits, Planned};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
 pub use read::{Data, ReadError, Record};

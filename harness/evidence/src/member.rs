@@ -51,6 +51,9 @@ pub struct MemberView {
     pub learners: Vec<String>,
     /// Whether it answered a read that needs consensus.
     pub serving: bool,
+    /// Whether that read found the sentinel key.
+    #[serde(default)]
+    pub sentinel: bool,
     /// The alarms that it reports.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<String>,

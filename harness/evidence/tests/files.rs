@@ -3,8 +3,8 @@
 use std::fs;
 
 use quorate_evidence::{
-    Check, Data, Ending, Event, FORMAT, FinalCopy, Header, Limits, Operation, Planned, PodRef, Record,
-    Stamped, Writer,
+    Check, Data, Ending, Event, FORMAT, FinalCopy, Header, Operation, Planned, PodRef, Record, Stamped,
+    Writer,
 };
 use tempfile::TempDir;
 
@@ -13,18 +13,10 @@ const HISTORY: &str = "history.jsonl";
 const COPY: &str = "copies/uid-1.jsonl";
 
 fn record() -> Record {
-    let mut record = Record::new(Header {
-        format: FORMAT,
-        scenario: "smoke".into(),
-        operator: "specimen".into(),
-        started: "2026-01-02T03:04:05Z".into(),
-        seed: u64::MAX,
-        members: 3,
-        rerun: "quorate run smoke".into(),
-        checks: vec![Planned { check: Check::DrainEnds, waived: Some("a reason".into()) }],
-        limits: Limits::default(),
-        skipped: None,
-    });
+    let mut header = Header::new("smoke", "specimen", 3);
+    header.seed = u64::MAX;
+    header.checks = vec![Planned { check: Check::DrainEnds, waived: Some("a reason".into()) }];
+    let mut record = Record::new(header);
     let data = Data::from([("a".into(), "1".into()), ("b\n".into(), "\"é\0".into())]);
     for (key, value) in &data {
         let mut put = Operation::default();

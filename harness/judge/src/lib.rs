@@ -5,6 +5,7 @@
 //! was none, and is an error otherwise.
 
 mod checks;
+mod departure;
 mod excuse;
 mod outage;
 pub mod report;
@@ -13,6 +14,6 @@ mod state;
 mod timeline;
 mod verdict;
 
-pub use checks::judge;
+pub use checks::{is_settled, judge};
 pub use state::{STEADY_NS, State, majority};
 pub use verdict::{CheckReport, RunReport, Summary, Verdict};

@@ -31,6 +31,10 @@ struct Member {
 #[derive(Debug, Clone, Default)]
 pub struct State {
     declared: usize,
+    /// The smallest size asked for since the store last had the size that it was asked for.
+    smaller_size: usize,
+    /// The names of the member pods, in the order in which they first appeared.
+    seniority: Vec<String>,
     now: Nanos,
     pods: BTreeMap<String, PodView>,
     members: BTreeMap<String, Member>,
@@ -44,7 +48,7 @@ pub struct State {
 impl State {
     /// The state before any event, of a store declared to have this many members.
     pub fn new(declared: u32) -> Self {
-        Self { declared: declared as usize, ..Self::default() }
+        Self { declared: declared as usize, smaller_size: declared as usize, ..Self::default() }
     }
 
     /// Takes in the next event.
@@ -56,7 +60,16 @@ impl State {
         }
         match &stamped.event {
             Event::Sample(sample) => self.take_sample(sample),
-            Event::Pod(pod) => drop(self.pods.insert(pod.uid.clone(), pod.clone())),
+            Event::Pod(pod) => {
+                if pod.member && !self.seniority.contains(&pod.name) {
+                    self.seniority.push(pod.name.clone());
+                }
+                self.pods.insert(pod.uid.clone(), pod.clone());
+            }
+            Event::Resized(members) => {
+                self.declared = *members as usize;
+                self.smaller_size = self.smaller_size.min(self.declared);
+            }
             Event::PodGone(pod) => {
                 self.pods.remove(&pod.uid);
                 self.members.remove(&pod.uid);
@@ -72,6 +85,9 @@ impl State {
             _ => return,
         }
         self.healthy_since = self.is_healthy().then(|| self.healthy_since.unwrap_or(self.now));
+        if self.healthy_since.is_some() {
+            self.smaller_size = self.declared;
+        }
     }
 
     fn take_sample(&mut self, sample: &Sample) {
@@ -107,6 +123,16 @@ impl State {
     /// The number of members that the store is asked to have.
     pub fn declared(&self) -> usize {
         self.declared
+    }
+
+    /// The declared size or, during a resize, the smaller of the two.
+    pub(crate) fn smaller_size(&self) -> usize {
+        self.smaller_size
+    }
+
+    /// How many member pods had appeared before the first of this name.
+    pub fn seniority(&self, name: &str) -> Option<usize> {
+        self.seniority.iter().position(|known| known == name)
     }
 
     /// The time of the last event.
@@ -170,13 +196,16 @@ impl State {
         self.governing.as_ref().is_some_and(|it| it.cluster == view.cluster && it.voters.contains(&view.id))
     }
 
-    /// The voters that answered lately and are not on their way out. One missed question does not count
-    /// against a voter, or a slow moment would make a lost minority look like a lost majority.
-    pub fn live_voters(&self) -> impl Iterator<Item = (&PodView, &MemberView)> {
+    /// The members that answered lately and are not on their way out. One missed question does not count
+    /// against a member, or a slow moment would make a lost minority look like a lost majority.
+    pub fn live_members(&self) -> impl Iterator<Item = (&PodView, &MemberView)> {
         let staying = self.member_pods().filter(|pod| !pod.terminating);
-        staying
-            .filter_map(|pod| Some((pod, self.recent_answer(&pod.uid)?)))
-            .filter(|(_, view)| self.has_vote(view))
+        staying.filter_map(|pod| Some((pod, self.recent_answer(&pod.uid)?)))
+    }
+
+    /// The live members that have a vote.
+    pub fn live_voters(&self) -> impl Iterator<Item = (&PodView, &MemberView)> {
+        self.live_members().filter(|(_, view)| self.has_vote(view))
     }
 
     /// The voter that leads and can show it by serving a read.

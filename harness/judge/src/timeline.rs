@@ -51,11 +51,17 @@ impl<'a> Timeline<'a> {
         let tightest = millis(limits.max_gap_ms.min(limits.election_allowance_ms));
         blind.retain(|gap| gap.length() > (tightest / 2).clamp(HEARTBEAT_GAP * 3 / 8, HEARTBEAT_GAP));
 
-        let mut since = Some(0);
+        blind.extend(self.unwatched("pods"));
+        blind
+    }
+
+    /// When the watch on these objects was not working.
+    pub fn unwatched(&self, objects: &str) -> Vec<Span> {
+        let (mut blind, mut since) = (Vec::new(), Some(0));
         for (at, event) in self.events() {
             match event {
-                Event::Watch { of, broken: Some(_) } if of == "pods" => since = since.or(Some(at)),
-                Event::Watch { of, broken: None } if of == "pods" => {
+                Event::Watch { of, broken: Some(_) } if of == objects => since = since.or(Some(at)),
+                Event::Watch { of, broken: None } if of == objects => {
                     blind.extend(since.take().map(|from| Span { from, to: at }));
                 }
                 _ => {}

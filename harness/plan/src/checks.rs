@@ -22,6 +22,20 @@ pub(crate) struct Checks {
     converges: Converges,
     /// Drains finish, or are rightly blocked.
     drain_ends: Waivable,
+    /// No voluntary removal leaves fewer live voters than a majority of the declared size.
+    quorum_floor: Waivable,
+    /// No voluntary removal leaves more than one voter missing, where the profile promises that.
+    one_at_a_time: Waivable,
+    /// Each member's own member list matches the live pods.
+    membership: Waivable,
+    /// The members never form two clusters.
+    one_cluster: Waivable,
+    /// The resource's status does not claim health that is gone.
+    status_true: StatusTrue,
+    /// One disruption budget covers each voter, where the profile promises a budget.
+    one_budget: Waivable,
+    /// The history of the contended keys is linearizable.
+    linearizable: Waivable,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -58,6 +72,15 @@ struct Converges {
     within: Option<Span>,
 }
 
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StatusTrue {
+    /// Turns the check off. Reports print this reason.
+    waive: Option<Words>,
+    /// How long the status may claim health that is gone.
+    lag: Option<Span>,
+}
+
 impl Checks {
     fn waiver(&self, check: Check) -> Option<String> {
         let reason = match check {
@@ -67,6 +90,13 @@ impl Checks {
             Check::Available => &self.available.waive,
             Check::Converges => &self.converges.waive,
             Check::DrainEnds => &self.drain_ends.waive,
+            Check::QuorumFloor => &self.quorum_floor.waive,
+            Check::OneAtATime => &self.one_at_a_time.waive,
+            Check::Membership => &self.membership.waive,
+            Check::OneCluster => &self.one_cluster.waive,
+            Check::StatusTrue => &self.status_true.waive,
+            Check::OneBudget => &self.one_budget.waive,
+            Check::Linearizable => &self.linearizable.waive,
             _ => &None,
         };
         reason.as_ref().map(|reason| reason.0.clone())
@@ -84,6 +114,7 @@ impl Checks {
             (&mut limits.election_allowance_ms, self.quorum.election_allowance),
             (&mut limits.max_gap_ms, self.available.max_gap),
             (&mut limits.recovery_ms, self.converges.within),
+            (&mut limits.status_lag_ms, self.status_true.lag),
         ] {
             *limit = span.map_or(*limit, |span| span.0.as_millis() as u64);
         }

@@ -64,6 +64,16 @@ impl Error {
         self
     }
 
+    /// Blames `flag` for an error about values that it gave, though they were read as if by `--set`.
+    pub(crate) fn about_flag(mut self, flag: &str) -> Self {
+        match self.0.place.strip_prefix("--set") {
+            Some(key) => self.0.place = format!("{flag}{key}"),
+            None if self.0.place.is_empty() => flag.clone_into(&mut self.0.place),
+            None => return self.noting(&format!("with the values of `{flag}`")),
+        }
+        self
+    }
+
     /// Adds to the cause what the file itself cannot show, such as the values in force.
     pub(crate) fn noting(mut self, note: &str) -> Self {
         self.0.cause = format!("{}, {note}", self.0.cause);

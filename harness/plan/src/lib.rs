@@ -39,6 +39,6 @@ pub use profile::{
     SecretKey, Source, StoreKind, Subject, Tls,
 };
 pub use scenario::{
-    Action, Drain, NodeTarget, PodKill, Role, Scenario, Settle, Settled, Step, Storage, Trait,
-    scenario_schema,
+    Action, Drain, NodeReplace, NodeTarget, Reads, Role, Scale, Scenario, Settle, Settled, Step, Storage,
+    Strike, Trait, scenario_schema,
 };

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::{Limits, Planned};
+use quorate_evidence::{Claims, Limits, Planned};
 
 use crate::profile::{Renderer, Store};
 use crate::resource::OwnResource;
-use crate::{Error, ImageName, Profile, Scenario, Subject, Trait, secrecy};
+use crate::{Action, Error, ImageName, Profile, Scenario, Subject, Trait, secrecy};
 
 /// One run, checked as far as is possible without a cluster.
 #[derive(Clone)]
@@ -22,6 +22,8 @@ pub struct Plan {
     pub checks: Vec<Planned>,
     /// The checks' limits.
     pub limits: Limits,
+    /// What the profile promises, and where its resource speaks of health.
+    pub claims: Claims,
     /// Why the scenario does not apply to the profile, if it does not.
     pub skipped: Option<String>,
     /// For each role, `builtin:NAME`, an image reference, or the absolute path of an archive.
@@ -31,7 +33,11 @@ pub struct Plan {
     renderer: Renderer,
     store: Store,
     own: Option<OwnResource>,
+    set: Vec<(String, String)>,
+    earlier: Option<Box<Plan>>,
 }
+
+const NO_EARLIER: &str = "no release to upgrade from was given with `--from`";
 
 /// Leaves out all that may hold a secret.
 impl std::fmt::Debug for Plan {
@@ -69,10 +75,11 @@ impl Plan {
         resource: Option<&Path>,
     ) -> Result<Self, Error> {
         let renderer = Renderer::new(profile, set)?;
-        let skipped = lacking(scenario, profile);
+        let (traits, claims) = renderer.promises()?;
         let mut secret_values = profile.values.secrets(set);
         let mut store = Store::trial(scenario.members, profile.storage_near(scenario.storage));
         let template = renderer.trial(&store)?;
+        let skipped = lacking(scenario, &traits, &template).map(|lack| format!("{} {lack}", profile.name));
         let own = resource.map(|path| OwnResource::read(path, &template, scenario.members)).transpose()?;
         if let Some(own) = &own {
             (store.name, store.members) = (own.name().to_owned(), own.members);
@@ -84,19 +91,56 @@ impl Plan {
             renderer.trial(&store)?;
         }
         secrecy::tidy(&mut secret_values);
+        let upgrades = scenario.does(|action| matches!(action, Action::Upgrade(_)));
         Ok(Self {
             scenario: scenario.clone(),
             profile: profile.clone(),
             members: store.members,
             checks: scenario.checks.planned(&profile.checks),
             limits: scenario.checks.apply(profile.checks.apply(Limits::default())),
-            skipped,
+            claims,
+            skipped: skipped.or_else(|| upgrades.then(|| NO_EARLIER.to_owned())),
             images: renderer.images()?,
             secret_values,
             renderer,
             store,
             own,
+            set: set.to_vec(),
+            earlier: None,
         })
+    }
+
+    /// Makes a scenario that upgrades start from another release: the one that `from` gives, on top of the values
+    /// that were set. Other scenarios are left as they are.
+    pub fn upgrading_from(mut self, from: &[(String, String)]) -> Result<Self, Error> {
+        if from.is_empty() {
+            return Ok(self);
+        }
+        let set = [self.set.as_slice(), from].concat();
+        self.secret_values.extend(self.profile.values.secrets(&set));
+        secrecy::tidy(&mut self.secret_values);
+        let read = || {
+            let renderer = Renderer::new(&self.profile, &set)?;
+            renderer.trial(&self.store)?;
+            if renderer.has_values_of(&self.renderer) {
+                return Err(Error::new(
+                    "",
+                    "it gives the same release as `--set`, so there is nothing to upgrade",
+                ));
+            }
+            Ok(Self { images: renderer.images()?, renderer, ..self.clone() })
+        };
+        let earlier =
+            read().map_err(|error: Error| error.about_flag("--from").redact(&self.secret_values))?;
+        if self.skipped.take_if(|reason| reason == NO_EARLIER).is_some() {
+            self.earlier = Some(Box::new(earlier));
+        }
+        Ok(self)
+    }
+
+    /// The plan for the release that is installed first, if the scenario upgrades.
+    pub fn earlier(&self) -> Option<&Self> {
+        self.earlier.as_deref()
     }
 
     /// Whether the user's own resource stands in for the profile's.
@@ -116,12 +160,30 @@ impl Plan {
     }
 }
 
-fn lacking(scenario: &Scenario, profile: &Profile) -> Option<String> {
-    let mut needs = scenario.needs.iter().copied().chain([scenario.storage.into()]);
-    let lack = match needs.find(|need| !profile.has(*need))? {
+/// What the profile lacks for the scenario, by its `needs` or by its steps.
+fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&'static str> {
+    let scales = scenario.does(|action| matches!(action, Action::Scale(_))).then_some(Trait::Scale);
+    let mut needs = scenario.needs.iter().copied().chain([scenario.storage.into()]).chain(scales);
+    let lack = needs.find(|need| !traits.contains(need)).map(|need| match need {
         Trait::Persistent => "cannot keep data on persistent volumes",
         Trait::Memory => "cannot keep data in memory",
         Trait::Budget => "does not promise a disruption budget",
-    };
-    Some(format!("{} {lack}", profile.name))
+        Trait::OneAtATime => "does not promise to give up one voter at a time",
+        Trait::Repair => "does not promise to replace a member that has lost its data",
+        Trait::Scale => "cannot scale",
+    });
+    let fields = [
+        (scales.is_some(), &subject.size_field, "has no `size-field`"),
+        (
+            scenario.does(|it| matches!(it, Action::Rollout(_))),
+            &subject.rollout_field,
+            "has no `rollout-field`",
+        ),
+        (
+            scenario.does(|it| matches!(it, Action::DataWipe(_))),
+            &subject.members.data,
+            "has no `members.data`",
+        ),
+    ];
+    lack.or_else(|| fields.into_iter().find(|(needed, field, _)| *needed && field.is_none()).map(|it| it.2))
 }

@@ -143,13 +143,14 @@ pub async fn apply(client: &Client, object: &Value, namespace: &str) -> Result<L
     Ok(locator)
 }
 
-/// Changes some fields of an object.
-pub async fn merge(client: &Client, locator: &Locator, patch: &Value) -> Result<(), Error> {
+/// Changes some fields of an object, and returns it as stored.
+pub async fn merge(client: &Client, locator: &Locator, patch: &Value) -> Result<Value, Error> {
     let api = locator.api(client).await?;
-    api.patch(&locator.name, &PatchParams::default(), &Patch::Merge(patch))
+    let stored = api
+        .patch(&locator.name, &PatchParams::default(), &Patch::Merge(patch))
         .await
         .map_err(during(format!("patch {locator}")))?;
-    Ok(())
+    Ok(serde_json::json!(stored))
 }
 
 /// Watches an object until it exists and `lacks` finds nothing lacking in it, and returns it.

@@ -7,20 +7,23 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use quorate_evidence::{Event, Op, Operation, Outcome, Purpose};
+use quorate_plan::Reads;
 use tokio_util::sync::CancellationToken;
 
 use crate::lock;
 use crate::observe::{Crew, Roster, Seat, pace};
 use crate::recorder::Recorder;
-use crate::store::{Failure, Reply, fingerprint};
+use crate::store::{Failure, Reply, SENTINEL, fingerprint};
 
-/// The keys that are written once. Nothing else in the store is read or judged.
+/// The keys that are written once.
 pub const PREFIX: &str = "quorate/once/";
 
 /// The members take writes in turn, so with a minority silent an acknowledgement is still due every 125 ms
 /// at most, and an outage of 200 ms stands out.
 const WRITE_EVERY: Duration = Duration::from_millis(25);
 const READ_EVERY: Duration = Duration::from_millis(100);
+const CONTEND_EVERY: Duration = Duration::from_millis(50);
+const CONTENDED_KEYS: usize = 4;
 const PRELOAD_VALUE: u64 = 16 << 10;
 const PRELOAD_AT_ONCE: usize = 8;
 const REMEMBERED_KEYS: usize = 1024;
@@ -41,29 +44,46 @@ struct Shared {
     abandoned: CancellationToken,
     /// Keys lately acknowledged, for the readers.
     recent: Mutex<VecDeque<String>>,
+    reads: Reads,
+    /// What each contended key was last seen to hold, which the next swap expects.
+    seen: Mutex<[Option<String>; CONTENDED_KEYS]>,
 }
 
 impl Workload {
-    pub fn new(recorder: &Arc<Recorder>, roster: Roster) -> Self {
+    pub fn new(recorder: &Arc<Recorder>, roster: Roster, reads: Reads) -> Self {
         let (crew, salt) = (Crew::new(Arc::clone(recorder)), crate::random_token()[..6].to_owned());
-        let (written, abandoned, recent) = Default::default();
-        Self(Arc::new(Shared { crew, roster, salt, written, abandoned, recent }))
+        let (written, abandoned, recent, seen) = Default::default();
+        Self(Arc::new(Shared { crew, roster, salt, written, abandoned, recent, reads, seen }))
     }
 
     /// Writes at least `bytes` of values, each of which must be acknowledged.
     pub async fn preload(&self, bytes: u64) -> Result<(), PreloadError> {
-        let seats = self.0.crew.recorder.state(|state| {
-            let voting = |seat: &Seat| state.live_voters().any(|(pod, _)| pod.uid == seat.pod.uid);
-            self.0.roster.seats().into_iter().filter(voting).collect::<Vec<_>>()
-        });
         let turns: Vec<Seat> =
-            seats.into_iter().cycle().take(bytes.div_ceil(PRELOAD_VALUE) as usize).collect();
+            self.voters().into_iter().cycle().take(bytes.div_ceil(PRELOAD_VALUE) as usize).collect();
         if turns.is_empty() {
             return Err(PreloadError("no voter answers".to_owned()));
         }
         let write =
             |seat: Seat| async move { self.0.write(&seat, Purpose::Preload).await.map_err(PreloadError) };
         stream::iter(turns).map(Ok).try_for_each_concurrent(PRELOAD_AT_ONCE, write).await
+    }
+
+    /// Writes the key by which a member of this cluster is told from one that has founded another.
+    pub async fn plant_sentinel(&self) -> Result<(), String> {
+        let seat = self.voters().pop().ok_or("no voter answers")?;
+        seat.client
+            .put(SENTINEL.to_owned(), self.0.salt.clone().into())
+            .await
+            .map_err(|failure| failure.cause)?;
+        self.0.crew.recorder.event(Event::SentinelPlanted);
+        Ok(())
+    }
+
+    fn voters(&self) -> Vec<Seat> {
+        self.0.crew.recorder.state(|state| {
+            let voting = |seat: &Seat| state.live_voters().any(|(pod, _)| pod.uid == seat.pod.uid);
+            self.0.roster.seats().into_iter().filter(voting).collect()
+        })
     }
 
     pub fn start(&self) {
@@ -73,6 +93,7 @@ impl Workload {
             |shared, seat, _| async move { drop(shared.write(&seat, Purpose::Probe).await) },
         );
         self.repeat(READ_EVERY, |shared, seat, turn| async move { shared.read(&seat, turn).await });
+        self.repeat(CONTEND_EVERY, |shared, seat, turn| async move { shared.contend(&seat, turn).await });
     }
 
     /// Starts an operation at each tick without awaiting earlier ones: a hung member must not hide the others.
@@ -138,8 +159,44 @@ impl Shared {
         };
         let Some(key) = key else { return };
         let mut operation = self.begin(seat, Op::Get, &key);
-        let answer = self.answer(seat.client.get(key)).await;
+        let answer = self.answer(seat.client.get(key, Reads::Consensus)).await;
         operation.value = answer.as_ref().ok().and_then(|reply| reply.value.as_deref().map(fingerprint));
+        self.finish(operation, &answer);
+    }
+
+    /// Reads, writes or swaps one of the contended keys.
+    async fn contend(&self, seat: &Seat, turn: usize) {
+        // At random, since any fixed cycle would fall into step with the members' turns.
+        let index = rand::random_range(..CONTENDED_KEYS);
+        let op = [Op::Get, Op::Get, Op::Put, Op::Cas][rand::random_range(..4_usize)];
+        let (key, value) = (format!("quorate/contended/{index}"), format!("{}-c{turn}", self.salt));
+        let mut operation = self.begin(seat, op, &key);
+        operation.purpose = Purpose::Contended;
+        operation.value = (op != Op::Get).then(|| value.clone());
+        let call = match op {
+            Op::Put => seat.client.put(key, value.into()),
+            Op::Cas => {
+                operation.expect.clone_from(&lock(&self.seen)[index]);
+                seat.client.cas(key, operation.expect.clone(), value)
+            }
+            _ => seat.client.get(key, self.reads),
+        };
+        let answer = self.answer(call).await;
+        if let Ok(reply) = &answer {
+            let found = reply.value.as_deref().map(fingerprint);
+            operation.swapped = reply.swapped;
+            lock(&self.seen)[index] = match (op, reply.swapped) {
+                (Op::Get, _) => {
+                    operation.value.clone_from(&found);
+                    found
+                }
+                (_, Some(false)) => {
+                    operation.found.clone_from(&found);
+                    found
+                }
+                _ => operation.value.clone(),
+            };
+        }
         self.finish(operation, &answer);
     }
 
@@ -151,7 +208,7 @@ impl Shared {
 
     fn begin(&self, seat: &Seat, op: Op, key: &str) -> Operation {
         let mut operation = Operation::default();
-        operation.client = seat.number * 2 + u64::from(op == Op::Get);
+        operation.client = seat.number * 3 + op as u64;
         operation.op = op;
         operation.key = key.to_owned();
         operation.pod = seat.pod.clone();

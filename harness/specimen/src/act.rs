@@ -11,12 +11,12 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tracing::info;
 
-use crate::decide::{Action, Step};
+use crate::decide::{Action, Step, labels_late};
 use crate::etcd::Etcd;
 use crate::observe::owned_by;
 use crate::resources::{EtcdCluster, EtcdMember, MemberStatus, Phase, Storage, VOTER_LABEL};
 use crate::view::{Member, View};
-use crate::{Error, manifests};
+use crate::{Defect, Error, manifests};
 
 /// A namespaced kind that can be read and written.
 trait Kind:
@@ -95,7 +95,7 @@ impl Actor<'_> {
                     return Err(lacks("is losing its pod"));
                 }
                 self.etcd()?.promote(seat.id).await?;
-                self.label(member, true).await?;
+                self.label(member, !labels_late(self.view)).await?;
                 self.record(member, json!({"phase": Phase::Voter})).await
             }
             Step::MoveLeader(to) => {
@@ -104,7 +104,9 @@ impl Actor<'_> {
             Step::Remove => {
                 // Its pod stays Ready for some seconds, and must not count towards the budget meanwhile.
                 self.label(member, false).await?;
-                if let Some(seat) = self.view.seat(member) {
+                // DEFECT: the seat stays.
+                if let Some(seat) = self.view.seat(member).filter(|_| self.view.defect != Defect::GhostMember)
+                {
                     self.etcd()?.remove(seat.id).await?;
                 }
                 self.discard(member).await

@@ -18,7 +18,15 @@ enum Budget {
     MaxUnavailable(usize),
 }
 
-fn wanted(defect: Defect, declared: usize, voters: usize) -> Option<Budget> {
+/// `before` is the minimum of the budget that is there.
+fn wanted(
+    defect: Defect,
+    declared: usize,
+    voters: usize,
+    one_at_a_time: bool,
+    before: usize,
+) -> Option<Budget> {
+    let quorum = majority(declared.max(voters));
     match defect {
         // Any budget over a single member would block its node's drain for ever.
         _ if declared == 1 => None,
@@ -28,7 +36,12 @@ fn wanted(defect: Defect, declared: usize, voters: usize) -> Option<Budget> {
         Defect::BlockingBudget => Some(Budget::MinAvailable(declared)),
         // DEFECT: relative to the members that remain, and so without a floor.
         Defect::RebasingBudget => Some(Budget::MaxUnavailable((declared - 1) / 2)),
-        _ => Some(Budget::MinAvailable(majority(declared.max(voters)))),
+        // DEFECT: keeps the minimum of a larger size.
+        Defect::StuckBudget => Some(Budget::MinAvailable(quorum.max(before))),
+        // DEFECT: ignores the stricter promise.
+        Defect::LooseBudget => Some(Budget::MinAvailable(quorum)),
+        _ if one_at_a_time => Some(Budget::MinAvailable(quorum.max(declared - 1))),
+        _ => Some(Budget::MinAvailable(quorum)),
     }
 }
 
@@ -36,16 +49,23 @@ fn wanted(defect: Defect, declared: usize, voters: usize) -> Option<Budget> {
 pub async fn sync(client: &Client, cluster: &EtcdCluster, view: &View) -> Result<(), Error> {
     let api =
         Api::<PodDisruptionBudget>::namespaced(client.clone(), &cluster.namespace().unwrap_or_default());
-    let name = cluster.name_any();
+    // DEFECT: does not look for the budget that an earlier release made.
+    let name = cluster.name_any() + if view.defect == Defect::LeftoverBudget { "-voters" } else { "" };
     let current = api.get_opt(&name).await?;
-    let Some(budget) = wanted(view.defect, view.declared, view.voters()) else {
+    let before = match current.as_ref().and_then(|it| it.spec.as_ref()?.min_available.as_ref()) {
+        Some(IntOrString::Int(pods)) => usize::try_from(*pods).unwrap_or(0),
+        _ => 0,
+    };
+    let Some(budget) = wanted(view.defect, view.declared, view.voters(), cluster.spec.one_at_a_time, before)
+    else {
         if current.is_some() {
             api.delete(&name, &DeleteParams::default()).await?;
         }
         return Ok(());
     };
 
-    let labels = [(CLUSTER_LABEL.to_owned(), name.clone()), (VOTER_LABEL.to_owned(), "true".to_owned())];
+    let labels =
+        [(CLUSTER_LABEL.to_owned(), cluster.name_any()), (VOTER_LABEL.to_owned(), "true".to_owned())];
     let mut spec = PodDisruptionBudgetSpec {
         selector: Some(LabelSelector { match_labels: Some(labels.into()), ..Default::default() }),
         ..Default::default()
@@ -82,6 +102,7 @@ mod tests {
     #[case::keeps_its_floor(Defect::None, 5, 3, Some(MinAvailable(3)))]
     #[case::shrinking(Defect::None, 3, 5, Some(MinAvailable(3)))]
     #[case::shrunk(Defect::None, 3, 3, Some(MinAvailable(2)))]
+    #[case::stuck(Defect::StuckBudget, 3, 3, Some(MinAvailable(3)))]
     #[case::absent(Defect::NoBudget, 3, 3, None)]
     #[case::blocking(Defect::BlockingBudget, 3, 3, Some(MinAvailable(3)))]
     #[case::rebasing(Defect::RebasingBudget, 5, 3, Some(MaxUnavailable(2)))]
@@ -91,6 +112,13 @@ mod tests {
         #[case] voters: usize,
         #[case] budget: Option<Budget>,
     ) {
-        assert_eq!(wanted(defect, declared, voters), budget);
+        assert_eq!(wanted(defect, declared, voters, false, 3), budget);
+    }
+
+    #[rstest]
+    #[case(Defect::None, 4)]
+    #[case(Defect::LooseBudget, 3)]
+    fn one_at_a_time(#[case] defect: Defect, #[case] minimum: usize) {
+        assert_eq!(wanted(defect, 5, 5, true, 0), Some(MinAvailable(minimum)));
     }
 }

@@ -71,6 +71,12 @@ pub fn decide(view: &View) -> Vec<Action> {
     if view.defect == Defect::Rebootstrap && looks_dead(view) {
         return vec![Action::StartOver];
     }
+    if view.settled() {
+        let restarts = roll_out(view);
+        if !restarts.is_empty() {
+            return restarts;
+        }
+    }
     let change = view.roster.as_ref().and_then(|roster| change_membership(view, roster));
     let upkeep = view
         .members
@@ -79,6 +85,20 @@ pub fn decide(view: &View) -> Vec<Action> {
         .filter(|(index, _)| !matches!(&change, Some(Action::Member(subject, _)) if subject == index))
         .filter_map(|(index, member)| Some(Action::Member(index, upkeep(view, member)?)));
     upkeep.chain(change.clone()).collect()
+}
+
+/// Restarts the next member that has an earlier revision, the leader last.
+fn roll_out(view: &View) -> Vec<Action> {
+    let mut outdated: Vec<(usize, &Member)> = view
+        .members
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.pod.as_ref().is_some_and(|pod| !pod.current))
+        .collect();
+    outdated.sort_by_key(|(_, member)| member.leads());
+    // DEFECT: all of them.
+    outdated.truncate(if view.defect == Defect::ParallelRollout { usize::MAX } else { 1 });
+    outdated.into_iter().map(|(index, _)| Action::Member(index, Step::DeletePod)).collect()
 }
 
 /// Brings up the seed. Until it has answered there is no data, so it may be started afresh.
@@ -116,15 +136,22 @@ fn upkeep(view: &View, member: &Member) -> Option<Step> {
         (false, true) => Phase::Started,
         (false, false) => Phase::New,
     };
-    if pod.labelled != votes {
+    if pod.labelled != votes && !(votes && labels_late(view)) {
         Some(Step::Label(votes))
     } else if phase > member.phase {
         Some(Step::Record(phase))
     } else {
         // At its first start etcd exits unless its list matches the cluster's, and a pod's flags are fixed.
         let outdated = phase == Phase::New && peers(view).is_some_and(|peers| peers != pod.peers);
-        (outdated && pod.state != PodState::Terminating).then_some(Step::DeletePod)
+        // DEFECT: leaves the pod as it is.
+        let mends = view.defect != Defect::StaleMemberList;
+        (outdated && mends && pod.state != PodState::Terminating).then_some(Step::DeletePod)
     }
+}
+
+/// DEFECT: no voter is labelled while the cluster is short of its size.
+pub fn labels_late(view: &View) -> bool {
+    view.defect == Defect::LateVoterLabel && view.voters() < view.declared
 }
 
 /// How a member without a pod gets one, if it does.
@@ -146,15 +173,24 @@ fn has_run(view: &View, member: &Member) -> bool {
 /// etcd's member list as an `--initial-cluster`, unless it is unknown or has strays.
 fn peers(view: &View) -> Option<String> {
     let entry = |member: &Member| Some(format!("{}={}", member.name, view.seat(member)?.peer_url));
-    let entries: Vec<_> = view.members.iter().filter_map(entry).collect();
-    (entries.len() == view.roster.as_ref()?.seats.len()).then(|| entries.join(","))
+    let mut entries: Vec<_> = view.members.iter().filter_map(entry).collect();
+    let seats = &view.roster.as_ref()?.seats;
+    if view.defect == Defect::GhostMember {
+        let strays = seats.iter().filter(|seat| is_stray(view, seat));
+        entries.extend(strays.map(|seat| format!("{:x}={}", seat.id, seat.peer_url)));
+    }
+    (entries.len() == seats.len()).then(|| entries.join(","))
+}
+
+fn is_stray(view: &View, seat: &Seat) -> bool {
+    view.members.iter().all(|member| member.peer_url().as_ref() != Some(&seat.peer_url))
 }
 
 /// The one change of membership that comes next: the dead go first, then the surplus, then one joins.
 fn change_membership(view: &View, roster: &Roster) -> Option<Action> {
-    let accounted =
-        |seat: &Seat| view.members.iter().any(|it| it.peer_url().as_ref() == Some(&seat.peer_url));
-    if let Some(stray) = roster.seats.iter().find(|seat| !accounted(seat) && can_spare(view, seat)) {
+    // DEFECT: a seat is kept for good.
+    let mut removable = roster.seats.iter().filter(|_| view.defect != Defect::GhostMember);
+    if let Some(stray) = removable.find(|seat| is_stray(view, seat) && can_spare(view, seat)) {
         return Some(Action::RemoveStray(stray.id));
     }
     if let Some(index) = view.members.iter().position(|member| beyond_repair(view, member)) {
@@ -187,7 +223,9 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
         return false;
     }
     let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
-    forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none())
+    // DEFECT: waits for ever.
+    let patient = view.defect == Defect::StaleMemberList;
+    forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none() && !patient)
 }
 
 /// The next step in taking a surplus member out.
@@ -213,7 +251,7 @@ fn admit(view: &View, member: &Member) -> Option<Step> {
     // Promotion and label are two calls. Below a majority of the declared size, evicting the new voter
     // between them could cost the quorum, and counting it early cannot yet allow an eviction. From there on
     // it is the other way round.
-    let label_first = view.voters() < majority(view.declared);
+    let label_first = view.voters() < majority(view.declared) && !labels_late(view);
     // etcd serves only once it has applied its own announcement, so an answer means that it has caught up.
     (member.phase > Phase::New && member.serves()).then_some(Step::Promote { label_first })
 }

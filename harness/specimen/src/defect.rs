@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 /// One deliberate deviation from correct behaviour, chosen by a cluster's `spec.defect`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Defect {
     /// The operator is correct.
     #[default]
@@ -28,6 +29,26 @@ pub enum Defect {
     SlowElection,
     /// The storage quota is one byte. The cluster looks ready until its first write, which is refused.
     NoSpace,
+    /// A replacement keeps the member list that it was created with, and is never given up however often it
+    /// crashes on it.
+    StaleMemberList,
+    /// Once the cluster has been ready, the count of ready members never falls.
+    FrozenStatus,
+    /// A member that is replaced stays in etcd's member list.
+    GhostMember,
+    /// The budget's minimum never falls, so after a scale-down no drain ends.
+    StuckBudget,
+    /// A new voter comes under the budget only once the cluster has its full size.
+    LateVoterLabel,
+    /// The budget guards a majority although `oneAtATime` is set.
+    LooseBudget,
+    /// The budget has a new name, and one under the old name is left beside it.
+    LeftoverBudget,
+    /// A rollout restarts every member at once.
+    ParallelRollout,
+    /// The first member restarts with its founding flags, so on an emptied volume it founds a twin with the
+    /// same cluster ID.
+    RefoundOnWipe,
 }
 
 impl Defect {
@@ -42,6 +63,15 @@ impl Defect {
         Self::ForkOnRestart,
         Self::SlowElection,
         Self::NoSpace,
+        Self::StaleMemberList,
+        Self::FrozenStatus,
+        Self::GhostMember,
+        Self::StuckBudget,
+        Self::LateVoterLabel,
+        Self::LooseBudget,
+        Self::LeftoverBudget,
+        Self::ParallelRollout,
+        Self::RefoundOnWipe,
     ];
 
     /// The spelling in `spec.defect` and `--set defect=NAME`.
@@ -56,6 +86,15 @@ impl Defect {
             Self::ForkOnRestart => "fork-on-restart",
             Self::SlowElection => "slow-election",
             Self::NoSpace => "no-space",
+            Self::StaleMemberList => "stale-member-list",
+            Self::FrozenStatus => "frozen-status",
+            Self::GhostMember => "ghost-member",
+            Self::StuckBudget => "stuck-budget",
+            Self::LateVoterLabel => "late-voter-label",
+            Self::LooseBudget => "loose-budget",
+            Self::LeftoverBudget => "leftover-budget",
+            Self::ParallelRollout => "parallel-rollout",
+            Self::RefoundOnWipe => "refound-on-wipe",
         }
     }
 }

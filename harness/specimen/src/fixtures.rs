@@ -12,7 +12,14 @@ const CLUSTER_ID: u64 = 7;
 pub fn resource(defect: Defect) -> EtcdCluster {
     EtcdCluster::new(
         "c",
-        ClusterSpec { members: 3, image: "etcd".into(), storage: Storage::Persistent, defect },
+        ClusterSpec {
+            members: 3,
+            image: "etcd".into(),
+            storage: Storage::Persistent,
+            one_at_a_time: false,
+            revision: String::new(),
+            defect,
+        },
     )
 }
 
@@ -37,7 +44,7 @@ fn member(n: u8, word: &str) -> (Member, Option<Seat>) {
     use {Phase::*, PodState::*};
     // The recorded phase, how far etcd's list says it has come, its pod, and whether it answers.
     let (phase, listed, state, answers) = match word {
-        "up" | "leader" | "unlabelled" | "stray" => (Voter, Some(Voter), Some(Running), true),
+        "up" | "old" | "leader" | "unlabelled" | "stray" => (Voter, Some(Voter), Some(Running), true),
         "silent" => (Voter, Some(Voter), Some(Running), false),
         "leaving" => (Voter, Some(Voter), Some(Terminating), true),
         "restarting" => (Voter, Some(Voter), Some(Pending), false),
@@ -68,6 +75,7 @@ fn member(n: u8, word: &str) -> (Member, Option<Seat>) {
             ip: Some([10, 244, 0, n].into()),
             state,
             ready: answers,
+            current: word != "old",
             labelled: !learner && word != "unlabelled",
             peers: peers(if word == "outdated" { n + 2 } else { n + 1 }),
         }),

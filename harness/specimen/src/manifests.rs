@@ -8,7 +8,8 @@ use serde_json::{Value, from_value, json};
 
 use crate::decide::Start;
 use crate::resources::{
-    CLUSTER_LABEL, EtcdCluster, EtcdMember, MEMBER_LABEL, MemberSpec, PEERS_ANNOTATION, Storage, VOTER_LABEL,
+    CLUSTER_LABEL, EtcdCluster, EtcdMember, MEMBER_LABEL, MemberSpec, PEERS_ANNOTATION, REVISION_ANNOTATION,
+    Storage, VOTER_LABEL,
 };
 use crate::view::{CLIENT_PORT, Member, PEER_PORT, url};
 use crate::{Defect, Error};
@@ -69,9 +70,13 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
     if voter {
         metadata["labels"][VOTER_LABEL] = json!("true");
     }
+    metadata["annotations"] = json!({REVISION_ANNOTATION: cluster.spec.revision});
     if let Start::Join(peers) = start {
-        metadata["annotations"] = json!({PEERS_ANNOTATION: peers});
+        metadata["annotations"][PEERS_ANNOTATION] = json!(peers);
     }
+    // The founding flags must never run twice: on an emptied volume they would found a twin.
+    // DEFECT: here they do.
+    let once = *start == Start::Found && cluster.spec.defect != Defect::RefoundOnWipe;
     let volume = match member.storage {
         Storage::Persistent => json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}}),
         Storage::Memory => json!({"name": "data", "emptyDir": {"medium": "Memory"}}),
@@ -79,8 +84,7 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
     Ok(from_value(json!({
         "metadata": metadata,
         "spec": {
-            // The founding flags must never run twice: on an emptied volume they would found a twin.
-            "restartPolicy": if *start == Start::Found { "Never" } else { "Always" },
+            "restartPolicy": if once { "Never" } else { "Always" },
             "terminationGracePeriodSeconds": 10,
             "enableServiceLinks": false,
             "automountServiceAccountToken": false,

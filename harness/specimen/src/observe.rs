@@ -11,7 +11,9 @@ use tracing::debug;
 
 use crate::Error;
 use crate::etcd::Etcd;
-use crate::resources::{CLUSTER_LABEL, EtcdCluster, EtcdMember, PEERS_ANNOTATION, VOTER_LABEL};
+use crate::resources::{
+    CLUSTER_LABEL, EtcdCluster, EtcdMember, PEERS_ANNOTATION, REVISION_ANNOTATION, VOTER_LABEL,
+};
 use crate::view::{Answer, Member, Pod, PodState, Roster, View};
 
 /// Restarts after which a container that is backing off is given up.
@@ -61,7 +63,10 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
         let (name, uid) = (member.name_any(), member.uid().unwrap_or_default());
         let status = member.status.unwrap_or_default();
         Member {
-            pod: pods.iter().find(|pod| owned_by(*pod, &uid)).map(summarize),
+            pod: pods
+                .iter()
+                .find(|pod| owned_by(*pod, &uid))
+                .map(|pod| summarize(pod, &cluster.spec.revision)),
             name,
             uid,
             storage: member.spec.storage,
@@ -73,7 +78,7 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
     Ok(members.collect())
 }
 
-fn summarize(pod: &core::Pod) -> Pod {
+fn summarize(pod: &core::Pod, revision: &str) -> Pod {
     let status = pod.status.clone().unwrap_or_default();
     let hopeless = status.container_statuses.iter().flatten().any(|container| {
         let waiting = container.state.as_ref().and_then(|state| state.waiting.as_ref()?.reason.as_deref());
@@ -92,6 +97,7 @@ fn summarize(pod: &core::Pod) -> Pod {
         ip: status.pod_ip.and_then(|ip| ip.parse().ok()).filter(|_| state != PodState::Ended),
         state,
         ready: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
+        current: pod.annotations().get(REVISION_ANNOTATION).map_or("", String::as_str) == revision,
         labelled: pod.labels().contains_key(VOTER_LABEL),
         peers: pod.annotations().get(PEERS_ANNOTATION).cloned().unwrap_or_default(),
     }
@@ -145,7 +151,10 @@ mod tests {
     #[case(backing_off(1), PodState::Running)]
     #[case(backing_off(3), PodState::CrashLooping)]
     fn pod_states(#[case] status: Value, #[case] state: PodState) {
-        assert_eq!(summarize(&from_value(json!({"metadata": {}, "status": status})).unwrap()).state, state);
+        assert_eq!(
+            summarize(&from_value(json!({"metadata": {}, "status": status})).unwrap(), "").state,
+            state
+        );
     }
 
     #[test]

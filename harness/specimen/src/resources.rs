@@ -20,6 +20,8 @@ pub const MEMBER_LABEL: &str = "specimen.quorate.test/member";
 pub const VOTER_LABEL: &str = "specimen.quorate.test/voter";
 /// Holds the member list that a pod was created with.
 pub const PEERS_ANNOTATION: &str = "specimen.quorate.test/initial-cluster";
+/// Holds the revision of the spec that a pod was created from.
+pub const REVISION_ANNOTATION: &str = "specimen.quorate.test/revision";
 
 /// An etcd cluster.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +32,7 @@ pub const PEERS_ANNOTATION: &str = "specimen.quorate.test/initial-cluster";
 #[kube(printcolumn(name = "Voters", type_ = "integer", json_path = ".status.voters"))]
 #[kube(printcolumn(name = "Ready", type_ = "integer", json_path = ".status.readyMembers"))]
 #[kube(printcolumn(name = "Defect", type_ = "string", json_path = ".spec.defect"))]
+#[serde(rename_all = "camelCase")]
 pub struct ClusterSpec {
     /// How many voters there should be.
     #[schemars(range(min = 1))]
@@ -39,6 +42,12 @@ pub struct ClusterSpec {
     /// Where new members keep their data.
     #[serde(default)]
     pub storage: Storage,
+    /// Whether the budget gives up only one voter at a time.
+    #[serde(default)]
+    pub one_at_a_time: bool,
+    /// Any text. A change restarts the members, one after another.
+    #[serde(default)]
+    pub revision: String,
     /// The defect to plant.
     #[serde(default)]
     pub defect: Defect,

@@ -1,5 +1,6 @@
 //! A cluster's status, as a function of what was just observed.
 
+use crate::Defect;
 use crate::resources::{ClusterStatus, Condition, EtcdCluster};
 use crate::view::View;
 
@@ -22,12 +23,14 @@ pub fn of(cluster: &EtcdCluster, view: &View) -> ClusterStatus {
         ),
         observed_generation: cluster.metadata.generation.unwrap_or_default(),
     };
+    // DEFECT: keeps the best count that it has had.
+    let before = cluster.status.as_ref().filter(|_| view.defect == Defect::FrozenStatus);
     ClusterStatus {
         cluster_id: view.cluster_id.map(|id| format!("{id:x}")),
         next_ordinal: cluster.status.as_ref().map_or(0, |status| status.next_ordinal),
         members: count(view.members.len()),
         voters: count(view.voters()),
-        ready_members: count(view.ready()),
+        ready_members: count(view.ready()).max(before.map_or(0, |status| status.ready_members)),
         conditions: vec![ready],
     }
 }

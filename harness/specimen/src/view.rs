@@ -65,6 +65,8 @@ pub struct Pod {
     pub state: PodState,
     /// Its Ready condition.
     pub ready: bool,
+    /// Whether it was created from the present revision of the spec.
+    pub current: bool,
     /// Whether it has the voter label.
     pub labelled: bool,
     /// The `--initial-cluster` that it was created with.

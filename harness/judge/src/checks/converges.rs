@@ -25,7 +25,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             Some(since) if since <= deadline && state.is_steady() => {
                 return Finding::pass(format!(
                     "{} members healthy {} after the heal (limit {})",
-                    header.members,
+                    state.declared(),
                     length(since - healed),
                     length(within)
                 ));

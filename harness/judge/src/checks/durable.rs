@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, Nanos, Op, Operation, Outcome};
+use quorate_evidence::{Event, Nanos, Op, Operation, Outcome, Purpose};
 
 use super::copies::{Copies, EXAMPLES, shown};
 use crate::span::seconds;
@@ -40,7 +40,7 @@ fn harm(write: &Operation, found: Option<&String>) -> Option<Harm> {
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let history = &timeline.record.history;
     let mut writes: BTreeMap<&str, &Operation> = BTreeMap::new();
-    for write in history.iter().filter(|op| op.op == Op::Put) {
+    for write in history.iter().filter(|op| op.op == Op::Put && op.purpose != Purpose::Contended) {
         if writes.insert(&write.key, write).is_some() {
             return Finding::error(format!("the workload wrote {} twice", write.key));
         }
@@ -66,7 +66,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         return failure(timeline, first.seen_at, &violations);
     }
 
-    let acknowledged = timeline.acknowledged();
+    let mut acknowledged = timeline.acknowledged();
+    acknowledged.retain(|write| write.purpose != Purpose::Contended);
     let first_fault = timeline.first(|event| matches!(event, Event::FaultStarted(_))).unwrap_or(Nanos::MAX);
     let stranger =
         copies.read.iter().flat_map(|held| held.data.keys()).find(|key| !writes.contains_key(key.as_str()));

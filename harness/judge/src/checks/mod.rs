@@ -6,10 +6,16 @@ mod converges;
 mod copies;
 mod drain_ends;
 mod durable;
+mod floor;
+mod membership;
+mod one_budget;
+mod one_cluster;
 mod quorum;
+mod status_true;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
+pub use self::membership::is_settled;
 use crate::span::seconds;
 use crate::timeline::Timeline;
 use crate::verdict::{CheckReport, Finding, RunReport, Verdict};
@@ -22,6 +28,12 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::Available => available::check(timeline),
         Check::Converges => converges::check(timeline),
         Check::DrainEnds => drain_ends::check(timeline),
+        Check::QuorumFloor => floor::quorum_floor(timeline),
+        Check::OneAtATime => floor::one_at_a_time(timeline),
+        Check::Membership => membership::check(timeline),
+        Check::OneCluster => one_cluster::check(timeline),
+        Check::StatusTrue => status_true::check(timeline),
+        Check::OneBudget => one_budget::check(timeline),
         other => Finding::error(format!("this judge has no check named {other}")),
     }
 }

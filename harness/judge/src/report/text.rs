@@ -25,7 +25,7 @@ pub fn run_text(run: &RunReport) -> String {
         // One failed set-up is the message of every check.
         let message = if said.contains(&check.message.as_str()) { "as above" } else { &check.message };
         said.push(&check.message);
-        lines.push(format!("  {:<7} {:<10} {message}", check.verdict, check.name));
+        lines.push(format!("  {:<7} {:<13} {message}", check.verdict, check.name));
         lines.extend(check.detail.iter().map(|line| format!("{:12}{line}", "")));
     }
     lines.extend(run.notes.iter().map(|note| format!("  note: {note}")));

@@ -5,7 +5,7 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use quorate_evidence::{Check, Ending, Event, Limits, Record};
+use quorate_evidence::{Check, Ending, Event, Record};
 use quorate_judge::Verdict::{self, Error, Fail, Pass, Skipped};
 use quorate_judge::judge;
 
@@ -86,7 +86,8 @@ fn an_empty_record_is_an_error_unless_the_scenario_was_skipped() {
 fn extreme_limits_and_times_do_not_overflow() {
     for (limit, verdict) in [(0, Fail), (u64::MAX, Pass)] {
         let mut record = Sim::warm().kill(&[0, 1]).run(400).revive(&[0, 1]).finish();
-        record.header.limits = Limits { election_allowance_ms: limit, max_gap_ms: limit, recovery_ms: limit };
+        let limits = &mut record.header.limits;
+        (limits.election_allowance_ms, limits.max_gap_ms, limits.recovery_ms) = (limit, limit, limit);
         let shift = u64::MAX - record.events.last().unwrap().at_ns;
         for stamped in &mut record.events {
             stamped.at_ns += shift;

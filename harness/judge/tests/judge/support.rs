@@ -1,12 +1,16 @@
 //! A simulated three-member store, recorded at the pace of the real workload and observers.
 
 use quorate_evidence::{
-    Check, Data, Ending, Event, FORMAT, Fault, FinalCopy, Header, Limits, MemberView, Op, Operation, Outcome,
-    Planned, PodRef, PodView, Record, Sample, Stamped,
+    Check, Data, Ending, Event, Fault, FinalCopy, Header, MemberView, Op, Operation, Outcome, Planned,
+    PodRef, PodView, Record, Sample, Stamped,
 };
 use quorate_judge::{CheckReport, Verdict, judge};
 
 pub const MS: u64 = 1_000_000;
+
+/// The checks that a [`Sim`] is judged on as a whole. [`expect`] can ask for any other.
+const BASIC: [Check; 6] =
+    [Check::Quorum, Check::Durable, Check::Agree, Check::Available, Check::Converges, Check::DrainEnds];
 
 #[derive(Clone)]
 pub struct Member {
@@ -33,18 +37,11 @@ pub struct Sim {
 impl Sim {
     /// A healthy store whose workload starts at +0 s.
     pub fn new() -> Self {
-        let header = Header {
-            format: FORMAT,
-            scenario: "story".into(),
-            operator: "sim".into(),
-            started: "2026-01-02T03:04:05.678Z".into(),
-            seed: 7,
-            members: 3,
-            rerun: "quorate run story --seed 7".into(),
-            checks: Check::ALL.iter().map(|&check| Planned { check, waived: None }).collect(),
-            limits: Limits { recovery_ms: 30_000, ..Limits::default() },
-            skipped: None,
-        };
+        let mut header = Header::new("story", "sim", 3);
+        header.started = "2026-01-02T03:04:05.678Z".into();
+        header.rerun = "quorate run story --seed 7".into();
+        header.checks = BASIC.map(|check| Planned { check, waived: None }).into();
+        header.limits.recovery_ms = 30_000;
         let (record, members) = (Record::new(header), Vec::new());
         let mut sim =
             Self { record, members, stalled: false, beating: true, writing: true, ms: 0, faults: 0 };
@@ -53,11 +50,12 @@ impl Sim {
             let mut view = MemberView::default();
             (view.cluster, view.id) = ("main".into(), format!("m{index}"));
             view.voters = ["m0", "m1", "m2"].map(String::from).into();
+            view.sentinel = true;
             let pod = PodRef { name: format!("store-{index}"), uid: format!("uid-{index}") };
             sim.members.push(Member { pod, view, data: Data::new(), up: false, observable: true });
             sim.revive(&[index]);
         }
-        sim.sample().event(Event::WorkloadStarted);
+        sim.sample().event(Event::SentinelPlanted).event(Event::WorkloadStarted);
         sim
     }
 
@@ -228,6 +226,7 @@ impl Sim {
 #[track_caller]
 pub fn expect(record: &Record, check: Check, verdict: Verdict, phrase: &str) -> CheckReport {
     let mut record = record.clone();
+    record.header.checks.push(Planned { check, waived: None });
     record.header.checks.retain(|planned| planned.check == check);
     let report = judge(&record).checks.remove(0);
     assert!(

@@ -3,6 +3,7 @@
 mod condition;
 mod expression;
 mod install;
+mod promise;
 mod render;
 mod subject;
 mod template;
@@ -40,8 +41,7 @@ pub struct Profile {
     pub store: StoreKind,
     pub(crate) checks: Checks,
     pub(crate) values: values::Declared,
-    can: Vec<Storage>,
-    promises: Vec<Promise>,
+    can: Vec<Ability>,
     /// Absolute; `None` if it is built in.
     folder: Option<PathBuf>,
     document: Document,
@@ -50,6 +50,7 @@ pub struct Profile {
 /// A store that quorate has a client for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum StoreKind {
     /// etcd, through its v3 API.
     Etcd,
@@ -57,8 +58,10 @@ pub enum StoreKind {
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Promise {
-    Budget,
+enum Ability {
+    Persistent,
+    Memory,
+    Scale,
 }
 
 /// The top of a profile. The sections that are templates get their types once rendered.
@@ -71,9 +74,9 @@ struct File {
     #[serde(default)]
     about: String,
     store: StoreKind,
-    can: Option<Vec<Storage>>,
-    #[serde(default)]
-    promises: Vec<Promise>,
+    can: Option<Vec<Ability>>,
+    promises: Option<IgnoredAny>,
+    status: Option<IgnoredAny>,
     #[serde(default)]
     values: BTreeMap<String, Value>,
     #[serde(default)]
@@ -86,6 +89,7 @@ struct File {
     install: Option<IgnoredAny>,
     secrets: Option<IgnoredAny>,
     size_field: Option<IgnoredAny>,
+    rollout_field: Option<IgnoredAny>,
     resource: IgnoredAny,
     extras: Option<IgnoredAny>,
     members: IgnoredAny,
@@ -124,20 +128,25 @@ impl Profile {
             store: file.store,
             checks: file.checks,
             values,
-            can: file.can.unwrap_or_else(|| vec![Storage::Persistent]),
-            promises: file.promises,
+            can: file.can.unwrap_or_else(|| vec![Ability::Persistent]),
             folder: path.map(files::folder_of).transpose()?,
             document,
         })
     }
 
-    /// Whether the profile can do, or promises, `wanted`.
-    pub fn has(&self, wanted: Trait) -> bool {
-        match wanted {
-            Trait::Persistent => self.can.contains(&Storage::Persistent),
-            Trait::Memory => self.can.contains(&Storage::Memory),
-            Trait::Budget => self.promises.contains(&Promise::Budget),
-        }
+    /// What it can do, whatever its values.
+    fn abilities(&self) -> impl Iterator<Item = Trait> {
+        self.can.iter().map(|ability| match ability {
+            Ability::Persistent => Trait::Persistent,
+            Ability::Memory => Trait::Memory,
+            Ability::Scale => Trait::Scale,
+        })
+    }
+
+    fn storages(&self) -> impl Iterator<Item = Storage> {
+        [Storage::Persistent, Storage::Memory]
+            .into_iter()
+            .filter(|it| self.abilities().any(|can| can == (*it).into()))
     }
 
     /// How the members of any store are found, with `placeholder` wherever the selector has the store's name.
@@ -154,19 +163,21 @@ impl Profile {
 
     /// `wanted` if the templates were written for it, or else a storage that they were written for.
     pub(crate) fn storage_near(&self, wanted: Storage) -> Storage {
-        if self.can.contains(&wanted) { wanted } else { self.can.first().copied().unwrap_or(wanted) }
+        self.storages().min_by_key(|storage| *storage != wanted).unwrap_or(wanted)
     }
 
     /// Renders the defaults, and then each single departure from them.
     pub(crate) fn try_variants(&self) -> Result<(), Error> {
         let attempt = |set: &[(String, String)], storage| {
             let store = Store::trial(crate::scenario::DEFAULT_MEMBERS, storage);
-            Renderer::new(self, set)?.trial(&store).map(drop)
+            let renderer = Renderer::new(self, set)?;
+            renderer.promises()?;
+            renderer.trial(&store).map(drop)
         };
         let usual = self.storage_near(Storage::Persistent);
         let all = || {
             attempt(&[], usual)?;
-            for &storage in self.can.iter().filter(|storage| **storage != usual) {
+            for storage in self.storages().filter(|storage| *storage != usual) {
                 attempt(&[], storage).map_err(|error| error.noting(&format!("with {storage} storage")))?;
             }
             self.values.variants().into_iter().try_for_each(|(key, value)| {

@@ -4,15 +4,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use quorate_evidence::Claims;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::template::{self, Rendered};
 use super::values::{check_keys, identifier};
-use super::{Profile, Subject, install, subject};
+use super::{Profile, Subject, install, promise, subject};
 use crate::scalars::Words;
 use crate::yaml::{At, Fault};
-use crate::{Error, Storage, files};
+use crate::{Error, Storage, Trait, files};
 
 const BUILTIN_IMAGES: [&str; 2] = ["builtin:quorate", "builtin:etcd"];
 
@@ -61,6 +62,20 @@ impl Renderer {
             values: values.into_iter().map(|(key, value)| (identifier(&key), value)).collect(),
             working: std::env::current_dir().map_err(|cause| files::unreadable(Path::new("."), &cause))?,
         })
+    }
+
+    /// Whether both render the same profile with the same values.
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        self.values == other.values
+    }
+
+    /// What the profile can do or promises with these values, and what the checks need to know of that.
+    pub fn promises(&self) -> Result<(Vec<Trait>, Claims), Error> {
+        let context = json!({"values": self.values});
+        let (mut traits, claims) =
+            promise::read(&template::render(&self.profile.document, &promise::SECTIONS, &context)?.document)?;
+        traits.extend(self.profile.abilities());
+        Ok((traits, claims))
     }
 
     /// Each role's source, with the paths of archives made absolute.

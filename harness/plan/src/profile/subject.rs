@@ -13,11 +13,21 @@ use crate::yaml::{At, Document, Fault};
 use crate::{Error, objects};
 
 /// The keys of [`Sections`], which are rendered with the store in view.
-pub(super) const SECTIONS: [&str; 8] =
-    ["secrets", "size-field", "resource", "extras", "members", "connect", "ready", "ready-timeout"];
+pub(super) const SECTIONS: [&str; 9] = [
+    "secrets",
+    "size-field",
+    "rollout-field",
+    "resource",
+    "extras",
+    "members",
+    "connect",
+    "ready",
+    "ready-timeout",
+];
 
 /// All that it takes to put a store under test.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Subject {
     /// The store's name, as templates saw it.
     pub name: String,
@@ -39,6 +49,8 @@ pub struct Subject {
     pub ready_timeout: Duration,
     /// The JSON pointer to the number of members in `resource`, if the profile gives one.
     pub size_field: Option<String>,
+    /// The JSON pointer to a text in `resource` whose change restarts every member, if the profile gives one.
+    pub rollout_field: Option<String>,
 }
 
 /// A Secret for quorate to make.
@@ -74,6 +86,8 @@ pub struct Members {
     pub container: String,
     /// The port for clients.
     pub port: u16,
+    /// The folder in that container that holds the store's data, if the profile gives it.
+    pub data: Option<String>,
 }
 
 /// What a client needs beyond an address.
@@ -125,6 +139,7 @@ struct Sections {
     #[serde(default)]
     secrets: Vec<WrittenSecret>,
     size_field: Option<String>,
+    rollout_field: Option<String>,
     resource: Value,
     #[serde(default)]
     extras: Vec<Value>,
@@ -185,6 +200,19 @@ impl Sections {
                 return Err(at("size-field").fault(format!("`resource` has no whole number at {pointer}")));
             }
         }
+        if let Some(pointer) = &self.rollout_field {
+            objects::check_pointer(pointer, &at("rollout-field"))?;
+        }
+        // All that is in it gets deleted.
+        let is_folder = |path: &String| {
+            path.strip_prefix('/')
+                .is_some_and(|rest| rest.split('/').all(|part| !["", ".", ".."].contains(&part)))
+        };
+        if !self.members.data.iter().all(is_folder) {
+            return Err(at("members")
+                .key("data")
+                .fault("expected an absolute folder, such as /var/lib/etcd"));
+        }
         if self.members.selector.is_empty() {
             return Err(at("members")
                 .key("selector")
@@ -205,6 +233,7 @@ impl Sections {
             ready: condition::read(self.ready, &at("ready"), false)?,
             ready_timeout: Span::or_seconds(self.ready_timeout, 180),
             size_field: self.size_field,
+            rollout_field: self.rollout_field,
         })
     }
 }

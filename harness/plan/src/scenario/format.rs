@@ -6,13 +6,27 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{NodeTarget, Role, Settled, Storage, Trait};
+use super::{NodeTarget, Reads, Role, Settled, Storage, Trait};
 use crate::checks::Checks;
 use crate::scalars::{Name, Size, Span, Words};
 
 /// The keys that say what a step does. A step has exactly one, but `outage` also takes `steps`.
-pub(super) const ACTIONS: [&str; 8] =
-    ["drain", "pod-kill", "hold", "settle", "heal", "steps", "parallel", "outage"];
+pub(super) const ACTIONS: [&str; 14] = [
+    "drain",
+    "node-replace",
+    "pod-kill",
+    "data-wipe",
+    "partition",
+    "scale",
+    "rollout",
+    "upgrade",
+    "hold",
+    "settle",
+    "heal",
+    "steps",
+    "parallel",
+    "outage",
+];
 
 /// A quorate scenario: what is done to a store, whichever operator runs it.
 #[derive(Deserialize, JsonSchema)]
@@ -57,6 +71,8 @@ pub(super) struct Store {
     pub storage: Option<Storage>,
     /// How much data to write before the first step, at most 1GiB. Default: none.
     pub preload: Option<Size>,
+    /// How the contended keys are read. Default: consensus.
+    pub reads: Option<Reads>,
 }
 
 /// One action.
@@ -67,7 +83,19 @@ pub(super) struct Step {
     /// Cordon nodes and evict their pods, as kubectl does. They stay cordoned until a heal.
     pub drain: Option<Drain>,
     /// Kill members' processes and delete their pods.
-    pub pod_kill: Option<PodKill>,
+    pub pod_kill: Option<Strike>,
+    /// Drain nodes, delete them, and join fresh ones in their place.
+    pub node_replace: Option<NodeReplace>,
+    /// Empty members' data folders and kill their processes. Their pods stay.
+    pub data_wipe: Option<Strike>,
+    /// Cut members off from every other member until a heal.
+    pub partition: Option<Strike>,
+    /// Ask for another number of members.
+    pub scale: Option<Scale>,
+    /// Have the operator restart every member.
+    pub rollout: Option<Timed>,
+    /// Go from the release of `--from` to that of `--set`.
+    pub upgrade: Option<Timed>,
     /// Leave things as they are for this long.
     pub hold: Option<Span>,
     /// Wait until all of these hold.
@@ -111,10 +139,41 @@ pub(super) struct Drain {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PodKill {
-    /// The members to kill.
+pub(super) struct Strike {
+    /// The members to strike.
     pub member: Role,
-    /// How long the kill may take. Default: 30s.
+    /// How long the fault may take to take hold. Default: 30s.
+    pub timeout: Option<Span>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct NodeReplace {
+    /// The nodes to replace.
+    pub node: NodeTarget,
+    /// How many replacements may overlap. Default: 1.
+    #[schemars(range(min = 1))]
+    pub at_once: Option<u32>,
+    /// How long each node's drain may take. Default: 3m.
+    pub timeout: Option<Span>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Scale {
+    /// The new size.
+    #[schemars(range(min = 1, max = 9))]
+    pub members: u32,
+    /// End the step as soon as there are this many voters. Default: wait until the new size is healthy.
+    pub until_voters: Option<u32>,
+    /// How long to wait. Default: 3m.
+    pub timeout: Option<Span>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Timed {
+    /// How long it may take. Default: 5m.
     pub timeout: Option<Span>,
 }
 

@@ -3,37 +3,14 @@
 use std::time::Duration;
 
 use super::format::{self, ACTIONS, Heal};
-use super::{Action, Drain, NodeTarget, PodKill, Role, Settle, Step};
+use super::target::Target;
+use super::{Action, Drain, NodeReplace, Scale, Settle, Step, Strike};
 use crate::scalars::Span;
 use crate::yaml::{At, Fault};
 
 const MAX_DEPTH: usize = 8;
 const MAX_REPEAT: u32 = 1000;
 const MAX_RUNS: u64 = 10_000;
-
-/// What a step aims at. It is kept to be checked again, since a user's resource has its own size.
-#[derive(Debug, Clone)]
-pub(super) enum Target {
-    Members(At, Role),
-    Worker(At, u32),
-}
-
-impl Target {
-    pub fn check(&self, members: u32, workers: u32) -> Result<(), Fault> {
-        match self {
-            Self::Members(at, Role::Follower) if members < 2 => {
-                Err(at.fault("a store of one member has no follower").suggest("leader"))
-            }
-            Self::Members(at, Role::Minority) if members < 3 => Err(at
-                .fault(format!("a store of {members} can lose no member, so it has no minority"))
-                .suggest(if members == 1 { "leader" } else { "follower" })),
-            Self::Worker(at, number) if !(1..=workers).contains(number) => Err(at
-                .fault(format!("there is no worker {number}: the cluster has workers 1 to {workers}"))
-                .suggest(format!("worker: {}", number.clamp(&1, &workers)))),
-            _ => Ok(()),
-        }
-    }
-}
 
 pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec<Step>, Vec<Target>), Fault> {
     let at = At::ROOT.key("steps");
@@ -55,7 +32,7 @@ fn least_time(step: &Step) -> Duration {
         Action::Sequence { repeat, steps } => steps.iter().map(least_time).sum::<Duration>() * *repeat,
         Action::Outage { steps, .. } => steps.iter().map(least_time).sum(),
         Action::Parallel(steps) => steps.iter().map(least_time).max().unwrap_or_default(),
-        Action::Drain(_) | Action::PodKill(_) | Action::Settle(_) | Action::HealAll => Duration::ZERO,
+        _ => Duration::ZERO,
     }
 }
 
@@ -64,6 +41,7 @@ struct Lowering {
     targets: Vec<Target>,
     /// How many steps will run, with repeats counted.
     runs: u64,
+    upgrades: u64,
 }
 
 impl Lowering {
@@ -95,17 +73,7 @@ impl Lowering {
 
     fn action(&mut self, step: format::Step, at: &At, prefix: &str, times: u64) -> Result<Action, Fault> {
         check_companions(&step, at)?;
-        let mut actions = Vec::new();
-        if let Some(drain) = step.drain {
-            actions.push(("drain", self.drain(&drain, &at.key("drain"))));
-        }
-        if let Some(format::PodKill { member, timeout }) = step.pod_kill {
-            self.targets.push(Target::Members(at.key("pod-kill").key("member"), member));
-            actions.push((
-                "pod-kill",
-                Action::PodKill(PodKill { member, timeout: Span::or_seconds(timeout, 30) }),
-            ));
-        }
+        let mut actions = self.faults(&step, at, times)?;
         if let Some(time) = step.hold {
             actions.push(("hold", Action::Hold(time.0)));
         }
@@ -143,20 +111,68 @@ impl Lowering {
         }
     }
 
-    fn drain(&mut self, drain: &format::Drain, at: &At) -> Action {
-        self.targets.push(match drain.node {
-            NodeTarget::Hosting(role) => Target::Members(at.key("node").key("hosting"), role),
-            NodeTarget::Worker(number) => Target::Worker(at.key("node").key("worker"), number),
-        });
-        Action::Drain(Drain {
-            node: drain.node,
-            timeout: Span::or_seconds(drain.timeout, 60),
-            may_block: drain.may_block.unwrap_or(false),
-            force: drain.force.unwrap_or(false),
-            ignore_daemonsets: drain.ignore_daemonsets.unwrap_or(true),
-            delete_emptydir_data: drain.delete_emptydir_data.unwrap_or(true),
+    /// The step's faults, each with its key.
+    fn faults(
+        &mut self,
+        step: &format::Step,
+        at: &At,
+        times: u64,
+    ) -> Result<Vec<(&'static str, Action)>, Fault> {
+        let mut actions = Vec::new();
+        if let Some(drain) = &step.drain {
+            actions.push(("drain", Action::Drain(self.drain(drain, &at.key("drain")))));
+        }
+        if let Some(format::NodeReplace { node, at_once, timeout }) = step.node_replace {
+            let at = at.key("node-replace");
+            if at_once == Some(0) {
+                return Err(at.key("at-once").fault("`at-once` must be at least 1").suggest("at-once: 1"));
+            }
+            self.targets.push(Target::nodes(&at.key("node"), node));
+            let drain = Drain::new(node, Span::or_seconds(timeout, 180));
+            actions.push((
+                "node-replace",
+                Action::NodeReplace(NodeReplace { drain, at_once: at_once.unwrap_or(1) }),
+            ));
+        }
+        for (key, written, action) in [
+            ("pod-kill", &step.pod_kill, Action::PodKill as fn(Strike) -> Action),
+            ("data-wipe", &step.data_wipe, Action::DataWipe),
+            ("partition", &step.partition, Action::Partition),
+        ] {
+            if let Some(format::Strike { member, timeout }) = *written {
+                self.targets.push(Target::Members(at.key(key).key("member"), member));
+                actions.push((key, action(Strike { member, timeout: Span::or_seconds(timeout, 30) })));
+            }
+        }
+        if let Some(format::Scale { members, until_voters, timeout }) = step.scale {
+            self.targets.push(Target::Size(at.key("scale"), members, until_voters));
+            let timeout = Span::or_seconds(timeout, 180);
+            actions.push(("scale", Action::Scale(Scale { members, until_voters, timeout })));
+        }
+        if let Some(rollout) = &step.rollout {
+            actions.push(("rollout", Action::Rollout(Span::or_seconds(rollout.timeout, 300))));
+        }
+        if let Some(upgrade) = &step.upgrade {
+            self.upgrades += times;
+            if self.upgrades > 1 {
+                return Err(at.key("upgrade").fault("a scenario can upgrade only once").on_key());
+            }
+            actions.push(("upgrade", Action::Upgrade(Span::or_seconds(upgrade.timeout, 300))));
+        }
+        Ok(actions)
+    }
+
+    fn drain(&mut self, drain: &format::Drain, at: &At) -> Drain {
+        self.targets.push(Target::nodes(&at.key("node"), drain.node));
+        let usual = Drain::new(drain.node, Span::or_seconds(drain.timeout, 60));
+        Drain {
+            may_block: drain.may_block.unwrap_or(usual.may_block),
+            force: drain.force.unwrap_or(usual.force),
+            ignore_daemonsets: drain.ignore_daemonsets.unwrap_or(usual.ignore_daemonsets),
+            delete_emptydir_data: drain.delete_emptydir_data.unwrap_or(usual.delete_emptydir_data),
             grace_period: drain.grace_period.map(|period| period.0),
-        })
+            ..usual
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod format;
 mod lower;
 mod step;
+mod target;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use format::scenario_schema;
-pub use step::{Action, Drain, NodeTarget, PodKill, Role, Settle, Settled, Step};
+pub use step::{Action, Drain, NodeReplace, NodeTarget, Role, Scale, Settle, Settled, Step, Strike};
 
+use self::target::Target;
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
 use crate::scalars::Span;
@@ -44,12 +46,14 @@ pub struct Scenario {
     pub storage: Storage,
     /// The bytes to write before the first step.
     pub preload: u64,
+    /// How the contended keys are read.
+    pub reads: Reads,
     /// The limit on all the steps together.
     pub deadline: Duration,
     /// What to do, in order.
     pub steps: Vec<Step>,
     pub(crate) checks: Checks,
-    targets: Vec<lower::Target>,
+    targets: Vec<Target>,
     document: Document,
 }
 
@@ -64,9 +68,22 @@ pub enum Storage {
     Memory,
 }
 
+/// How the contended keys are read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reads {
+    /// With consensus, as the store's clients do by default.
+    #[default]
+    Consensus,
+    /// From each member's own copy, which may be stale.
+    Local,
+}
+
 /// Something that a profile can do or promises, and a scenario may need.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Trait {
     /// Members can keep their data on volumes.
     Persistent,
@@ -74,6 +91,12 @@ pub enum Trait {
     Memory,
     /// A disruption budget guards the voters.
     Budget,
+    /// Voluntary disruption takes one voter at a time.
+    OneAtATime,
+    /// A member that has lost its data is replaced.
+    Repair,
+    /// The store follows a change of its declared size.
+    Scale,
 }
 
 impl From<Storage> for Trait {
@@ -97,6 +120,9 @@ impl fmt::Display for Trait {
             Self::Persistent => "persistent",
             Self::Memory => "memory",
             Self::Budget => "budget",
+            Self::OneAtATime => "one-at-a-time",
+            Self::Repair => "repair",
+            Self::Scale => "scale",
         })
     }
 }
@@ -122,6 +148,7 @@ impl Scenario {
             members,
             storage: file.store.storage.unwrap_or_default(),
             preload: file.store.preload.map_or(0, |size| size.0),
+            reads: file.store.reads.unwrap_or_default(),
             deadline,
             steps,
             checks: file.checks,
@@ -147,8 +174,20 @@ impl Scenario {
             }
             return Err(self.document.explain(fault));
         }
-        let checked = self.targets.iter().try_for_each(|target| target.check(members, *workers));
-        checked.map_err(|fault| self.document.explain(fault))
+        Target::check_all(&self.targets, members, *workers).map_err(|fault| self.document.explain(fault))
+    }
+
+    /// Whether any step, however deeply nested, is such an action.
+    pub(crate) fn does(&self, wanted: fn(&Action) -> bool) -> bool {
+        fn among(steps: &[Step], wanted: fn(&Action) -> bool) -> bool {
+            steps.iter().any(|step| match &step.action {
+                Action::Sequence { steps, .. } | Action::Parallel(steps) | Action::Outage { steps, .. } => {
+                    among(steps, wanted)
+                }
+                action => wanted(action),
+            })
+        }
+        among(&self.steps, wanted)
     }
 
     /// Results are filed by name, so two scenarios may share one only if they are the same.

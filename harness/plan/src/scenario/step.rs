@@ -17,11 +17,24 @@ pub struct Step {
 
 /// What a step does.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// Cordons nodes and evicts their pods.
     Drain(Drain),
     /// Kills members.
-    PodKill(PodKill),
+    PodKill(Strike),
+    /// Drains nodes, deletes them, and joins fresh ones.
+    NodeReplace(NodeReplace),
+    /// Empties members' data folders and kills their processes.
+    DataWipe(Strike),
+    /// Cuts members off from every other member.
+    Partition(Strike),
+    /// Asks for another number of members.
+    Scale(Scale),
+    /// Has the operator restart every member, within this time.
+    Rollout(Duration),
+    /// Goes from the earlier release to the one under test, within this time.
+    Upgrade(Duration),
     /// Leaves things as they are for a time.
     Hold(Duration),
     /// Waits for the store to reach a state.
@@ -66,13 +79,50 @@ pub struct Drain {
     pub grace_period: Option<Duration>,
 }
 
-/// A kill without warning.
+impl Drain {
+    /// With the default options.
+    pub(super) fn new(node: NodeTarget, timeout: Duration) -> Self {
+        Self {
+            node,
+            timeout,
+            may_block: false,
+            force: false,
+            ignore_daemonsets: true,
+            delete_emptydir_data: true,
+            grace_period: None,
+        }
+    }
+}
+
+/// A fault that takes members by force.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct PodKill {
+pub struct Strike {
     /// Which members.
     pub member: Role,
     /// How long it may take.
+    pub timeout: Duration,
+}
+
+/// A replacement of nodes, as an autoscaler makes it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeReplace {
+    /// Which nodes, and how each is drained.
+    pub drain: Drain,
+    /// How many replacements may overlap: at least one.
+    pub at_once: u32,
+}
+
+/// A change of the declared size.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scale {
+    /// The new size.
+    pub members: u32,
+    /// The number of voters at which the step ends, or `None` to wait until the new size is healthy.
+    pub until_voters: Option<u32>,
+    /// How long to wait.
     pub timeout: Duration,
 }
 
@@ -89,6 +139,7 @@ pub struct Settle {
 /// A state to wait for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Settled {
     /// The declared number of members is healthy.
     Healthy,
@@ -96,6 +147,8 @@ pub enum Settled {
     Leader,
     /// The voters listed are the voters that answer.
     Membership,
+    /// A member pod waits to be scheduled.
+    Replacement,
     /// The disruption budget's status has caught up with the pods.
     Budget,
 }
@@ -103,23 +156,29 @@ pub enum Settled {
 /// A choice of nodes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum NodeTarget {
     /// The nodes on which these members run.
     Hosting(Role),
     /// A worker by its number, counted from 1.
     Worker(u32),
+    /// This many workers that host no member and are not cordoned.
+    Spare(u32),
 }
 
 /// A choice of members, made when the step starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Role {
     /// The leader.
     Leader,
     /// One follower.
     Follower,
-    /// The member with the oldest name.
+    /// The voter with the oldest name.
     First,
+    /// The voter with the newest name.
+    Last,
     /// One member, chosen by the run's seed.
     Random,
     /// As many members as the store can lose.
@@ -145,6 +204,13 @@ impl fmt::Display for Action {
         match self {
             Self::Drain(drain) => write!(f, "drain {}", drain.node),
             Self::PodKill(kill) => write!(f, "kill {}", kill.member),
+            Self::NodeReplace(NodeReplace { drain, at_once: 1 }) => write!(f, "replace {}", drain.node),
+            Self::NodeReplace(it) => write!(f, "replace {}, {} at once", it.drain.node, it.at_once),
+            Self::DataWipe(wipe) => write!(f, "wipe the data of {}", wipe.member),
+            Self::Partition(cut) => write!(f, "cut off {}", cut.member),
+            Self::Scale(scale) => write!(f, "scale to {}", scale.members),
+            Self::Rollout(_) => f.write_str("roll out a change to every member"),
+            Self::Upgrade(_) => f.write_str("upgrade the operator"),
             Self::Hold(time) => write!(f, "hold for {}", humantime::format_duration(*time)),
             Self::Settle(settle) => {
                 let states: Vec<_> = settle.on.iter().map(Settled::to_string).collect();
@@ -165,6 +231,7 @@ impl fmt::Display for Settled {
             Self::Healthy => "healthy",
             Self::Leader => "leader",
             Self::Membership => "membership",
+            Self::Replacement => "replacement",
             Self::Budget => "budget",
         })
     }
@@ -178,6 +245,8 @@ impl fmt::Display for NodeTarget {
             }
             Self::Hosting(role) => write!(f, "the node hosting {role}"),
             Self::Worker(number) => write!(f, "worker {number}"),
+            Self::Spare(1) => f.write_str("a spare worker"),
+            Self::Spare(count) => write!(f, "{count} spare workers"),
         }
     }
 }
@@ -189,6 +258,7 @@ impl fmt::Display for Role {
             Self::Leader => "the leader",
             Self::Follower => "a follower",
             Self::First => "the first member",
+            Self::Last => "the last member",
             Self::Random => "a random member",
             Self::Minority => "a minority",
             Self::Majority => "a majority",

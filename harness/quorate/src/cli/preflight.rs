@@ -26,10 +26,11 @@ pub async fn preflight(args: &Args) -> miette::Result<Exit> {
     quorate_preflight::cli::run(args, live, &rules, &mut std::io::stdout().lock()).map(Exit).map_err(problem)
 }
 
-fn rule(profile: &Profile) -> Result<StoreRule, quorate_plan::Error> {
+fn rule(profile: &Profile) -> miette::Result<StoreRule> {
     let members = profile.members_of("{name}")?;
     let store = match profile.store {
         StoreKind::Etcd => quorate_preflight::StoreKind::Etcd,
+        other => return Err(problem(format!("preflight does not know the store {other:?}"))),
     };
     let mut rule = StoreRule::new(&profile.name, store, members.selector);
     rule.container = Some(members.container);

@@ -25,6 +25,9 @@ pub struct Args {
     /// Override one of the profile's values
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
+    /// For a scenario that upgrades: a value in which the earlier release differs
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    from: Vec<(String, String)>,
     /// Deploy this resource in place of the profile's own
     #[arg(long, value_name = "FILE")]
     resource: Option<PathBuf>,
@@ -56,8 +59,10 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 impl Args {
     fn rerun_args(&self, plans: &[Plan]) -> Vec<String> {
         let is_secret = |value: &String| plans.iter().any(|plan| plan.secret_values.contains(value));
-        let set = self.set.iter().map(|(key, value)| {
-            ("--set", Some(format!("{key}={}", if is_secret(value) { MASK } else { value })))
+        let settings =
+            self.set.iter().map(|it| ("--set", it)).chain(self.from.iter().map(|it| ("--from", it)));
+        let set = settings.map(|(flag, (key, value))| {
+            (flag, Some(format!("{key}={}", if is_secret(value) { MASK } else { value })))
         });
         let others = [
             ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
@@ -71,8 +76,17 @@ impl Args {
 pub async fn run(args: Args) -> miette::Result<Exit> {
     let profile = Profile::find(&args.operator)?;
     let scenarios = quorate_plan::select(&args.scenarios)?;
-    let plan = |scenario| Plan::new(scenario, &profile, &args.set, args.resource.as_deref());
+    let plan = |scenario| {
+        Plan::new(scenario, &profile, &args.set, args.resource.as_deref())?.upgrading_from(&args.from)
+    };
     let plans = scenarios.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
+
+    // Or a run that upgraded nothing would be taken for a test of the upgrade.
+    if !args.from.is_empty() && plans.iter().all(|plan| plan.earlier().is_none()) {
+        return Err(problem(
+            "--from: none of these scenarios upgrades this operator (`upgrade` does, where it applies)",
+        ));
+    }
 
     let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-', '.'], "");
     let out = args.out.clone().unwrap_or_else(|| PathBuf::from("quorate-out").join(time));

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 pub use self::baseline::SCENARIO_LABEL;
 pub use self::config::{AUDIT_LOG, RELAY_PORT};
 pub use self::node::Node;
-pub use self::pool::{Pool, Wanted, is_kept};
+pub use self::pool::{Pool, Wanted, is_kept, retire};
 use crate::{api, fault, lease, operator, tool};
 
 #[derive(Debug, thiserror::Error)]

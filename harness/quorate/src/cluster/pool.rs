@@ -67,6 +67,13 @@ pub fn is_kept(dir: &Path) -> bool {
     dir.join(KEPT_FILE).exists()
 }
 
+/// Makes sure that a cluster is never used again, since its installation is about to change.
+pub fn retire(cluster: &Cluster) -> Result<(), Error> {
+    let Some(state) = State::read(&cluster.dir) else { return Ok(()) };
+    let retired = json!(State { key: String::new(), ..state }).to_string();
+    Ok(fs::write(cluster.dir.join(STATE_FILE), retired).map_err(at(&cluster.dir))?)
+}
+
 /// Holds one cluster at a time. A lease is in here before its cluster exists, so an interrupted creation is
 /// released like any other.
 pub struct Pool {

@@ -26,7 +26,12 @@ pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(
     Ok(())
 }
 
-async fn cordon(nemesis: &Nemesis<'_>, step: &str, node: &str, drain: &Drain) -> Result<u32, Error> {
+pub(super) async fn cordon(
+    nemesis: &Nemesis<'_>,
+    step: &str,
+    node: &str,
+    drain: &Drain,
+) -> Result<u32, Error> {
     let hosted: Vec<String> = nemesis.recorder.state(|state| {
         state
             .member_pods()
@@ -48,7 +53,7 @@ async fn cordon(nemesis: &Nemesis<'_>, step: &str, node: &str, drain: &Drain) ->
     Ok(fault)
 }
 
-async fn empty(
+pub(super) async fn empty(
     nemesis: &Nemesis<'_>,
     fault: u32,
     node: String,

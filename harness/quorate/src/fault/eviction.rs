@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::{Error, Nemesis};
 use crate::api::{self, during};
-use crate::observe::{budget_view, selects};
+use crate::observe::budget_view;
 
 /// kubectl's pause before it asks again.
 const RETRY: Duration = Duration::from_secs(5);
@@ -107,7 +107,7 @@ async fn budgets_over(client: &Client, pod: &Pod) -> Result<Vec<BudgetView>, api
     let budgets: Api<PodDisruptionBudget> =
         Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
     let budgets = budgets.list(&ListParams::default()).await.map_err(during("list budgets"))?;
-    Ok(budgets.iter().map(budget_view).filter(|budget| selects(budget, pod.labels())).collect())
+    Ok(budgets.iter().map(budget_view).filter(|budget| budget.selects(pod.labels())).collect())
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The undo of each held fault, on disk before the fault is injected, so that another process can finish it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node;
@@ -11,15 +11,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Error;
+use super::node_replace::rejoin;
+use super::partition::reconnect;
 use crate::api;
-use crate::cluster::Cluster;
+use crate::cluster::{self, Cluster};
 
 const UNDO_TIMEOUT: Duration = Duration::from_secs(15);
+const REJOIN_TIMEOUT: Duration = Duration::from_secs(180);
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Undo {
     Uncordon(String),
+    Rejoin(String),
+    Reconnect { table: String, nodes: Vec<String> },
 }
 
 pub struct Journal<'a> {
@@ -50,29 +55,42 @@ impl<'a> Journal<'a> {
         faults.sort_unstable();
         let mut failures = Vec::new();
         for fault in faults.into_iter().rev() {
-            match tokio::time::timeout(UNDO_TIMEOUT, self.undo(&self.dir.join(fault.to_string()))).await {
-                Ok(Ok(())) => healed(fault),
-                Ok(Err(error)) => failures.push(error.to_string()),
-                Err(_) => failures
-                    .push(format!("fault {fault} was not undone within {}", crate::span(UNDO_TIMEOUT))),
+            match self.undo(fault).await {
+                Ok(()) => healed(fault),
+                Err(error) => failures.push(error.to_string()),
             }
         }
         if failures.is_empty() { Ok(()) } else { Err(Error::Undo(failures.join("; "))) }
     }
 
-    async fn undo(&self, entry: &Path) -> Result<(), Error> {
-        let failed = |error: std::io::Error| Error::Io(entry.to_owned(), error);
-        match serde_json::from_slice(&fs::read(entry).map_err(failed)?)
-            .map_err(|error| failed(error.into()))?
-        {
+    pub(super) async fn undo(&self, fault: u32) -> Result<(), Error> {
+        let entry = self.dir.join(fault.to_string());
+        let failed = |error: std::io::Error| Error::Io(entry.clone(), error);
+        let undo =
+            serde_json::from_slice(&fs::read(&entry).map_err(failed)?).map_err(|it| failed(it.into()))?;
+        let within = if matches!(undo, Undo::Rejoin(_)) { REJOIN_TIMEOUT } else { UNDO_TIMEOUT };
+        let late =
+            |_| Error::Unfinished(format!("fault {fault} was not undone within {}", crate::span(within)));
+        tokio::time::timeout(within, self.carry_out(undo)).await.map_err(late)??;
+        fs::remove_file(&entry).map_err(failed)
+    }
+
+    async fn carry_out(&self, undo: Undo) -> Result<(), Error> {
+        match undo {
             Undo::Uncordon(node) => match set_cordon(self.cluster, &node, false).await {
                 Err(error) if !api::is_not_found(&error) => {
-                    return Err(api::during(format!("uncordon {node}"))(error).into());
+                    Err(api::during(format!("uncordon {node}"))(error))?
                 }
                 _ => {}
             },
+            Undo::Rejoin(node) => rejoin(self.cluster, &cluster::Node(node)).await?,
+            Undo::Reconnect { table, nodes } => {
+                for node in nodes {
+                    reconnect(&cluster::Node(node), &table).await?;
+                }
+            }
         }
-        fs::remove_file(entry).map_err(failed)
+        Ok(())
     }
 }
 

@@ -1,10 +1,14 @@
 //! Faults. Each is a file with one function, which resolves its target, writes down its undo, injects,
 //! and confirms that it took hold.
 
+mod data_wipe;
 mod drain;
 mod eviction;
 mod journal;
+mod node_replace;
+mod partition;
 mod pod_kill;
+mod resource;
 mod snapshot;
 mod target;
 
@@ -14,11 +18,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use quorate_evidence::{Event, Fault, PodRef};
+use quorate_evidence::{Event, Fault, PodRef, PodView};
+use quorate_plan::Subject;
 
+pub use self::data_wipe::data_wipe;
 pub use self::drain::drain;
 pub use self::journal::Journal;
+pub use self::node_replace::node_replace;
+pub use self::partition::partition;
 pub use self::pod_kill::pod_kill;
+pub use self::resource::{rollout, scale};
 pub use self::snapshot::snapshot;
 use crate::cluster::Cluster;
 use crate::recorder::Recorder;
@@ -30,6 +39,8 @@ pub enum Error {
     NoTarget(String, String),
     #[error("the fault did not take hold: {0}")]
     Unconfirmed(String),
+    #[error("{0}")]
+    Unfinished(String),
     #[error("could not undo every fault: {0}")]
     Undo(String),
     #[error("{}: {cause}", .0.display(), cause = .1)]
@@ -47,9 +58,7 @@ pub struct Nemesis<'a> {
     pub cluster: &'a Cluster,
     pub recorder: &'a Recorder,
     pub namespace: &'a str,
-    /// The container of a member pod that is the store.
-    pub container: &'a str,
-    pub members: u32,
+    pub subject: &'a Subject,
     pub seed: u64,
     faults: AtomicU32,
     /// How often each step has chosen a target.
@@ -63,16 +72,15 @@ impl<'a> Nemesis<'a> {
         cluster: &'a Cluster,
         recorder: &'a Recorder,
         namespace: &'a str,
-        container: &'a str,
-        members: u32,
+        subject: &'a Subject,
         seed: u64,
     ) -> Self {
         let (faults, draws, chosen) = Default::default();
-        Self { cluster, recorder, namespace, container, members, seed, faults, draws, chosen }
+        Self { cluster, recorder, namespace, subject, seed, faults, draws, chosen }
     }
 
     /// Records that a fault begins, and gives its number.
-    fn begin(&self, step: &str, kind: &str, target: String, victims: Vec<PodRef>) -> u32 {
+    pub fn begin(&self, step: &str, kind: &str, target: String, victims: Vec<PodRef>) -> u32 {
         let id = self.faults.fetch_add(1, Ordering::Relaxed) + 1;
         self.recorder.event(Event::FaultStarted(Fault {
             id,
@@ -84,9 +92,19 @@ impl<'a> Nemesis<'a> {
         id
     }
 
+    /// Records that a fault begins which takes these members by force.
+    fn strike(&self, step: &str, kind: &str, victims: &[PodView]) -> u32 {
+        let refs = victims.iter().map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() });
+        self.begin(step, kind, names(victims), refs.collect())
+    }
+
     /// Undoes every fault that is held.
     pub async fn heal(&self) -> Result<(), Error> {
         lock(&self.chosen).clear();
         Journal::of(self.cluster).undo_each(|id| self.recorder.event(Event::FaultHealed(id))).await
     }
+}
+
+fn names(pods: &[PodView]) -> String {
+    pods.iter().map(|pod| pod.name.as_str()).collect::<Vec<_>>().join(", ")
 }

@@ -4,22 +4,18 @@ use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
 use kube::api::{DeleteParams, Preconditions};
-use quorate_evidence::{Event, PodRef, PodView};
-use quorate_plan::PodKill;
+use quorate_evidence::{Event, PodView};
+use quorate_plan::Strike;
 
-use super::{Error, Nemesis};
+use super::{Error, Nemesis, names};
 use crate::api;
 use crate::cluster::Node;
 
-pub async fn pod_kill(nemesis: &Nemesis<'_>, step: &str, kill: &PodKill) -> Result<(), Error> {
+pub async fn pod_kill(nemesis: &Nemesis<'_>, step: &str, kill: &Strike) -> Result<(), Error> {
     let victims = nemesis.members_with(kill.member, step).await?;
     let pods: Api<Pod> = Api::namespaced(nemesis.cluster.client.clone(), nemesis.namespace);
-    let containers =
-        try_join_all(victims.iter().map(|victim| container(&pods, victim, nemesis.container))).await?;
-
-    let names: Vec<&str> = victims.iter().map(|pod| pod.name.as_str()).collect();
-    let refs = victims.iter().map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() }).collect();
-    let id = nemesis.begin(step, "pod-kill", names.join(", "), refs);
+    let containers = containers(nemesis, &victims).await?;
+    let id = nemesis.strike(step, "pod-kill", &victims);
 
     // The signal comes first. Even a forced deletion starts with SIGTERM, on which a leader hands over in peace.
     let signals = containers
@@ -33,14 +29,23 @@ pub async fn pod_kill(nemesis: &Nemesis<'_>, step: &str, kill: &PodKill) -> Resu
         .recorder
         .wait_for(kill.timeout, |state| (!state.member_pods().any(lingers)).then_some(()))
         .await
-        .ok_or_else(|| Error::Unconfirmed(format!("{} was not seen to go", names.join(", "))))?;
+        .ok_or_else(|| Error::Unconfirmed(format!("{} was not seen to go", names(&victims))))?;
     nemesis.recorder.event(Event::FaultConfirmed(id));
     // There is nothing to undo: bringing the member back is the operator's job, from now.
     nemesis.recorder.event(Event::FaultHealed(id));
     Ok(())
 }
 
-/// The node of a member, and the ID there of the container that is the store.
+/// The node of each member, and the ID there of the container that is the store.
+pub(super) async fn containers(
+    nemesis: &Nemesis<'_>,
+    members: &[PodView],
+) -> Result<Vec<(Node, String)>, Error> {
+    let pods: Api<Pod> = Api::namespaced(nemesis.cluster.client.clone(), nemesis.namespace);
+    try_join_all(members.iter().map(|member| container(&pods, member, &nemesis.subject.members.container)))
+        .await
+}
+
 async fn container(pods: &Api<Pod>, victim: &PodView, name: &str) -> Result<(Node, String), Error> {
     let pod = pods.get(&victim.name).await.map_err(api::during(format!("read the pod {}", victim.name)))?;
     let statuses = pod

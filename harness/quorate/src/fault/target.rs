@@ -25,8 +25,7 @@ impl Nemesis<'_> {
         let found = self.recorder.wait_for(SEARCH, |state| {
             // Leadership may have moved in the step before, so only answers given since then count.
             let mut chosen = lock(&self.chosen);
-            let pods = choose(state, role, self.members as usize, &draw, &chosen)
-                .filter(|_| state.has_heard_since(asked))?;
+            let pods = choose(state, role, &draw, &chosen).filter(|_| state.has_heard_since(asked))?;
             chosen.extend(pods.iter().map(|pod| pod.uid.clone()));
             Some(pods)
         });
@@ -49,25 +48,31 @@ impl Nemesis<'_> {
                 };
                 Ok(vec![worker.ok_or_else(missing)?.0.clone()])
             }
+            NodeTarget::Spare(count) => {
+                let spare = self.recorder.wait_for(SEARCH, |state| {
+                    let is_spare = |name: &&String| {
+                        state.node(name).is_some_and(|node| !node.unschedulable)
+                            && state.member_pods().all(|pod| pod.node.as_ref() != Some(*name))
+                    };
+                    let spare: Vec<&String> =
+                        self.cluster.workers.iter().map(|it| &it.0).filter(is_spare).collect();
+                    Some(spare.get(..count as usize)?.iter().copied().cloned().collect())
+                });
+                spare.await.ok_or_else(|| Error::NoTarget(target.to_string(), "too few are spare".to_owned()))
+            }
+            _ => Err(Error::NoTarget(target.to_string(), "this quorate cannot choose it".to_owned())),
         }
     }
 }
 
-fn choose(
-    state: &State,
-    role: Role,
-    declared: usize,
-    draw: &str,
-    chosen: &BTreeSet<String>,
-) -> Option<Vec<PodView>> {
+fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> Option<Vec<PodView>> {
     let mut voters: Vec<&PodView> = state
         .answering()
         .filter(|(pod, view)| !pod.terminating && state.has_vote(view))
         .map(|(pod, _)| pod)
         .collect();
-    // Shorter names first, so that `store-2` comes before `store-10`.
-    voters.sort_by_key(|pod| (pod.name.len(), &pod.name));
-    let first = voters.first().copied();
+    voters.sort_by_key(|pod| state.seniority(&pod.name));
+    let (first, last, declared) = (voters.first().copied(), voters.last().copied(), state.declared());
     // By rank and not by name, since some operators' names are random. Members already struck come last.
     let mut shuffled: Vec<(usize, &PodView)> = voters.into_iter().enumerate().collect();
     shuffled.sort_by_cached_key(|(rank, pod)| {
@@ -82,6 +87,7 @@ fn choose(
             (1, shuffled.filter(|pod| pod.uid != leader.uid).collect())
         }
         Role::First => (1, vec![first?]),
+        Role::Last => (1, vec![last?]),
         Role::Random => (1, shuffled.collect()),
         Role::Minority => (declared - majority(declared), shuffled.collect()),
         Role::Majority => (majority(declared), shuffled.collect()),
@@ -89,6 +95,7 @@ fn choose(
             let running: Vec<&PodView> = state.answering().map(|(pod, _)| pod).collect();
             (running.len().max(1), running)
         }
+        _ => return None,
     };
     Some(pods.get(..count)?.iter().copied().cloned().collect())
 }

@@ -37,7 +37,7 @@ impl Stock {
     }
 }
 
-/// A built image's tag is a digest of the files that decide its content, so a changed recipe builds anew.
+/// A built image's name has a digest of the files that decide its content, so a changed recipe builds anew.
 fn built(target: &str) -> String {
     fn gather(dir: &Dir<'_>, wanted: &dyn Fn(&str) -> bool, bytes: &mut Vec<u8>) {
         for entry in dir.entries() {
@@ -53,7 +53,12 @@ fn built(target: &str) -> String {
     }
     let mut bytes = KUBERNETES.as_bytes().to_vec();
     gather(&RECIPE, &|path| target == "node" || path == "build" || path == "pack", &mut bytes);
-    format!("quorate.local/{target}:{:.12}", crate::digest(bytes))
+    let digest = crate::digest(bytes);
+    match target {
+        // Operators put an image's name together from a repository and etcd's version.
+        "etcd" => format!("quorate.local/etcd-{digest:.12}:v3.5.16"),
+        _ => format!("quorate.local/{target}:{digest:.12}"),
+    }
 }
 
 /// The image that the engine already has for this purpose.

@@ -15,7 +15,7 @@ use tokio_util::task::TaskTracker;
 pub use self::logs::{mask_logs, save_audit_log, start_of_audit_log};
 pub use self::members::{Roster, Seat, heartbeat, pace, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};
-pub use self::views::{budget_view, node_view, selects};
+pub use self::views::{budget_view, node_view};
 use crate::recorder::Recorder;
 
 /// A group of background tasks that end together.

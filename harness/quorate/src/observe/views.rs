@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{Event, Node, Pod, PodStatus};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
-use kube::core::{Selector, SelectorExt};
 use quorate_evidence::{BudgetView, KubeEvent, NodeView, PodView};
 use serde_json::json;
 
@@ -79,14 +77,6 @@ pub fn budget_view(budget: &PodDisruptionBudget) -> BudgetView {
     view
 }
 
-/// Whether a budget covers a pod with these labels. No selector covers none, and an empty one covers all.
-pub fn selects(budget: &BudgetView, labels: &BTreeMap<String, String>) -> bool {
-    let selector = serde_json::from_value::<LabelSelector>(budget.selector.clone()).ok();
-    selector
-        .and_then(|selector| Selector::try_from(selector).ok())
-        .is_some_and(|selector| selector.matches(labels))
-}
-
 pub(super) fn event_view(event: &Event) -> KubeEvent {
     let about = &event.involved_object;
     KubeEvent {
@@ -127,9 +117,12 @@ mod tests {
     #[case(json!({}), true)]
     #[case(json!({"matchLabels": {"app": "other"}}), false)]
     #[case(json!({"matchExpressions": [{"key": "role", "operator": "NotIn", "values": ["x"]}]}), true)]
+    #[case(json!({"matchExpressions": [{"key": "app", "operator": "In", "values": ["x", "store"]}]}), true)]
+    #[case(json!({"matchExpressions": [{"key": "role", "operator": "Exists"}]}), false)]
+    #[case(json!({"matchExpressions": [{"key": "app", "operator": "DoesNotExist"}]}), false)]
     fn selectors_follow_policy_v1(#[case] selector: Value, #[case] covered: bool) {
         assert_eq!(
-            selects(&budget(selector, json!(null)), &BTreeMap::from([("app".into(), "store".into())])),
+            budget(selector, json!(null)).selects(&BTreeMap::from([("app".into(), "store".into())])),
             covered
         );
     }

@@ -144,9 +144,18 @@ async fn helm(cluster: &Cluster, step: &Install, chart: &Helm) -> Result<Vec<Loc
     };
     let option = |name: &str, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
     let values = if chart.values.is_null() { json!({}) } else { chart.values.clone() };
+    let source = || option("repo", &chart.repo).into_iter().chain(option("version", &chart.version));
+    let installed = helm().args(["list", "--short", "--namespace", &step.namespace]).run().await?;
+    if installed.lines().any(|release| release == chart.release) {
+        // Helm installs what is in a chart's crds folder, but never upgrades it.
+        let shown = helm().args(["show", "crds"]).args(source()).args(["--", &chart.chart]).run().await?;
+        let about_pull = |line: &&str| line.starts_with("Pulled: ") || line.starts_with("Digest: ");
+        let definitions: Vec<&str> = shown.lines().skip_while(about_pull).collect();
+        apply(cluster, step, parse(&chart.chart, &definitions.join("\n"))?).await?;
+    }
     helm()
         .args(["upgrade", "--install", "--namespace", &step.namespace, "--values", "-"])
-        .args(option("repo", &chart.repo).into_iter().chain(option("version", &chart.version)))
+        .args(source())
         .args(["--", &chart.release, &chart.chart])
         .input(values.to_string())
         .run()

@@ -2,6 +2,7 @@
 
 mod deploy;
 mod generate;
+mod handover;
 mod install;
 mod startup;
 mod verify;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 pub use self::deploy::{credentials, deploy};
 #[cfg(test)]
 pub use self::generate::certificates;
+pub use self::handover::{await_handover, held_leases};
 pub use self::install::{fingerprint, install};
 pub use self::startup::unless_doomed;
 pub use self::verify::{Running, running_images, verify_image};

@@ -7,13 +7,14 @@ mod output;
 mod scenario;
 mod setup;
 mod steps;
+mod upgrade;
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use quorate_evidence::{Ending, FORMAT, Header, ReadError};
+use quorate_evidence::{Ending, Header, ReadError};
 use quorate_judge::{Summary, Verdict};
 use quorate_plan::Plan;
 
@@ -157,16 +158,13 @@ fn header(plan: &Plan, options: &Options) -> Header {
         (named(&plan.scenario.path, &plan.scenario.name), named(&plan.profile.path, &plan.profile.name));
     let seed = options.seed.to_string();
     let words = ["quorate", "run", &scenario, "--operator", &operator, "--seed", &seed];
-    Header {
-        format: FORMAT,
-        scenario: plan.scenario.name.clone(),
-        operator: plan.profile.name.clone(),
-        started: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-        seed: options.seed,
-        members: plan.members,
-        rerun: shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str))),
-        checks: plan.checks.clone(),
-        limits: plan.limits,
-        skipped: plan.skipped.clone(),
-    }
+    let mut header = Header::new(&plan.scenario.name, &plan.profile.name, plan.members);
+    header.started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+    header.seed = options.seed;
+    header.rerun = shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str)));
+    header.checks.clone_from(&plan.checks);
+    header.limits = plan.limits;
+    header.claims.clone_from(&plan.claims);
+    header.skipped.clone_from(&plan.skipped);
+    header
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use quorate_evidence::{Event, Nanos};
-use quorate_judge::{STEADY_NS, State};
+use quorate_judge::{STEADY_NS, State, is_settled};
 use quorate_plan::Plan;
 use tokio::time::timeout;
 
@@ -36,6 +36,10 @@ pub(super) enum Error {
     NoWrite(String),
     #[error("loading the data took more than {}", span(PRELOAD))]
     SlowPreload,
+    #[error("the upgrade failed: {0}")]
+    NoUpgrade(&'static str),
+    #[error("both releases call their image {0}, but they differ: give each a tag of its own")]
+    SameName(String),
     #[error(transparent)]
     Preload(#[from] workload::PreloadError),
     #[error(transparent)]
@@ -111,7 +115,7 @@ async fn stages(
     started.cluster = Some((site.cluster.clone(), observe::start_of_audit_log(&site.cluster).await?));
     let roster = setup::store(plan, &site, &started.observers).await?;
 
-    let workload = started.workload.insert(Workload::new(&recorder, roster.clone()));
+    let workload = started.workload.insert(Workload::new(&recorder, roster.clone(), plan.scenario.reads));
     load(plan, workload, &recorder).await?;
     shake(plan, options, &site, &recorder).await?;
     await_recovery(plan, &recorder).await;
@@ -120,11 +124,12 @@ async fn stages(
     recorder.stage("reading each member's own copy");
     copies::read(&roster, &recorder).await;
     // The operator may have been restarted since set-up, from a tag that now means something else.
-    Ok(setup::verify_operator(&site).await?)
+    Ok(setup::verify_operator(&site.cluster, site.next.as_ref().unwrap_or(&site.first)).await?)
 }
 
 /// Starts the clients, and makes sure that there is something to lose before the first fault.
 async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(), Error> {
+    workload.plant_sentinel().await.map_err(Error::NoWrite)?;
     if plan.scenario.preload > 0 {
         recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
         timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
@@ -137,10 +142,8 @@ async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(
 
 /// Takes the steps, and heals whatever they leave.
 async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder) -> Result<(), steps::Error> {
-    let container = &site.subject.members.container;
-    let nemesis =
-        Nemesis::new(&site.cluster, recorder, &site.namespace, container, plan.members, options.seed);
-    let stage = Stage { nemesis, pause_on_failure: options.pause_on_failure };
+    let nemesis = Nemesis::new(&site.cluster, recorder, &site.namespace, &site.first.subject, options.seed);
+    let stage = Stage { site, nemesis, pause_on_failure: options.pause_on_failure };
     let deadline = plan.scenario.deadline;
     match timeout(deadline, stage.sequence(&plan.scenario.steps))
         .await
@@ -154,14 +157,15 @@ async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder)
     stage.heal().await
 }
 
-/// Waits until `converges` can be decided, one way or the other.
+/// Waits until `converges` and `membership` can be decided, one way or the other.
 async fn await_recovery(plan: &Plan, recorder: &Recorder) {
     recorder.event(Event::Recovering);
     let within = Duration::from_millis(plan.limits.recovery_ms);
     let deadline: Nanos = recorder.now().saturating_add(plan.limits.recovery_ms.saturating_mul(1_000_000));
     let decided = |state: &State| {
-        let hopeless = state.now() > deadline && state.healthy_since().is_none_or(|since| since > deadline);
-        (state.is_steady() || hopeless).then_some(())
+        let may_yet_converge =
+            !state.is_steady() && state.healthy_since().is_some_and(|since| since <= deadline);
+        (is_settled(state) || (state.now() > deadline && !may_yet_converge)).then_some(())
     };
     recorder.wait_for(within + Duration::from_nanos(STEADY_NS) * 2, decided).await;
 }

@@ -26,10 +26,36 @@ const STORE_RESTARTS: i32 = 3;
 /// A cluster with the operator in it, and what is to be deployed there.
 pub(super) struct Site {
     pub cluster: Cluster,
-    pub subject: Subject,
     pub namespace: String,
-    images: BTreeMap<String, Image>,
+    /// The release that is installed at the start.
+    pub first: Release,
+    /// The release that an upgrade leads to.
+    pub next: Option<Release>,
     environment: Environment,
+}
+
+/// A profile with one set of values.
+pub(super) struct Release {
+    pub subject: Subject,
+    /// By role.
+    images: BTreeMap<String, Image>,
+}
+
+impl Release {
+    async fn of(
+        plan: &Plan,
+        namespace: &str,
+        options: &Options,
+        recorder: &Recorder,
+        session: &mut Session,
+    ) -> Result<Self, Error> {
+        let mut images = BTreeMap::new();
+        for (role, source) in &plan.images {
+            images.insert(role.clone(), session.images.get(source, &options.agent, recorder).await?);
+        }
+        let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
+        Ok(Self { subject: plan.render(namespace, &names).map_err(Box::new)?, images })
+    }
 }
 
 pub(super) async fn site(
@@ -41,13 +67,20 @@ pub(super) async fn site(
     recorder.stage("preparing images");
     let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
     let agent = session.images.get(AGENT, &options.agent, recorder).await?;
-    let mut images = BTreeMap::new();
-    for (role, source) in &plan.images {
-        images.insert(role.clone(), session.images.get(source, &options.agent, recorder).await?);
-    }
     let namespace = format!("quorate-{:.6}", crate::random_token());
-    let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
-    let subject = plan.render(&namespace, &names).map_err(Box::new)?;
+    let tested = Release::of(plan, &namespace, options, recorder, session).await?;
+    let mut images = tested.images.clone();
+    let (first, next) = match plan.earlier() {
+        Some(earlier) => (Release::of(earlier, &namespace, options, recorder, session).await?, Some(tested)),
+        None => (tested, None),
+    };
+    for (role, earlier) in &first.images {
+        match images.get(role) {
+            Some(later) if later.id == earlier.id && later.name == earlier.name => {}
+            Some(later) if later.name == earlier.name => return Err(Error::SameName(later.reference())),
+            _ => drop(images.insert(format!("earlier-{role}"), earlier.clone())),
+        }
+    }
 
     let mut environment = Environment::default();
     environment.namespace.clone_from(&namespace);
@@ -63,7 +96,7 @@ pub(super) async fn site(
         node_image: &node_image,
         agent: &agent,
         images: &images,
-        install: &subject.install,
+        install: &first.subject.install,
     };
     let (cluster, reused) = session.pool.acquire(&wanted, recorder).await?;
     recorder.secrets.add(&cluster.facts.relay_token);
@@ -71,14 +104,14 @@ pub(super) async fn site(
     environment.reused = reused;
     environment.versions.clone_from(&cluster.facts.versions);
     recorder.event(Event::Environment(environment.clone()));
-    Ok(Site { cluster, subject, namespace, images, environment })
+    Ok(Site { cluster, namespace, first, next, environment })
 }
 
 /// Deploys the store, and returns once its members themselves say that they are healthy.
 pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<Roster, Error> {
-    let Site { cluster, subject, namespace, .. } = site;
+    let Site { cluster, first: Release { subject, .. }, namespace, .. } = site;
     let (client, recorder) = (&cluster.client, &*observers.recorder);
-    verify_operator(site).await?;
+    verify_operator(cluster, &site.first).await?;
 
     recorder.stage(format!("deploying {} members in the namespace {namespace}", plan.members));
     let labels = json!({SCENARIO_LABEL: plan.scenario.name});
@@ -113,7 +146,8 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
         })?;
 
     let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
-    let (kind, relay, port) = (plan.profile.store, cluster.relay.clone(), subject.members.port);
+    let (connect, relay, port) =
+        (store::client(plan.profile.store)?, cluster.relay.clone(), subject.members.port);
     let roster = observe::watch_members(observers, move |pod, ip| {
         let route = Route {
             relay: relay.clone(),
@@ -121,7 +155,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
             pod: pod.name.clone(),
             tls: tls.clone(),
         };
-        store::client(kind, route, credentials.login.clone())
+        connect(route, credentials.login.clone())
     });
     let healthy =
         async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
@@ -132,16 +166,15 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     Ok(roster)
 }
 
-pub(super) async fn verify_operator(site: &Site) -> Result<(), operator::Error> {
-    let Some(asked) = site.images.get("operator") else { return Ok(()) };
-    let running =
-        operator::running_images(&site.cluster.client, &site.cluster.facts.operator_namespaces, "").await?;
+pub(super) async fn verify_operator(cluster: &Cluster, release: &Release) -> Result<(), operator::Error> {
+    let Some(asked) = release.images.get("operator") else { return Ok(()) };
+    let running = operator::running_images(&cluster.client, &cluster.facts.operator_namespaces, "").await?;
     operator::verify_image("operator", asked, &running, |_| false)
 }
 
 /// Records the image that the members run, and holds it to the one asked for.
 async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(), Error> {
-    let members = &site.subject.members;
+    let members = &site.first.subject.members;
     let selector: Vec<String> =
         members.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let running = operator::running_images(
@@ -156,7 +189,7 @@ async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(
         .find(|it| is_store(it))
         .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
 
-    match site.images.get("store") {
+    match site.first.images.get("store") {
         // The user's own resource names its own image.
         Some(asked) if !plan.has_own_resource() || found.name == asked.reference() => {
             Ok(operator::verify_image("store", asked, &running, is_store)?)

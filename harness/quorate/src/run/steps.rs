@@ -9,14 +9,19 @@ use quorate_evidence::{BudgetView, Event, Record};
 use quorate_judge::{State, Verdict, judge};
 use quorate_plan::{Action, Settle, Settled, Step};
 
+use super::setup::Site;
+use super::upgrade::upgrade;
 use crate::fault::{self, Nemesis};
-use crate::observe::selects;
 use crate::span;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
     #[error("step {0}: {1}")]
     Fault(String, fault::Error),
+    #[error("step {0}: {1}")]
+    Upgrade(String, Box<super::scenario::Error>),
+    #[error("step {0}: this quorate cannot take it")]
+    Unknown(String),
     #[error("step {step}: `{what}` did not settle within {}: {health}", span(*.within))]
     Unsettled { step: String, what: Settled, within: Duration, health: String },
     #[error("the steps did not end within the scenario's deadline of {}", span(*.0))]
@@ -28,6 +33,7 @@ pub(super) enum Error {
 }
 
 pub(super) struct Stage<'a> {
+    pub site: &'a Site,
     pub nemesis: Nemesis<'a>,
     pub pause_on_failure: bool,
 }
@@ -56,6 +62,14 @@ impl Stage<'_> {
         match action {
             Action::Drain(drain) => fault::drain(&self.nemesis, id, drain).await.map_err(failed)?,
             Action::PodKill(kill) => fault::pod_kill(&self.nemesis, id, kill).await.map_err(failed)?,
+            Action::NodeReplace(it) => fault::node_replace(&self.nemesis, id, it).await.map_err(failed)?,
+            Action::DataWipe(wipe) => fault::data_wipe(&self.nemesis, id, wipe).await.map_err(failed)?,
+            Action::Partition(cut) => fault::partition(&self.nemesis, id, cut).await.map_err(failed)?,
+            Action::Scale(scale) => fault::scale(&self.nemesis, id, scale).await.map_err(failed)?,
+            Action::Rollout(within) => fault::rollout(&self.nemesis, id, *within).await.map_err(failed)?,
+            Action::Upgrade(within) => upgrade(self.site, &self.nemesis, id, *within)
+                .await
+                .map_err(|cause| Error::Upgrade(id.to_owned(), Box::new(cause)))?,
             Action::Hold(time) => tokio::time::sleep(*time).await,
             Action::Settle(settle) => self.settle(id, settle).await?,
             Action::HealAll => self.heal().await?,
@@ -70,6 +84,7 @@ impl Stage<'_> {
                 let _ended = OnDrop(|| recorder.event(Event::OutageEnded { step: id.to_owned() }));
                 self.sequence(steps).await?;
             }
+            _ => return Err(Error::Unknown(id.to_owned())),
         }
         Ok(())
     }
@@ -124,11 +139,12 @@ fn holds(what: Settled, state: &State) -> bool {
             let answering: BTreeSet<&String> = state.live_voters().map(|(_, view)| &view.id).collect();
             !answering.is_empty() && answering == state.voters().iter().collect()
         }
+        Settled::Replacement => state.member_pods().any(|pod| pod.node.is_none() && !pod.terminating),
         Settled::Budget => {
             let healthy = |budget: &BudgetView| {
                 state
                     .pods()
-                    .filter(|pod| pod.ready && !pod.terminating && selects(budget, &pod.labels))
+                    .filter(|pod| pod.ready && !pod.terminating && budget.selects(&pod.labels))
                     .count()
             };
             let caught_up = |budget: &BudgetView| {
@@ -136,5 +152,6 @@ fn holds(what: Settled, state: &State) -> bool {
             };
             state.is_watching("budgets") && state.budgets().all(caught_up)
         }
+        _ => false,
     }
 }

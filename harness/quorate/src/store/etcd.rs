@@ -4,16 +4,20 @@ use std::error::Error as _;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use etcd_client::{Channel, Client, ConnectOptions, GetOptions, GetResponse, ResponseHeader};
+use etcd_client::{
+    Channel, Client, Compare, CompareOp, ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp,
+    TxnOpResponse, TxnResponse,
+};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use hyper_util::rt::TokioIo;
 use quorate_evidence::{Data, MemberView, Outcome};
+use quorate_plan::Reads;
 use tokio::time::timeout;
 use tonic::transport::Endpoint;
 
 use super::transport::{Route, Unreachable};
-use super::{Failure, Member, Reply, fingerprint};
+use super::{Failure, Member, Reply, SENTINEL, fingerprint};
 use crate::api::chain;
 use crate::lock;
 
@@ -24,8 +28,6 @@ const LOGIN_TIMEOUT: Duration = Duration::from_secs(4);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
 const PAGE: i64 = 200;
-/// A key that is read for the sake of the consensus that it takes.
-const BARRIER: &str = "quorate-barrier";
 
 /// Errors that etcd gives before it proposes a write, or instead of applying it.
 ///
@@ -123,7 +125,7 @@ impl Etcd {
         let (status, list, read) = tokio::join!(
             self.call(VIEW_TIMEOUT, |mut client| async move { client.status().await }),
             self.call(VIEW_TIMEOUT, |mut client| async move { client.member_list().await }),
-            self.read(VIEW_TIMEOUT, BARRIER, None),
+            self.read(VIEW_TIMEOUT, SENTINEL, None),
         );
         let (status, list) = status.and_then(|status| Ok((status, list?))).map_err(|failure| {
             // A connection that was cut without a word would hang for minutes after the member is back.
@@ -151,6 +153,7 @@ impl Etcd {
         view.voters = ids(false);
         view.learners = ids(true);
         view.serving = read.is_ok();
+        view.sentinel = read.is_ok_and(|answer| !answer.kvs().is_empty());
         view.alarms = status
             .errors()
             .iter()
@@ -187,17 +190,50 @@ impl Member for Etcd {
         let put =
             self.call(OPERATION_TIMEOUT, |mut client| async move { client.put(key, value, None).await });
         put.map(|put| {
-            put.map(|answer| Reply { value: None, revision: answer.header().map(ResponseHeader::revision) })
+            put.map(|answer| Reply {
+                value: None,
+                revision: answer.header().map(ResponseHeader::revision),
+                swapped: None,
+            })
         })
         .boxed()
     }
 
-    fn get(&self, key: String) -> BoxFuture<'_, Result<Reply, Failure>> {
+    fn get(&self, key: String, reads: Reads) -> BoxFuture<'_, Result<Reply, Failure>> {
         let reply = |answer: GetResponse| Reply {
-            value: answer.kvs().first().map(|pair| pair.value().to_vec()),
+            value: value_in(&answer),
             revision: answer.header().map(ResponseHeader::revision),
+            swapped: None,
         };
-        self.read(OPERATION_TIMEOUT, key, None).map(move |read| read.map(reply)).boxed()
+        let options = (reads == Reads::Local).then(|| GetOptions::new().with_serializable());
+        self.read(OPERATION_TIMEOUT, key, options).map(move |read| read.map(reply)).boxed()
+    }
+
+    fn cas(
+        &self,
+        key: String,
+        expect: Option<String>,
+        value: String,
+    ) -> BoxFuture<'_, Result<Reply, Failure>> {
+        let holds = match expect {
+            Some(expected) => Compare::value(key.clone(), CompareOp::Equal, expected),
+            None => Compare::version(key.clone(), CompareOp::Equal, 0),
+        };
+        let txn = Txn::new()
+            .when([holds])
+            .and_then([TxnOp::put(key.clone(), value, None)])
+            .or_else([TxnOp::get(key, None)]);
+        let reply = |answer: TxnResponse| Reply {
+            value: match answer.op_responses().first() {
+                Some(TxnOpResponse::Get(found)) => value_in(found),
+                _ => None,
+            },
+            revision: answer.header().map(ResponseHeader::revision),
+            swapped: Some(answer.succeeded()),
+        };
+        self.call(OPERATION_TIMEOUT, |mut client| async move { client.txn(txn).await })
+            .map(move |it| it.map(reply))
+            .boxed()
     }
 
     fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
@@ -210,12 +246,16 @@ impl Member for Etcd {
                 .revision
                 .ok_or_else(|| "its answer has no revision".to_owned())
         };
-        self.get(BARRIER.to_owned()).map(revision).boxed()
+        self.get(SENTINEL.to_owned(), Reads::Consensus).map(revision).boxed()
     }
 
     fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {
         self.pages(prefix).boxed()
     }
+}
+
+fn value_in(answer: &GetResponse) -> Option<Vec<u8>> {
+    answer.kvs().first().map(|pair| pair.value().to_vec())
 }
 
 /// As etcd's logs and etcdctl print it.

@@ -9,14 +9,20 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use quorate_evidence::{Data, MemberView, Outcome};
-use quorate_plan::StoreKind;
+use quorate_plan::{Reads, StoreKind};
 
 pub use self::transport::{Route, Tls};
+
+/// Written once before the first fault. Each view reads it, with consensus: a member that serves and lacks it
+/// has founded a cluster of its own.
+pub const SENTINEL: &str = "quorate/sentinel";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the profile's TLS material is unusable: {0}")]
     Material(String),
+    #[error("this quorate has no client for {0:?}")]
+    NoClient(StoreKind),
 }
 
 /// What a profile's Secrets hold. Not `Debug`, so that it cannot be logged.
@@ -50,6 +56,8 @@ pub struct Failure {
 pub struct Reply {
     pub value: Option<Vec<u8>>,
     pub revision: Option<i64>,
+    /// For a compare-and-swap. If it did not swap, `value` is what it found.
+    pub swapped: Option<bool>,
 }
 
 /// A client of one member. Every call has a deadline, and none is ever repeated.
@@ -57,8 +65,16 @@ pub trait Member: Send + Sync {
     /// Writes a key.
     fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>>;
 
-    /// Reads a key, with consensus.
-    fn get(&self, key: String) -> BoxFuture<'_, Result<Reply, Failure>>;
+    /// Reads a key.
+    fn get(&self, key: String, reads: Reads) -> BoxFuture<'_, Result<Reply, Failure>>;
+
+    /// Writes a key if it holds `expect`, or for `None` if it is absent.
+    fn cas(
+        &self,
+        key: String,
+        expect: Option<String>,
+        value: String,
+    ) -> BoxFuture<'_, Result<Reply, Failure>>;
 
     /// Asks for the member's own view. This is also the call that connects, so that no operation waits for that.
     fn view(&self) -> BoxFuture<'_, Result<MemberView, String>>;
@@ -70,9 +86,13 @@ pub trait Member: Send + Sync {
     fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>>;
 }
 
-pub fn client(kind: StoreKind, route: Route, login: Option<(String, String)>) -> Arc<dyn Member> {
+/// Makes the client of one member, from the route to it and a user and password.
+pub type Connect = fn(Route, Option<(String, String)>) -> Arc<dyn Member>;
+
+pub fn client(kind: StoreKind) -> Result<Connect, Error> {
     match kind {
-        StoreKind::Etcd => Arc::new(etcd::Etcd::new(route, login)),
+        StoreKind::Etcd => Ok(|route, login| Arc::new(etcd::Etcd::new(route, login))),
+        other => Err(Error::NoClient(other)),
     }
 }
 

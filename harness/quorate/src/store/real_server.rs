@@ -57,8 +57,7 @@ impl Server {
     }
 
     async fn member(&self, password: Option<&str>) -> Arc<dyn Member> {
-        let member = client(
-            StoreKind::Etcd,
+        let member = client(StoreKind::Etcd).unwrap()(
             self.route.clone(),
             password.map(|password| ("root".into(), password.into())),
         );
@@ -87,9 +86,28 @@ async fn writes_are_read_back_and_exported_over_several_pages() {
     member.put("in0".into(), "outside the prefix".into()).await.unwrap();
 
     assert_eq!(member.catch_up().await.unwrap(), before + 451);
-    assert_eq!(member.get("in/7".into()).await.unwrap().value, Some("7".into()));
-    assert_eq!(member.get("in/none".into()).await.unwrap().value, None);
+    assert_eq!(member.get("in/7".into(), Reads::Consensus).await.unwrap().value, Some("7".into()));
+    assert_eq!(member.get("in/none".into(), Reads::Consensus).await.unwrap().value, None);
     assert_eq!(member.export("in/").await.unwrap(), expected);
+}
+
+#[tokio::test]
+async fn a_swap_needs_the_expected_value_and_otherwise_says_what_it_found() {
+    let server = Server::start(&[], None).await;
+    let member = server.member(None).await;
+    let cas = async |expect: Option<&str>, value: &str| {
+        let reply = member.cas("k".into(), expect.map(String::from), value.into()).await.unwrap();
+        (reply.swapped.unwrap(), reply.value, reply.revision.unwrap())
+    };
+    assert_eq!(cas(Some("none"), "a").await, (false, None, 1));
+    assert_eq!(cas(None, "b").await, (true, None, 2));
+    assert_eq!(cas(None, "c").await, (false, Some("b".into()), 2));
+    assert_eq!(cas(Some("b"), "d").await, (true, None, 3));
+    assert_eq!(member.get("k".into(), Reads::Local).await.unwrap().value, Some("d".into()));
+
+    assert!(!member.view().await.unwrap().sentinel);
+    member.put(SENTINEL.into(), "v".into()).await.unwrap();
+    assert!(member.view().await.unwrap().sentinel);
 }
 
 #[tokio::test]
@@ -104,7 +122,7 @@ async fn a_write_that_was_sent_is_unknown_and_one_that_was_not_is_refused() {
 
     server.container.unpause().await.unwrap();
     member.view().await.unwrap();
-    assert_eq!(member.get("k/unsent".into()).await.unwrap().value, None);
+    assert_eq!(member.get("k/unsent".into(), Reads::Consensus).await.unwrap().value, None);
 }
 
 #[tokio::test]
@@ -116,7 +134,7 @@ async fn an_oversized_write_is_refused_and_absent() {
         (failure.outcome, failure.cause.as_str()),
         (Outcome::Refused, "etcdserver: request is too large")
     );
-    assert_eq!(member.get("k".into()).await.unwrap().value, None);
+    assert_eq!(member.get("k".into(), Reads::Consensus).await.unwrap().value, None);
 }
 
 #[tokio::test]
@@ -137,10 +155,11 @@ async fn a_password_is_used_once_authentication_is_turned_on() {
 
     assert_eq!(member.put("between".into(), "v".into()).await.unwrap_err().outcome, Outcome::Refused);
     assert!(member.view().await.unwrap().serving);
-    assert_eq!(member.get("between".into()).await.unwrap().value, None);
+    assert_eq!(member.get("between".into(), Reads::Consensus).await.unwrap().value, None);
     member.put("after".into(), "v".into()).await.unwrap();
 
-    let stranger = client(StoreKind::Etcd, server.route.clone(), Some(("root".into(), "wrong".into())));
+    let stranger =
+        client(StoreKind::Etcd).unwrap()(server.route.clone(), Some(("root".into(), "wrong".into())));
     assert!(stranger.view().await.unwrap_err().contains("authentication failed"));
 }
 
@@ -159,8 +178,7 @@ async fn tls_checks_both_sides() {
     let view = async |name: &str, authority: &Value, identity: Option<&Value>| {
         let identity = identity.map(|set| (pem(set, "client.crt"), pem(set, "client.key")));
         let material = TlsMaterial { server_name: name.into(), ca: pem(authority, "ca.crt"), identity };
-        client(
-            StoreKind::Etcd,
+        client(StoreKind::Etcd).unwrap()(
             Route { tls: Some(Tls::new(&material).unwrap()), ..server.route.clone() },
             None,
         )

@@ -53,6 +53,7 @@ fn sigterm_in_mid_drain_and_kill_9_beside_it_leave_reports_and_nothing_else() {
 
 #[rstest]
 #[case::sigint(Signal::INT, Some(130))]
+#[ignore = "ci/test --full"]
 #[case::kill_9(Signal::KILL, None)]
 fn a_half_made_cluster_is_removed(#[case] signal: Signal, #[case] code: Option<i32>) {
     let (lab, before) = (Lab::new(), inventory());
@@ -74,6 +75,7 @@ fn a_half_made_cluster_is_removed(#[case] signal: Signal, #[case] code: Option<i
 }
 
 #[test]
+#[ignore = "ci/test --full"]
 fn a_passed_deadline_is_an_error_and_a_pause_holds_the_fault_until_a_signal() {
     let lab = Lab::new();
     let args = [&file("overdue.yaml"), "--operator", "etcd-statefulset", "--keep", "--pause-on-failure"];

@@ -21,7 +21,7 @@ impl Tag {
             &[
                 "images",
                 "--quiet",
-                "--filter=reference=quorate.local/etcd",
+                "--filter=reference=quorate.local/etcd-*",
                 "--filter=reference=gcr.io/etcd-development/etcd",
             ],
         );
@@ -43,6 +43,7 @@ impl Drop for Tag {
 }
 
 #[test]
+#[ignore = "ci/test --full"]
 fn a_rebuilt_tag_is_what_runs_or_else_there_is_no_verdict() {
     let (lab, mut tag) = (Lab::new(), Tag::new());
     let run = |name: &str, image: &str| {
@@ -87,6 +88,7 @@ fn a_rebuilt_tag_is_what_runs_or_else_there_is_no_verdict() {
 
 /// The step's own deadline is 10 minutes, which is longer than a test waits.
 #[rstest]
+#[ignore = "ci/test --full"]
 #[case::cannot_be_created(
     "non-root=true",
     "CreateContainerConfigError: container has runAsNonRoot and image will run as root"

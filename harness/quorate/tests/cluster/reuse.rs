@@ -5,6 +5,7 @@ use quorate::evidence::Event;
 use crate::lab::{Lab, file, kubectl, output};
 
 #[test]
+#[ignore = "ci/test --full"]
 fn a_kept_cluster_is_used_again_unless_it_has_changed_and_its_volumes_outlive_a_restart() {
     let lab = Lab::new();
     let run = |name: &str, extra: &[&str]| {

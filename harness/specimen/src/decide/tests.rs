@@ -92,6 +92,14 @@ fn shrinking(#[case] members: &str, #[case] actions: Vec<Action>) {
 #[case(Defect::Rebootstrap, no_quorum(cluster(3, "restarting gone silent")), vec![StartOver])]
 #[case(Defect::Rebootstrap, no_quorum(cluster(3, "gone silent silent")), vec![On(0, Run(Resume))])]
 #[case(Defect::Rebootstrap, no_quorum(cluster(3, "restarting pending")), vec![])]
+#[case(Defect::None, cluster(3, "old old up"), vec![On(1, DeletePod)])]
+#[case(Defect::None, cluster(3, "old old silent"), vec![])]
+#[case(Defect::ParallelRollout, cluster(3, "old old up"), vec![On(1, DeletePod), On(0, DeletePod)])]
+#[case(Defect::StaleMemberList, cluster(3, "up outdated"), vec![])]
+#[case(Defect::StaleMemberList, cluster(3, "up up crashing"), vec![])]
+#[case(Defect::GhostMember, cluster(3, "up up stray"), vec![Create])]
+#[case(Defect::LateVoterLabel, cluster(3, "up unlabelled"), vec![Create])]
+#[case(Defect::LateVoterLabel, cluster(3, "up up unlabelled"), vec![On(2, Label(true))])]
 fn defects(#[case] defect: Defect, #[case] view: View, #[case] actions: Vec<Action>) {
     assert_eq!(decide(&View { defect, ..view }), actions);
 }

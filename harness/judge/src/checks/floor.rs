@@ -1,0 +1,106 @@
+//! `quorum-floor` and `one-at-a-time`: no voluntary removal of a live voter leaves too few.
+//!
+//! No window excuses them.
+
+use quorate_evidence::{Answer, Event, Nanos};
+
+use crate::departure::{Departure, departures};
+use crate::report::arithmetic;
+use crate::span::{SECOND, Span, length, seconds};
+use crate::state::{State, majority};
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// After this long unseen, a voter no longer counts as live, and its removal would go unnoticed.
+const UNSEEN: Nanos = 2 * SECOND;
+
+pub(super) fn quorum_floor(timeline: &Timeline<'_>) -> Finding {
+    check(timeline, majority, "a majority")
+}
+
+pub(super) fn one_at_a_time(timeline: &Timeline<'_>) -> Finding {
+    if !timeline.record.header.claims.one_at_a_time {
+        return Finding::skipped("the profile does not promise it");
+    }
+    check(timeline, |size| size.saturating_sub(1), "all but one")
+}
+
+fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Finding {
+    let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
+    let all = departures(timeline.record);
+    let mut doubt = None;
+    for departure in all.iter().filter(|it| it.remaining.len() < floor(it.size)) {
+        let message = format!(
+            "the removal of {} left {} live voters, fewer than {words} of the declared {} ({}), {}",
+            departure.pod.name,
+            departure.remaining.len(),
+            departure.size,
+            floor(departure.size),
+            timeline.when(departure.at)
+        );
+        let around = Span { from: departure.at.saturating_sub(UNSEEN * 2), to: departure.at };
+        let possible = departure.remaining.union(&departure.unheard).count();
+        if possible < floor(departure.size) && around.covered_by(&timeline.blind) < UNSEEN {
+            return Finding::fail(message, departure.at, ledger(timeline, &all));
+        }
+        doubt.get_or_insert(format!("{message}; but the harness could not see every member then"));
+    }
+    let unseen = |blind: &&Span| workload.covered_by(&[**blind]) >= UNSEEN;
+    let blind = timeline.blind.iter().find(unseen).map(|blind| {
+        format!(
+            "the harness could not see the members for {} {}",
+            length(blind.length()),
+            timeline.when(blind.from)
+        )
+    });
+    match (doubt.or(blind), all.iter().min_by_key(|it| it.remaining.len().saturating_sub(floor(it.size)))) {
+        (Some(doubt), _) => Finding::error(doubt),
+        (None, None) => Finding::skipped("no live voter was removed voluntarily"),
+        (None, Some(closest)) => Finding::pass(format!(
+            "voluntary removals: {}; the closest left {} live voters of {} (floor {})",
+            all.len(),
+            closest.remaining.len(),
+            closest.size,
+            floor(closest.size)
+        )),
+    }
+}
+
+/// Each removal with what the budgets made of it, and the first refusal for each pod.
+fn ledger(timeline: &Timeline<'_>, departures: &[Departure]) -> Vec<String> {
+    const LINES: usize = 24;
+    let mut state = State::new(timeline.record.header.members);
+    let (mut lines, mut told) = (Vec::new(), Vec::new());
+    for stamped in &timeline.record.events {
+        state.apply(stamped);
+        let Event::Eviction(eviction) = &stamped.event else { continue };
+        let accepted = eviction.answer == Answer::Accepted;
+        let departure = departures.iter().find(|it| it.pod.uid == eviction.pod.uid);
+        if told.contains(&(&eviction.pod.uid, accepted))
+            || (eviction.budgets.is_empty() && departure.is_none())
+        {
+            continue;
+        }
+        told.push((&eviction.pod.uid, accepted));
+        let budgets: Vec<String> = eviction.budgets.iter().map(arithmetic).collect();
+        let budgets = if budgets.is_empty() { "no budget".to_owned() } else { budgets.join(" and ") };
+        let live = match departure.filter(|_| accepted) {
+            Some(it) => format!("{} -> {}", it.remaining.len() + 1, it.remaining.len()),
+            None => state.live_voters().count().to_string(),
+        };
+        let what = if accepted { "evicted" } else { "not evicted" };
+        lines.push((
+            stamped.at_ns,
+            format!("{} {what} under {budgets}; live voters {live}", eviction.pod.name),
+        ));
+    }
+    for other in departures.iter().filter(|it| !told.contains(&(&it.pod.uid, true))) {
+        let left = other.remaining.len();
+        lines.push((
+            other.at,
+            format!("{} removed without an eviction; live voters {} -> {left}", other.pod.name, left + 1),
+        ));
+    }
+    lines.sort();
+    lines.into_iter().take(LINES).map(|(at, line)| format!("+{:.1}s {line}", seconds(at))).collect()
+}

@@ -1,0 +1,67 @@
+//! `membership`: once settled, each member's own member list matches the live pods.
+
+use std::collections::BTreeSet;
+
+use quorate_evidence::Event;
+
+use crate::span::{SECOND, Span, millis};
+use crate::state::State;
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// Whether the store has recovered in full, so that waiting longer would change no verdict for the better.
+pub fn is_settled(state: &State) -> bool {
+    state.is_steady() && mismatches(state).is_empty()
+}
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let Some(healed) = timeline.first(|event| matches!(event, Event::Recovering)) else {
+        return Finding::error("the run did not reach its final heal");
+    };
+    let mut state = State::new(timeline.record.header.members);
+    for stamped in timeline.record.events.iter().take_while(|it| it.event != Event::WorkloadStopped) {
+        state.apply(stamped);
+        if stamped.at_ns > healed && is_settled(&state) {
+            break;
+        }
+    }
+    let (live, wrong, at) = (state.live_members().count(), mismatches(&state), state.now());
+    let lately = Span { from: at.saturating_sub(3 * SECOND), to: at };
+    if live == 0 {
+        Finding::error("no member answers, so there is no member list")
+    } else if wrong.is_empty() {
+        Finding::pass(format!("each of {live} live members lists exactly those"))
+    } else if at < healed.saturating_add(millis(timeline.record.header.limits.recovery_ms)) {
+        Finding::error("the record ends before the recovery deadline")
+    } else if lately.covered_by(&timeline.blind) >= SECOND {
+        Finding::error("the harness could not see the members at the deadline")
+    } else {
+        let message = format!("{} {}", wrong[0], timeline.when(at));
+        Finding::fail(message, at, timeline.story_until(at).into_iter().chain(wrong).collect())
+    }
+}
+
+/// A line for each live member whose list is wrong.
+fn mismatches(state: &State) -> Vec<String> {
+    let mut live: Vec<_> = state.live_members().collect();
+    live.sort_by_key(|(pod, _)| &pod.name);
+    let ids: BTreeSet<&String> = live.iter().map(|(_, view)| &view.id).collect();
+    let mut lines = Vec::new();
+    for (pod, view) in &live {
+        let listed: BTreeSet<&String> = view.voters.iter().chain(&view.learners).collect();
+        let kind = |id: &String| if view.voters.contains(id) { "voter" } else { "learner" };
+        let ghosts = listed
+            .difference(&ids)
+            .map(|id| format!("lists the {} {id}, for which no pod answers", kind(id)));
+        let omitted = live.iter().filter(|(_, other)| !listed.contains(&other.id));
+        let twins = live.iter().filter(|(other, its)| its.id == view.id && other.uid != pod.uid);
+        let faults: Vec<String> = ghosts
+            .chain(omitted.map(|(other, _)| format!("omits {}", other.name)))
+            .chain(twins.map(|(other, _)| format!("shares its identity with {}", other.name)))
+            .collect();
+        if !faults.is_empty() {
+            lines.push(format!("{} {}", pod.name, faults.join(", and ")));
+        }
+    }
+    lines
+}

@@ -1,0 +1,106 @@
+//! `one-cluster`: no member acknowledges writes while it lacks the sentinel, no two writes share a revision,
+//! and no term has two leaders. A fork can keep the cluster's ID, so that is not compared.
+
+use std::collections::BTreeMap;
+
+use quorate_evidence::{Event, MemberView, Nanos, Operation, Sample};
+
+use crate::span::{SECOND, length};
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// A member that takes writes is asked for the sentinel several times within this.
+const UNASKED: Nanos = 3 * SECOND;
+
+type Violation = (Nanos, String);
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let Some(planted) = timeline.first(|event| matches!(event, Event::SentinelPlanted)) else {
+        return Finding::error("the sentinel was never written");
+    };
+    // By pod, the answers that needed consensus.
+    let mut served: BTreeMap<&str, Vec<(&Sample, &MemberView)>> = BTreeMap::new();
+    for (_, event) in timeline.events() {
+        if let Event::Sample(sample @ Sample { view: Some(view), .. }) = event
+            && view.serving
+            && sample.asked_ns > planted
+        {
+            served.entry(&sample.pod.uid).or_default().push((sample, view));
+        }
+    }
+    let writes = timeline.acknowledged();
+    let found = [without_sentinel(&writes, &served), shared_revision(&writes), two_leaders(&served)];
+    let mut found: Vec<Violation> = found.into_iter().flatten().collect();
+    found.sort();
+    if let Some((at, first)) = found.first() {
+        let detail = timeline.story_until(*at).into_iter().chain(found.iter().map(|(_, text)| text.clone()));
+        return Finding::fail(format!("{first}, {}", timeline.when(*at)), *at, detail.collect());
+    }
+
+    let mut unasked: BTreeMap<&str, Nanos> = BTreeMap::new();
+    for write in writes.iter().filter(|it| it.start_ns > planted && !served.contains_key(it.pod.uid.as_str()))
+    {
+        let time = write.end_ns - *unasked.entry(&write.pod.uid).or_insert(write.end_ns);
+        if time >= UNASKED {
+            let pod = &write.pod.name;
+            return Finding::error(format!("{pod} took writes for {} and never served a read", length(time)));
+        }
+    }
+    if served.is_empty() {
+        return Finding::error("no member served a read after the sentinel was written");
+    }
+    Finding::pass(format!(
+        "all {} pods that served had the sentinel, and no revision or term was used twice",
+        served.len()
+    ))
+}
+
+/// A write counts against a member if the answers on either side of it, as far as there are any, lack the key.
+fn without_sentinel(
+    writes: &[&Operation],
+    served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>,
+) -> Option<Violation> {
+    writes.iter().find_map(|write| {
+        let answers = served.get(write.pod.uid.as_str())?;
+        let next = answers.partition_point(|(sample, _)| sample.asked_ns <= write.start_ns);
+        let mut around = answers[next.checked_sub(1)?..].iter().take(2);
+        around.all(|(_, view)| !view.sentinel).then(|| {
+            let cause = "acknowledged a write while it lacked the sentinel from before the first fault";
+            (write.end_ns, format!("{} {cause}", write.pod.name))
+        })
+    })
+}
+
+fn shared_revision(writes: &[&Operation]) -> Option<Violation> {
+    let mut owners: BTreeMap<i64, &Operation> = BTreeMap::new();
+    writes.iter().find_map(|write| {
+        let revision = write.revision?;
+        let first = owners.insert(revision, write)?;
+        let text = format!(
+            "revision {revision} was given both to {} by {} and to {} by {}",
+            first.key, first.pod.name, write.key, write.pod.name
+        );
+        Some((write.end_ns, text))
+    })
+}
+
+/// A deposed leader still claims office, and a new one reports the old term until it has applied an entry. So
+/// a claim counts only if the member has served a read and then repeats it.
+fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<Violation> {
+    let pairs = served.values().flat_map(|answers| answers.array_windows());
+    let mut claims: Vec<(&Sample, &MemberView)> = pairs
+        .filter(|[(_, one), (_, two)]| one.claims_lead() && two.claims_lead() && one.term == two.term)
+        .map(|[_, second]| *second)
+        .collect();
+    claims.sort_by_key(|(sample, _)| sample.asked_ns);
+    let mut leaders: BTreeMap<u64, (&Sample, &MemberView)> = BTreeMap::new();
+    claims.into_iter().find_map(|(sample, view)| {
+        let (first, its) = *leaders.entry(view.term).or_insert((sample, view));
+        (its.id != view.id).then(|| {
+            (
+                sample.asked_ns,
+                format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term),
+            )
+        })
+    })
+}

@@ -1,0 +1,96 @@
+//! Voluntary departures of live voters, for `quorum-floor` and `one-at-a-time`.
+//!
+//! They are found in what happened to the pods and the member list, not in what the harness asked for, so a
+//! removal by the operator or a rollout counts as an eviction does.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quorate_evidence::{Event, Nanos, PodRef, Record};
+
+use crate::span::MILLISECOND;
+use crate::state::State;
+
+/// A voter that has just been promoted is seen a sample or two after the budget has counted it.
+const HINDSIGHT: Nanos = 500 * MILLISECOND;
+
+#[derive(Debug)]
+pub(crate) struct Departure {
+    pub at: Nanos,
+    pub pod: PodRef,
+    /// The declared size, or the smaller one during a resize.
+    pub size: usize,
+    /// The UIDs of the live voters that it left behind.
+    pub remaining: BTreeSet<String>,
+    /// The member pods that Kubernetes called ready then, but that did not answer the harness.
+    pub unheard: BTreeSet<String>,
+}
+
+/// The victims of faults. Each stays one until it answers a question that was asked after the heal.
+#[derive(Default)]
+struct Victims(BTreeMap<(u32, String), Option<Nanos>>);
+
+impl Victims {
+    fn apply(&mut self, at: Nanos, event: &Event) {
+        match event {
+            Event::FaultStarted(fault) => {
+                self.0.extend(fault.victims.iter().map(|pod| ((fault.id, pod.uid.clone()), None)));
+            }
+            Event::FaultHealed(id) => {
+                self.0.iter_mut().filter(|(key, _)| key.0 == *id).for_each(|(_, healed)| *healed = Some(at));
+            }
+            Event::Sample(sample) if sample.view.is_some() => self.0.retain(|(_, uid), healed| {
+                *uid != sample.pod.uid || healed.is_none_or(|healed| sample.asked_ns < healed)
+            }),
+            _ => {}
+        }
+    }
+
+    fn has(&self, uid: &str) -> bool {
+        self.0.keys().any(|(_, victim)| victim == uid)
+    }
+}
+
+/// Every departure while the workload ran, in time order.
+pub(crate) fn departures(record: &Record) -> Vec<Departure> {
+    let (mut state, mut victims) = (State::new(record.header.members), Victims::default());
+    let (mut found, mut before) = (Vec::<Departure>::new(), BTreeSet::<PodRef>::new());
+    let mut running = false;
+    for stamped in record.events.iter().take_while(|it| it.event != Event::WorkloadStopped) {
+        state.apply(stamped);
+        victims.apply(stamped.at_ns, &stamped.event);
+        running |= stamped.event == Event::WorkloadStarted;
+        let live: BTreeSet<PodRef> = state
+            .live_voters()
+            .filter(|(pod, _)| !victims.has(&pod.uid))
+            .map(|(pod, _)| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
+            .collect();
+
+        for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= HINDSIGHT) {
+            recent
+                .remaining
+                .extend(live.iter().map(|pod| pod.uid.clone()).filter(|it| *it != recent.pod.uid));
+        }
+        let left = |pod: &&PodRef| running && !victims.has(&pod.uid) && was_removed(&state, &pod.uid);
+        for pod in before.difference(&live).filter(left) {
+            let silent = |uid: &str| !state.live_members().any(|(pod, _)| pod.uid == uid);
+            let unheard = state
+                .member_pods()
+                .filter(|it| it.ready && !it.terminating && !victims.has(&it.uid) && silent(&it.uid));
+            found.push(Departure {
+                at: stamped.at_ns,
+                pod: pod.clone(),
+                size: state.smaller_size(),
+                remaining: live.iter().map(|pod| pod.uid.clone()).collect(),
+                unheard: unheard.map(|pod| pod.uid.clone()).collect(),
+            });
+        }
+        before = live;
+    }
+    found
+}
+
+/// Whether a pod that was a live voter was taken away, and did not merely fall silent.
+fn was_removed(state: &State, uid: &str) -> bool {
+    let stays = state.member_pods().any(|pod| pod.uid == uid && !pod.terminating);
+    !stays || state.last_answer(uid).is_some_and(|(_, view)| !state.voters().contains(&view.id))
+}

@@ -1,0 +1,69 @@
+//! What steps aim at, checked against the sizes of the store and the cluster.
+
+use super::{MAX_MEMBERS, NodeTarget, Role};
+use crate::yaml::{At, Fault};
+
+/// It is kept to be checked again, since a user's resource has its own size.
+#[derive(Debug, Clone)]
+pub(super) enum Target {
+    Members(At, Role),
+    Worker(At, u32),
+    Spare(At, u32),
+    /// A new size, and the number of voters to wait for.
+    Size(At, u32, Option<u32>),
+}
+
+impl Target {
+    pub fn nodes(at: &At, target: NodeTarget) -> Self {
+        match target {
+            NodeTarget::Hosting(role) => Self::Members(at.key("hosting"), role),
+            NodeTarget::Worker(number) => Self::Worker(at.key("worker"), number),
+            NodeTarget::Spare(count) => Self::Spare(at.key("spare"), count),
+        }
+    }
+
+    /// Checks the targets in the order of their steps, with which the size can change.
+    pub fn check_all(targets: &[Self], mut members: u32, workers: u32) -> Result<(), Fault> {
+        for target in targets {
+            target.check(members, workers)?;
+            if let Self::Size(_, size, _) = target {
+                members = *size;
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self, members: u32, workers: u32) -> Result<(), Fault> {
+        match *self {
+            Self::Members(ref at, Role::Follower) if members < 2 => {
+                Err(at.fault("a store of one member has no follower").suggest("leader"))
+            }
+            Self::Members(ref at, Role::Minority) if members < 3 => Err(at
+                .fault(format!("a store of {members} can lose no member, so it has no minority"))
+                .suggest(if members == 1 { "leader" } else { "follower" })),
+            Self::Worker(ref at, number) if !(1..=workers).contains(&number) => Err(at
+                .fault(format!("there is no worker {number}: the cluster has workers 1 to {workers}"))
+                .suggest(format!("worker: {}", number.clamp(1, workers)))),
+            Self::Spare(ref at, count) if count == 0 || count > workers.saturating_sub(members) => Err(at
+                .fault(format!("{members} members on {workers} workers do not leave {count} spare"))
+                .help("ask for at least one, or set `cluster:` to a kind file with more workers")),
+            Self::Size(ref at, size, _) if !(1..=workers.min(MAX_MEMBERS)).contains(&size) => Err(at
+                .key("members")
+                .fault(format!("this cluster has room for 1 to {} members", workers.min(MAX_MEMBERS)))
+                .suggest(format!("members: {}", size.clamp(1, workers.min(MAX_MEMBERS))))),
+            Self::Size(ref at, size, _) if size == members => Err(at
+                .key("members")
+                .fault(format!("the store has {size} members already"))
+                .help("give another size")),
+            Self::Size(ref at, size, Some(voters))
+                if voters == members || !(size.min(members)..=size.max(members)).contains(&voters) =>
+            {
+                Err(at
+                    .key("until-voters")
+                    .fault(format!("the way from {members} to {size} voters does not lead to {voters}"))
+                    .suggest(format!("until-voters: {size}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! `data-wipe`: a member's data folder is emptied and its process killed. Its pod and volume stay, as after
+//! the loss of a local disk.
+
+use futures::future::try_join_all;
+use quorate_evidence::{Event, PodView};
+use quorate_plan::Strike;
+
+use super::pod_kill::containers;
+use super::{Error, Nemesis, names};
+
+/// Through the process's own root, so that it works on any kind of volume and needs no shell in the image.
+/// The process is stopped first, or it would write new files.
+const WIPE: &str = r#"
+pid=$(ctr --namespace k8s.io tasks list | sed -n "s/^$1  *\([0-9][0-9]*\) .*/\1/p")
+[ "${pid:-0}" -gt 1 ] || { echo "error: the container is not running" >&2; exit 1; }
+folder=/proc/$pid/root$2/
+[ -n "$(ls -A "$folder")" ] || { echo "error: $2 holds no data" >&2; exit 1; }
+trap 'kill -KILL "$pid"' EXIT
+kill -STOP "$pid"
+find "$folder" -mindepth 1 -delete
+"#;
+
+pub async fn data_wipe(nemesis: &Nemesis<'_>, step: &str, wipe: &Strike) -> Result<(), Error> {
+    let folder = nemesis.subject.members.data.as_deref();
+    let folder = folder.ok_or_else(|| {
+        Error::NoTarget("the data".to_owned(), "the profile has no `members.data`".to_owned())
+    })?;
+    let victims = nemesis.members_with(wipe.member, step).await?;
+    let containers = containers(nemesis, &victims).await?;
+    let id = nemesis.strike(step, "data-wipe", &victims);
+    let wipes = containers
+        .iter()
+        .map(|(node, container)| node.exec(["sh", "-ec", WIPE, "sh", container, folder]).run());
+    try_join_all(wipes.collect::<Vec<_>>()).await?;
+
+    let runs_on = |pod: &PodView| {
+        victims.iter().any(|it| it.uid == pod.uid && it.restarts == pod.restarts && pod.problem.is_none())
+    };
+    nemesis
+        .recorder
+        .wait_for(wipe.timeout, |state| (!state.member_pods().any(runs_on)).then_some(()))
+        .await
+        .ok_or_else(|| Error::Unconfirmed(format!("{} was not seen to stop", names(&victims))))?;
+    nemesis.recorder.event(Event::FaultConfirmed(id));
+    // There is nothing to undo: the data must come back from the other members.
+    nemesis.recorder.event(Event::FaultHealed(id));
+    Ok(())
+}

@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+version: 1
+name: scale-down
+about: Five members become three. A node must still be drainable afterwards.
+suites: [conformance]
+cluster: five-workers
+store: {members: 5, preload: 1MiB}
+steps:
+  - scale: {members: 3}
+  - drain: {node: {hosting: follower}, timeout: 45s}
+  - heal: all

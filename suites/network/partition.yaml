@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+version: 1
+name: partition
+about: The leader is cut off from its peers but not from its clients.
+suites: [conformance]
+cluster: three-workers
+store: {members: 3}
+steps:
+  - hold: 2s
+  - partition: {member: leader}
+  - hold: 8s
+  - heal: all

@@ -1,0 +1,71 @@
+version: 1
+name: cozystack-etcd
+about: cozystack/etcd-operator, from its published chart or from a local chart and image.
+store: etcd
+can: [persistent, memory, scale]
+promises: [budget, repair]
+status: {ready-members: /status/readyMembers, available: Available}
+checks:
+  # It gives a member up after five restarts, which the kubelet spreads over three to five minutes.
+  converges: {within: 6m}
+  # An idle cluster is looked at every 30 s.
+  status-true: {lag: 45s}
+
+values:
+  # Of the published chart and image. `chart` and `image` override either.
+  version: "0.5.4"
+  chart: oci://ghcr.io/cozystack/charts/etcd-operator
+  image: ""
+  # Its tag must be etcd's version, such as v3.5.16.
+  etcd-image: builtin:etcd
+
+images:
+  operator: "{{ values.image or 'ghcr.io/cozystack/etcd-operator:v' ~ values.version }}"
+  store: "{{ values.etcd_image }}"
+
+install:
+  - name: etcd-operator
+    namespace: etcd-operator-system
+    helm:
+      chart: "{{ values.chart }}"
+      version: "{{ values.version }}"
+      values:
+        image: {repository: "{{ images.operator.repository }}", tag: "{{ images.operator.tag }}"}
+        etcdImage: {repository: "{{ images.store.repository }}"}
+        kubeRbacProxy: {enabled: false}
+        nodeSelector: {node-role.kubernetes.io/control-plane: ""}
+        tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}]
+
+size-field: /spec/replicas
+resource:
+  apiVersion: etcd-operator.cozystack.io/v1alpha2
+  kind: EtcdCluster
+  metadata: {name: "{{ name }}"}
+  spec:
+    replicas: "{{ members }}"
+    version: "{{ images.store.tag[1:] }}"
+    storage:
+      size: 1Gi
+      medium: "{{ 'Memory' if storage == 'memory' }}"
+    # It spreads nothing by default.
+    affinity:
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          - topologyKey: kubernetes.io/hostname
+            labelSelector:
+              matchLabels: {etcd-operator.cozystack.io/cluster: "{{ name }}"}
+
+members:
+  selector: {etcd-operator.cozystack.io/cluster: "{{ name }}"}
+  container: etcd
+  port: 2379
+  data: /var/lib/etcd
+
+# `Available` alone is true as soon as the first member answers, and the budget comes last of all.
+ready:
+  - {condition: Available, reason: QuorumHealthy}
+  - {field: /status/readyMembers, equals: "{{ members }}"}
+  - object: {api-version: policy/v1, kind: PodDisruptionBudget, name: "{{ name }}"}
+    field: /status/currentHealthy
+    equals: "{{ members }}"
+ready-timeout: 5m

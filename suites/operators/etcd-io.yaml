@@ -1,0 +1,44 @@
+version: 1
+name: etcd-io
+about: etcd-io/etcd-operator, from its published manifest or from a local manifest and image.
+store: etcd
+# v0.2.0 makes no budget, writes no status, replaces no member and cannot be told to spread its pods.
+can: [persistent, scale]
+
+values:
+  # Of the published manifest and image. `manifest` and `image` override either.
+  version: "0.2.0"
+  manifest: ""
+  image: ""
+  etcd-image: builtin:etcd
+
+images:
+  operator: "{{ values.image or 'gcr.io/etcd-development/etcd-operator:v' ~ values.version }}"
+  store: "{{ values.etcd_image }}"
+
+install:
+  - name: etcd-operator
+    namespace: etcd-operator-system
+    manifest: "{{ values.manifest or 'https://raw.githubusercontent.com/etcd-io/etcd-operator/v' ~ values.version ~ '/dist/install-v' ~ values.version ~ '.yaml' }}"
+    replace-images:
+      gcr.io/etcd-development/etcd-operator: "{{ images.operator.ref }}"
+      # What a manifest that is built from a checkout calls it.
+      controller: "{{ images.operator.ref }}"
+
+size-field: /spec/size
+rollout-field: /spec/podTemplate/metadata/annotations/quorate.test~1rollout
+resource:
+  apiVersion: operator.etcd.io/v1alpha1
+  kind: EtcdCluster
+  metadata: {name: "{{ name }}"}
+  spec:
+    size: "{{ members }}"
+    imageRegistry: "{{ images.store.repository }}"
+    version: "{{ images.store.tag }}"
+    storageSpec: {volumeSizeRequest: 1Gi, storageClassName: standard}
+
+members:
+  selector: {app: "{{ name }}", controller: "{{ name }}"}
+  container: etcd
+  port: 2379
+  data: /var/lib/etcd

@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+version: 1
+name: node-replace
+about: Every node is replaced, one after another, with only the budget to set the pace.
+suites: [conformance]
+needs: [budget]
+cluster: three-workers
+store: {members: 3, storage: memory, preload: 1MiB}
+steps:
+  - settle: [budget]
+  - node-replace: {node: {hosting: all}}
