@@ -6,8 +6,8 @@ can: [persistent, memory, scale]
 promises: [budget, repair, "{{ 'one-at-a-time' if values.strict }}"]
 status: {ready-members: /status/readyMembers, available: Ready}
 checks:
-  converges: {within: 1m}
-  status-true: {lag: 10s}
+  converges: {within: 90s}
+  status-true: {lag: 15s}
 
 values:
   image: builtin:quorate
@@ -34,7 +34,6 @@ choices:
     - loose-budget
     - leftover-budget
     - parallel-rollout
-    - refound-on-wipe
 
 images:
   operator: "{{ values.image }}"

@@ -167,9 +167,13 @@ impl<'a> Timeline<'a> {
                     Event::PodGone(pod) => format!("pod {} is gone", pod.name),
                     _ => return None,
                 };
-                Some(format!("+{:.1}s {text}", seconds(stamped.at_ns)))
+                Some((stamped.at_ns, text))
             });
-        let mut lines: Vec<String> = told.collect();
+        // A blocked drain asks again every few seconds.
+        let mut told: Vec<(Nanos, String)> = told.collect();
+        told.dedup_by(|later, earlier| later.1 == earlier.1);
+        let mut lines: Vec<String> =
+            told.iter().map(|(at, text)| format!("+{:.1}s {text}", seconds(*at))).collect();
         lines.split_off(lines.len().saturating_sub(LINES))
     }
 }

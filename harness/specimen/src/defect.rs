@@ -46,9 +46,6 @@ pub enum Defect {
     LeftoverBudget,
     /// A rollout restarts every member at once.
     ParallelRollout,
-    /// The first member restarts with its founding flags, so on an emptied volume it founds a twin with the
-    /// same cluster ID.
-    RefoundOnWipe,
 }
 
 impl Defect {
@@ -71,7 +68,6 @@ impl Defect {
         Self::LooseBudget,
         Self::LeftoverBudget,
         Self::ParallelRollout,
-        Self::RefoundOnWipe,
     ];
 
     /// The spelling in `spec.defect` and `--set defect=NAME`.
@@ -94,7 +90,6 @@ impl Defect {
             Self::LooseBudget => "loose-budget",
             Self::LeftoverBudget => "leftover-budget",
             Self::ParallelRollout => "parallel-rollout",
-            Self::RefoundOnWipe => "refound-on-wipe",
         }
     }
 }

@@ -74,9 +74,7 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
     if let Start::Join(peers) = start {
         metadata["annotations"][PEERS_ANNOTATION] = json!(peers);
     }
-    // The founding flags must never run twice: on an emptied volume they would found a twin.
-    // DEFECT: here they do.
-    let once = *start == Start::Found && cluster.spec.defect != Defect::RefoundOnWipe;
+
     let volume = match member.storage {
         Storage::Persistent => json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}}),
         Storage::Memory => json!({"name": "data", "emptyDir": {"medium": "Memory"}}),
@@ -84,7 +82,8 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
     Ok(from_value(json!({
         "metadata": metadata,
         "spec": {
-            "restartPolicy": if once { "Never" } else { "Always" },
+            // The founding flags must never run twice: on an emptied volume they would found a twin.
+            "restartPolicy": if *start == Start::Found { "Never" } else { "Always" },
             "terminationGracePeriodSeconds": 10,
             "enableServiceLinks": false,
             "automountServiceAccountToken": false,

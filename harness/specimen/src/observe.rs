@@ -17,7 +17,7 @@ use crate::resources::{
 use crate::view::{Answer, Member, Pod, PodState, Roster, View};
 
 /// Restarts after which a container that is backing off is given up.
-const HOPELESS_RESTARTS: i32 = 3;
+const HOPELESS_RESTARTS: i32 = 2;
 
 /// Reads the members and their pods, and then asks each etcd.
 pub async fn observe(client: &Client, cluster: &EtcdCluster) -> Result<View, Error> {

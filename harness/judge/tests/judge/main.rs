@@ -1,9 +1,12 @@
 //! The checks and reports, on simulated records and on a stored real one.
 
+mod claims;
 mod converges;
 mod data;
 mod drains;
 mod excuses;
+mod floor;
+mod identity;
 mod outages;
 mod reports;
 mod runs;

@@ -191,6 +191,7 @@ impl Sim {
             member.up = true;
             member.pod.uid.push('a');
             let mut pod = PodView::default();
+            pod.ready = true;
             (pod.name, pod.uid, pod.member) = (member.pod.name.clone(), member.pod.uid.clone(), true);
             self.event(Event::Pod(pod));
         }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
 
 mod builtin;
+mod changes;
 mod files;
 mod install;
 mod mutation;

@@ -63,7 +63,9 @@ fn the_scenario_wins_each_check_setting_that_it_makes() {
         "checks: {available: {max-gap: 9s, waive: slow}, agree: {waive: theirs}, converges: {within: 6m}}";
     let plan =
         Plan::new(&folder.scenario(scenario).unwrap(), &folder.profile(profile).unwrap(), &[], None).unwrap();
-    assert_eq!(plan.limits, Limits { max_gap_ms: 3_000, recovery_ms: 360_000, ..Limits::default() });
+    let mut limits = Limits::default();
+    (limits.max_gap_ms, limits.recovery_ms) = (3_000, 360_000);
+    assert_eq!(plan.limits, limits);
     assert_eq!(plan.checks.iter().map(|planned| planned.check).collect::<Vec<_>>(), Check::ALL);
     let waived = plan.checks.iter().filter_map(|planned| Some((planned.check, planned.waived.as_deref()?)));
     assert_eq!(waived.collect::<Vec<_>>(), [(Check::Agree, "mine"), (Check::Available, "slow")]);

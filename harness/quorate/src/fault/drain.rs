@@ -86,7 +86,7 @@ pub(super) async fn empty(
     if left.is_empty() {
         let deadline = Instant::now() + drain.timeout;
         let leaving = rows.iter().filter(|row| row.verdict != Verdict::Skip);
-        let evictions = leaving.map(|row| evict(nemesis, fault, row, drain.grace_period, deadline));
+        let evictions = leaving.map(|row| evict(nemesis, fault, row, drain, deadline));
         left.extend(try_join_all(evictions.collect::<Vec<_>>()).await?.into_iter().flatten());
     }
     let timeout_ms = drain.timeout.as_millis().try_into().unwrap_or(u64::MAX);

@@ -9,6 +9,7 @@ use kube::core::Status;
 use kube::runtime::wait::{await_condition, conditions};
 use kube::{Api, Client, ResourceExt};
 use quorate_evidence::{Answer, BudgetView, Event, Eviction, Leftover, PodRef};
+use quorate_plan::Drain;
 use quorate_preflight::PodRow;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout_at};
@@ -20,12 +21,16 @@ use crate::observe::budget_view;
 /// kubectl's pause before it asks again.
 const RETRY: Duration = Duration::from_secs(5);
 
+/// Where a drain may block, its timeout is only as long as it takes to show that. A pod that the budget lets go
+/// at the last moment must not be blamed for needing time to stop.
+const TIME_TO_STOP: Duration = Duration::from_secs(60);
+
 /// Evicts a pod and waits until it is gone. If it is still there at the deadline, says why.
 pub(super) async fn evict(
     nemesis: &Nemesis<'_>,
     fault: u32,
     row: &PodRow,
-    grace: Option<Duration>,
+    drain: &Drain,
     deadline: Instant,
 ) -> Result<Option<Leftover>, Error> {
     let (client, name) = (&nemesis.cluster.client, &row.name);
@@ -37,7 +42,7 @@ pub(super) async fn evict(
     let body = json!({
         "apiVersion": "policy/v1", "kind": "Eviction",
         "metadata": {"name": name, "namespace": row.namespace},
-        "deleteOptions": {"gracePeriodSeconds": grace.map(|grace| grace.as_secs())},
+        "deleteOptions": {"gracePeriodSeconds": drain.grace_period.map(|grace| grace.as_secs())},
     });
 
     loop {
@@ -64,6 +69,8 @@ pub(super) async fn evict(
 
         match answer {
             Answer::Accepted => {
+                let deadline =
+                    if drain.may_block { deadline.max(Instant::now() + TIME_TO_STOP) } else { deadline };
                 return match timeout_at(deadline, await_condition(pods, name, conditions::is_deleted(&uid)))
                     .await
                 {

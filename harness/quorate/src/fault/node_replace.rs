@@ -4,9 +4,9 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use k8s_openapi::api::core::v1::Node as KubeNode;
-use kube::Api;
-use kube::api::DeleteParams;
+use k8s_openapi::api::core::v1::{Node as KubeNode, Pod};
+use kube::api::{DeleteParams, ListParams};
+use kube::{Api, ResourceExt};
 use quorate_evidence::Event;
 use quorate_plan::{Drain, NodeReplace};
 
@@ -19,13 +19,17 @@ use crate::cluster::{Cluster, Node};
 const JOIN: Duration = Duration::from_secs(90);
 
 /// The container stays, with its name and images. Its credentials, pods and the content of its local volumes go.
-const REJOIN: &str = "
+/// So do kube-proxy's tables: one that starts on its predecessor's leaves the existing Services unreachable.
+const REJOIN: &str = r#"
 kubeadm reset --force --skip-phases=preflight
+for family in ip ip6; do
+  nft "add table $family kube-proxy; delete table $family kube-proxy"
+done
 for root in /var/local-path-provisioner /var/local-volumes; do
   [ ! -d $root ] || find $root -mindepth 2 -delete
 done
 kubeadm join --config /kind/kubeadm.conf --skip-phases=preflight
-";
+"#;
 
 pub async fn node_replace(nemesis: &Nemesis<'_>, step: &str, replace: &NodeReplace) -> Result<(), Error> {
     let nodes = nemesis.nodes_with(&replace.drain.node, step).await?;
@@ -70,6 +74,18 @@ pub(super) async fn rejoin(cluster: &Cluster, node: &Node) -> Result<(), Error> 
             Err(during(format!("delete the node {}", node.0))(error))?
         }
         _ => {}
+    }
+    // What Kubernetes does after 40 s for a Node that stays away.
+    let pods = Api::<Pod>::all(cluster.client.clone());
+    let bound = pods.list(&ListParams::default().fields(&format!("spec.nodeName={}", node.0))).await;
+    for pod in bound.map_err(during(format!("list the pods of {}", node.0)))? {
+        let pods = Api::<Pod>::namespaced(cluster.client.clone(), &pod.namespace().unwrap_or_default());
+        match pods.delete(&pod.name_any(), &DeleteParams::default().grace_period(0)).await {
+            Err(error) if !api::is_not_found(&error) => {
+                Err(during(format!("delete {}", pod.name_any()))(error))?
+            }
+            _ => {}
+        }
     }
     node.exec(["sh", "-ec", REJOIN]).within(JOIN).run().await?;
     api::wait(&cluster.client, &Locator::new("v1", "Node", &node.0, ""), JOIN, |it| api::unready("Node", it))

@@ -106,7 +106,7 @@ mod tests {
     #[rstest]
     #[case(json!({"observedGeneration": 2}), true)]
     #[case(json!({"observedGeneration": 1}), false)]
-    #[case(json!({"observedGeneration": 2, "conditions": [{"reason": "SyncFailed"}]}), false)]
+    #[case(json!({"observedGeneration": 2, "conditions": [{"reason": "SyncFailed", "type": "", "status": "", "message": "", "lastTransitionTime": "2026-01-02T03:04:05Z"}]}), false)]
     #[case(json!(null), false)]
     fn a_stale_or_failed_status_is_not_current(#[case] status: Value, #[case] current: bool) {
         assert_eq!(budget(json!({}), status).current, current);

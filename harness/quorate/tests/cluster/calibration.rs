@@ -63,10 +63,14 @@ impl Row {
 
     /// Runs the row, and says how the outcome differs from it.
     fn surprise(&self, lab: &Lab, turn: u32) -> Option<String> {
-        let (name, defect) = (format!("{}-{}-{turn}", self.defect, self.args[0]), format!("defect={}", self.defect));
+        let (name, defect) =
+            (format!("{}-{}-{turn}", self.defect, self.args[0]), format!("defect={}", self.defect));
         let scenario = self.scenario();
         let options = self.args[1..].iter().map(String::as_str);
-        let run = lab.run(&name, &[&scenario, "--keep", "--set", &defect].into_iter().chain(options).collect::<Vec<_>>());
+        let run = lab.run(
+            &name,
+            &[&scenario, "--keep", "--set", &defect].into_iter().chain(options).collect::<Vec<_>>(),
+        );
 
         let report = run.report();
         let wrong: Vec<_> = report.checks.iter().filter(|it| !self.allows(&it.name, it.verdict)).collect();

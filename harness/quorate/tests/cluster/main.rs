@@ -5,5 +5,6 @@ mod calibration;
 mod endings;
 mod installation;
 mod lab;
+mod preflight;
 mod reuse;
 mod smoke;
