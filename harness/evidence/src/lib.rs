@@ -4,6 +4,7 @@
 //! clock, and each voter's final copy of the data. [`Writer`] appends to it and [`Record`] reads it back.
 //! Every line is written as it happens, so a directory is readable wherever its run was cut short.
 
+mod bare;
 mod cluster;
 mod event;
 mod fault;
@@ -13,6 +14,7 @@ mod member;
 mod read;
 mod write;
 
+pub use bare::{HistoryLine, read_history};
 pub use cluster::{BudgetView, Environment, Image, KubeEvent, NodeView, PodView};
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};

@@ -6,6 +6,7 @@
 
 mod checks;
 mod excuse;
+mod linear;
 mod outage;
 pub mod report;
 mod span;
@@ -14,5 +15,6 @@ mod timeline;
 mod verdict;
 
 pub use checks::judge;
+pub use linear::judge_history;
 pub use state::{STEADY_NS, State, majority};
 pub use verdict::{CheckReport, RunReport, Summary, Verdict};

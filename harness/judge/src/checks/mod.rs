@@ -6,6 +6,8 @@ mod converges;
 mod copies;
 mod drain_ends;
 mod durable;
+#[expect(dead_code)]
+mod linearizable;
 mod quorum;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};

@@ -1,0 +1,108 @@
+//! Linearizability of gets, puts and compare-and-swaps.
+//!
+//! A run's workload is decided by [`revisions`]. A bare history is decided key by key in [`general`]:
+//! by [`zones`] where no value is written twice, and otherwise by a [`search`].
+
+mod budget;
+mod general;
+mod history;
+mod problem;
+mod revisions;
+mod search;
+mod shrink;
+#[cfg(test)]
+mod tests;
+mod violation;
+mod zones;
+
+use std::path::Path;
+
+use quorate_evidence::{Environment, Op, Operation, Outcome, Purpose, ReadError, read_history};
+
+use self::budget::Budget;
+use self::history::History;
+use self::violation::Violation;
+use crate::span::seconds;
+use crate::verdict::{CheckReport, Finding, RunReport};
+
+/// What a method made of a history.
+#[derive(Debug)]
+enum Decision {
+    Linearizable,
+    Violated(Violation),
+    /// Why there is no verdict.
+    Open(String),
+}
+
+/// Judges the contended operations of a run.
+pub(crate) fn judge_workload(operations: &[Operation]) -> Finding {
+    let contended = || operations.iter().filter(|op| op.purpose == Purpose::Contended);
+    let mut history = History::default();
+    for operation in contended() {
+        if let Err(flaw) = history.add_recorded(operation) {
+            let start = seconds(operation.start_ns);
+            return Finding::error(format!("the operation on {} at +{start:.6}s {flaw}", operation.key));
+        }
+    }
+    match revisions::decide(&history) {
+        Decision::Violated(violation) => violation.finding(&history),
+        Decision::Open(cause) => Finding::error(cause),
+        Decision::Linearizable if !history.answered().any(|call| call.writes().is_some()) => {
+            Finding::error("no write to a contended key was acknowledged")
+        }
+        Decision::Linearizable if !contended().any(|op| op.op == Op::Get && op.outcome == Outcome::Ok) => {
+            Finding::error("no read of a contended key was answered")
+        }
+        Decision::Linearizable => pass(&history, "values, revisions and real time"),
+    }
+}
+
+/// Judges a bare history: a file of client operations, one JSON object on each line.
+///
+/// The report has the one check `linearizable`, and is named after the file. Its verdict rests on values
+/// and real time alone. It is an error if no operation is `ok`, or if the search reaches a limit.
+pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
+    let mut history = History::default();
+    read_history(path, |line| history.add_line(&line))?;
+    let finding = judge_bare(&history, &mut Budget::standard());
+    let first = history.answered().map(|call| call.start).min().unwrap_or(0);
+    let last = history.answered().map(|call| call.end).max().unwrap_or(0);
+    Ok(RunReport {
+        scenario: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        operator: "history".to_owned(),
+        started: String::new(),
+        seconds: seconds(last - first),
+        verdict: finding.verdict,
+        checks: vec![CheckReport {
+            name: "linearizable".to_owned(),
+            verdict: finding.verdict,
+            message: finding.message,
+            at_seconds: finding.at.map(seconds),
+            step: None,
+            detail: finding.detail,
+        }],
+        notes: Vec::new(),
+        seed: 0,
+        rerun: format!("quorate check {}", shell_words::quote(&path.to_string_lossy())),
+        environment: Environment::default(),
+    })
+}
+
+fn judge_bare(history: &History, budget: &mut Budget) -> Finding {
+    if history.answered().next().is_none() {
+        return Finding::error("no operation has the outcome `ok`, so the history shows nothing");
+    }
+    match general::decide(history, budget) {
+        Decision::Linearizable => pass(history, "values and real time"),
+        Decision::Violated(violation) => violation.finding(history),
+        Decision::Open(cause) => Finding::error(cause),
+    }
+}
+
+fn pass(history: &History, evidence: &str) -> Finding {
+    let answered = history.answered().count();
+    let unknown = history.calls.iter().filter(|call| call.outcome == Outcome::Unknown).count();
+    Finding::pass(format!(
+        "one order fits the {evidence} of all operations: {answered} answered, {unknown} of unknown outcome"
+    ))
+}
