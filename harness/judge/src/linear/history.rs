@@ -37,6 +37,10 @@ pub(super) enum Need {
 }
 
 impl Need {
+    pub fn value(self) -> Option<Name> {
+        if let Self::Is(value) = self { Some(value) } else { None }
+    }
+
     pub fn met_by(self, held: Name) -> bool {
         match self {
             Self::Any => true,

@@ -6,6 +6,7 @@
 mod budget;
 mod general;
 mod history;
+mod moves;
 mod problem;
 mod revisions;
 mod search;

@@ -15,6 +15,8 @@ pub(super) struct Sure {
     pub writes: Option<Name>,
     pub start: Nanos,
     pub end: Nanos,
+    /// Whether it is a put that no step depends on for certain.
+    pub may_go_unseen: bool,
 }
 
 /// Unanswered writes that differ only in their start, and so are best used oldest first.
@@ -65,11 +67,11 @@ impl Problem {
         let mut pools: FxHashMap<(Option<Name>, Name), u32> = FxHashMap::default();
         for Step { needs, writes, start, end, .. } in steps {
             let writes = writes.map(|value| if asked.contains(&value) { value } else { UNSEEN });
-            let expect = if let Need::Is(value) = needs { Some(value) } else { None };
+            let expect = needs.value();
             if let Some(end) = end {
                 let last = problem.steps.len() as u32;
                 problem.needed_until.extend(expect.filter(|&value| once(value)).map(|value| (value, last)));
-                problem.steps.push(Sure { needs, writes, start, end });
+                problem.steps.push(Sure { needs, writes, start, end, may_go_unseen: false });
             } else if let Some(value) = writes.filter(|&value| Some(value) != expect) {
                 let pool = *pools.entry((expect, value)).or_insert_with(|| {
                     let pool = problem.pools.len() as u32;
@@ -81,6 +83,9 @@ impl Problem {
                 });
                 problem.pools[pool as usize].starts.push(start);
             }
+        }
+        for step in problem.steps.iter_mut().filter(|step| step.needs == Need::Any) {
+            step.may_go_unseen = step.writes.is_some_and(|value| !problem.needed_until.contains_key(&value));
         }
         problem
     }

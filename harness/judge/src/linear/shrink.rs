@@ -84,8 +84,7 @@ fn until(steps: &[Step], time: Nanos) -> Vec<Step> {
 
 /// The steps from `anchor` on. It becomes a put of the value that it left, which stands for all before it.
 fn since(steps: &[Step], anchor: Step) -> Vec<Step> {
-    let read = if let Need::Is(value) = anchor.needs { Some(value) } else { None };
-    let put = Step { needs: Need::Any, writes: anchor.writes.or(read), ..anchor };
+    let put = Step { needs: Need::Any, writes: anchor.writes.or(anchor.needs.value()), ..anchor };
     let remains = |step: &Step| {
         if step.call == anchor.call {
             Some(put)

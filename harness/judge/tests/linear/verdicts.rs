@@ -36,6 +36,15 @@ fn lines(shorthand: &str) -> String {
 #[case::unknown_before_its_start("0 1 get a; 2 3 put a outcome=unknown", Fail)]
 #[case::unknown_twice("0 1 put a outcome=unknown; 2 3 get a; 4 5 put b; 4 5 put b; 6 7 get a", Fail)]
 #[case::unknown_cas_needs_its_value("0 1 cas b expect=a outcome=unknown; 2 3 get b", Fail)]
+#[case::unknown_restores_the_value(
+    "0 0 put a; 0 0 put a outcome=unknown; 1 3 put b; 1 2 cas c expect=a swapped=true; 4 5 get c",
+    Pass
+)]
+#[case::unknown_chain_restores_the_value(
+    "0 0 put a; 0 0 put x outcome=unknown; 0 0 cas a expect=x outcome=unknown; 1 3 put b;
+     1 2 cas c expect=a swapped=true; 4 5 get c",
+    Pass
+)]
 #[case::miss_without_cause("0 1 put a; 2 3 cas b expect=a swapped=false", Fail)]
 #[case::miss_by_a_lost_write("0 1 put a; 0 1 put c outcome=unknown; 2 3 cas b expect=a swapped=false", Pass)]
 #[case::miss_finds_a_stale_value("0 1 put a; 2 3 put b; 4 5 cas c expect=z swapped=false found=a", Fail)]

@@ -44,18 +44,22 @@ fn violation(decision: Decision) -> Option<Violation> {
     }
 }
 
-/// Compares `holds` with the exhaustive checker. `QUORATE_CASES` sets how many histories are tried.
+/// How many histories each property is tried on.
+fn cases() -> u64 {
+    std::env::var("QUORATE_CASES").map_or(4_000, |cases| cases.parse().unwrap())
+}
+
+/// Compares `holds` with the exhaustive checker.
 fn compare(
     values: Option<u64>,
     found_percent: u64,
     rules: Rules,
     mut holds: impl FnMut(&[Operation]) -> bool,
 ) {
-    let cases: u64 = std::env::var("QUORATE_CASES").map_or(4_000, |cases| cases.parse().unwrap());
-    let mut violations = 0;
+    let (cases, mut violations) = (cases(), 0);
     for seed in 0..cases {
         let dice = &mut Dice(seed);
-        let (operations, keys, reach) = (2 + dice.below(9), 1 + dice.below(3) / 2, dice.below(4));
+        let (operations, keys, reach) = (3 + dice.below(8), 1 + dice.below(4) / 3, dice.below(5));
         let shape = Shape { operations, keys, values, reach, unknown_percent: dice.below(60), found_percent };
         let mut operations = history(shape, dice);
         let damage = dice.below(8);
@@ -113,6 +117,18 @@ fn general_histories_are_decided_as_the_definition_does(#[case] values: Option<u
         found.iter().for_each(|it| assert_convincing(operations, it, BARE));
         found.is_none()
     });
+}
+
+/// Too long for the exhaustive checker, but a correct store's. A shortcut that loses an order shows here.
+#[test]
+fn the_search_finds_the_order_of_a_correct_store() {
+    for seed in 0..cases() {
+        let dice = &mut Dice(seed);
+        let (values, reach, unknown_percent) = (Some(2 + dice.below(8)), dice.below(6), dice.below(30));
+        let shape = Shape { operations: 30, keys: 1, values, reach, unknown_percent, found_percent: 30 };
+        let decision = general::decide(&bare(&history(shape, dice)), &mut Budget::standard());
+        assert!(matches!(decision, Decision::Linearizable), "seed {seed}: {decision:?}");
+    }
 }
 
 /// The zones would otherwise keep most violations among unique values from the search.
