@@ -7,6 +7,7 @@
 mod checks;
 mod departure;
 mod excuse;
+mod linear;
 mod outage;
 pub mod report;
 mod span;
@@ -15,5 +16,6 @@ mod timeline;
 mod verdict;
 
 pub use checks::{is_settled, judge};
+pub use linear::judge_history;
 pub use state::{STEADY_NS, State, majority};
 pub use verdict::{CheckReport, RunReport, Summary, Verdict};

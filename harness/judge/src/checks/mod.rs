@@ -7,6 +7,7 @@ mod copies;
 mod drain_ends;
 mod durable;
 mod floor;
+mod linearizable;
 mod membership;
 mod one_budget;
 mod one_cluster;
@@ -33,6 +34,7 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::Membership => membership::check(timeline),
         Check::OneCluster => one_cluster::check(timeline),
         Check::StatusTrue => status_true::check(timeline),
+        Check::Linearizable => linearizable::check(timeline),
         Check::OneBudget => one_budget::check(timeline),
         other => Finding::error(format!("this judge has no check named {other}")),
     }

@@ -30,11 +30,11 @@ struct Cli {
 enum Command {
     /// Run scenarios against an operator on a kind cluster
     Run(run::Args),
-    /// Judge a stored run again, with no cluster
+    /// Judge a stored run again, or a bare history, with no cluster
     Check {
-        /// The --out folder of a run, or one scenario's folder in it
-        #[arg(value_name = "RUN_DIR")]
-        dir: PathBuf,
+        /// The --out folder of a run, or one scenario's folder in it, or a file of history lines
+        #[arg(value_name = "RUN_DIR|HISTORY.jsonl")]
+        path: PathBuf,
         /// Also write junit.xml and summary.json to this folder
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
@@ -101,7 +101,7 @@ pub fn main() -> ExitCode {
 async fn dispatch(command: Command) -> miette::Result<Exit> {
     match command {
         Command::Run(args) => run::run(args).await,
-        Command::Check { dir, out } => files::check(&dir, out.as_deref()),
+        Command::Check { path, out } => files::check(&path, out.as_deref()),
         Command::Preflight(args) => preflight::preflight(&args).await,
         Command::List => files::list(),
         Command::Validate { files } => Ok(files::validate(&files)),
