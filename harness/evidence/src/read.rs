@@ -51,6 +51,13 @@ pub enum ReadError {
     Count(PathBuf, usize, u64),
 }
 
+impl Header {
+    /// Reads the header of a run directory.
+    pub fn read(dir: &Path) -> Result<Self, ReadError> {
+        header(&dir.join(HEADER_FILE))
+    }
+}
+
 impl Record {
     /// A record in which nothing has happened yet.
     pub fn new(header: Header) -> Self {
@@ -59,7 +66,7 @@ impl Record {
 
     /// Reads a run directory. Only a file's unfinished last line is passed over; other damage is an error.
     pub fn read(dir: &Path) -> Result<Self, ReadError> {
-        let mut record = Self::new(header(&dir.join(HEADER_FILE))?);
+        let mut record = Self::new(Header::read(dir)?);
         let (events_path, history_path) = (dir.join(EVENTS_FILE), dir.join(HISTORY_FILE));
         let numbers: Vec<usize>;
         (numbers, record.events) = numbered(&events_path)?;

@@ -116,6 +116,14 @@ pub struct RunReport {
     pub environment: Environment,
 }
 
+impl RunReport {
+    /// The check that failed first, and when on the run's clock.
+    pub fn first_violation(&self) -> Option<(Nanos, &CheckReport)> {
+        let failed = self.checks.iter().filter(|check| check.verdict == Verdict::Fail);
+        failed.filter_map(|check| Some(((check.at_seconds? * 1e9) as Nanos, check))).min_by_key(|(at, _)| *at)
+    }
+}
+
 /// The content of `summary.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

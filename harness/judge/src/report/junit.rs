@@ -1,23 +1,30 @@
 //! `junit.xml`: a suite for each run, and a case for each check.
 
 use std::io;
+use std::path::PathBuf;
 
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestCaseBuilder, TestSuite};
 
 use super::printable;
 use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
 
-/// The summary as JUnit XML.
-pub fn junit(summary: &Summary) -> io::Result<Vec<u8>> {
+/// The summary as JUnit XML. `evidence` lists the files of each run, to which its failures and errors point.
+pub fn junit(summary: &Summary, evidence: &[Vec<PathBuf>]) -> io::Result<Vec<u8>> {
     let mut report = Report::new();
-    report.add_testsuites(summary.runs.iter().map(suite));
+    report.add_testsuites(
+        summary
+            .runs
+            .iter()
+            .enumerate()
+            .map(|(index, run)| suite(run, evidence.get(index).map_or(&[], Vec::as_slice))),
+    );
     let mut xml = Vec::new();
     report.write_xml(&mut xml).map_err(io::Error::other)?;
     xml.push(b'\n');
     Ok(xml)
 }
 
-fn suite(run: &RunReport) -> TestSuite {
+fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
     let mut suite = TestSuite::new(&attribute(&format!("{}.{}", run.operator, run.scenario)));
     let started =
         humantime::parse_rfc3339(&run.started).map_or(OffsetDateTime::UNIX_EPOCH, OffsetDateTime::from);
@@ -27,14 +34,14 @@ fn suite(run: &RunReport) -> TestSuite {
     // float has, so times are whole eighths of a second, which are exact in both.
     let eighths = (run.seconds * 8.0 / run.checks.len().max(1) as f64).round() as i64;
     let time = Duration::milliseconds(eighths.saturating_mul(125));
-    suite.add_testcases(run.checks.iter().map(|check| case(run, check, time)));
+    suite.add_testcases(run.checks.iter().map(|check| case(run, check, time, files)));
     if !run.notes.is_empty() {
         suite.set_system_out(&body(&run.notes.join("\n")));
     }
     suite
 }
 
-fn case(run: &RunReport, check: &CheckReport, time: Duration) -> TestCase {
+fn case(run: &RunReport, check: &CheckReport, time: Duration, files: &[PathBuf]) -> TestCase {
     // Some viewers key on the name alone, so it carries the scenario too.
     let name = attribute(&format!("{}/{}", run.scenario, check.name));
     let (kind, message) = (attribute(&check.name), attribute(&check.message));
@@ -49,6 +56,12 @@ fn case(run: &RunReport, check: &CheckReport, time: Duration) -> TestCase {
         Verdict::Pass => case.set_system_out(&body(&check.message)),
         Verdict::Skipped => &mut case,
         Verdict::Fail | Verdict::Error => {
+            if !files.is_empty() {
+                // The form that Jenkins and GitLab read.
+                let lines: String =
+                    files.iter().map(|file| format!("[[ATTACHMENT|{}]]\n", file.display())).collect();
+                case.set_system_out(&body(&lines));
+            }
             let evidence: String = check.detail.iter().map(|line| format!("{line}\n")).collect();
             case.set_trace(&body(&format!("{}\n{evidence}rerun: {}", check.message, run.rerun)))
         }

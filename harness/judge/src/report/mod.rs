@@ -1,10 +1,14 @@
 //! Views of a record and its verdicts.
 
+mod html;
 mod junit;
+mod markdown;
 mod narrate;
 mod text;
 
+pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
+pub use markdown::markdown;
 pub(crate) use narrate::arithmetic;
 pub use narrate::narrate;
 pub use text::{printable, run_text, totals};

@@ -8,6 +8,7 @@ mod excuses;
 mod floor;
 mod identity;
 mod outages;
+mod page;
 mod reports;
 mod runs;
 mod support;

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use quorate_judge::report::{junit, run_text, totals};
+use quorate_judge::report::{junit, markdown, run_text, totals};
 use quorate_judge::{RunReport, Summary, Verdict, judge};
 
 use crate::support::Sim;
@@ -16,7 +16,10 @@ fn mixed() -> RunReport {
 }
 
 fn xml(runs: Vec<RunReport>) -> String {
-    String::from_utf8(junit(&Summary::new(runs)).expect("it is written to memory")).expect("it is UTF-8")
+    String::from_utf8(
+        junit(&Summary::new(runs), &[vec!["out/report.html".into()]]).expect("it is written to memory"),
+    )
+    .expect("it is UTF-8")
 }
 
 /// The markup outside CDATA sections, and the text inside them.
@@ -86,6 +89,23 @@ fn a_failure_gives_its_cause_and_the_rerun_command_everywhere() {
     for text in [body, run_text(&run)] {
         assert!(text.contains(cause) && text.contains("rerun: quorate run story --seed 7"), "{text}");
     }
+}
+
+#[test]
+fn a_failure_and_an_error_point_to_the_evidence() {
+    assert_eq!(split(&xml(vec![mixed()])).1.matches("[[ATTACHMENT|out/report.html]]").count(), 2);
+}
+
+#[test]
+fn markdown_keeps_names_out_of_its_markup_and_messages_in_their_block() {
+    let mut run = mixed();
+    (run.scenario, run.checks[0].message) = ("a|b\n<i>".into(), "\n```\n# out".into());
+    let page = markdown(&Summary::new(vec![run]));
+    assert!(page.contains("| a&#124;b&#10;&#60;i&#62; | sim | **fail** | quorum | 8 s |"), "{page}");
+    assert!(
+        page.contains("\n````text\nfail quorum: \n```\n# out\n") && page.ends_with("--seed 7\n````\n"),
+        "{page}"
+    );
 }
 
 #[test]

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use quorate_judge::judge_history;
 use quorate_judge::report::{run_text, totals};
-use quorate_judge::{Summary, judge_history};
 
 use super::{Exit, complain, problem, say};
-use crate::run::{judge_folder, write_reports};
+use crate::run::{Reports, judge_folder};
 
 pub fn check(path: &Path, out: Option<&Path>) -> miette::Result<Exit> {
-    let summary = if path.is_dir() {
+    let reports = if path.is_dir() {
         judge_folder(path).map_err(problem)?
     } else {
-        Summary::new(vec![judge_history(path).map_err(problem)?])
+        Reports::new(vec![judge_history(path).map_err(problem)?])
     };
+    let summary = &reports.summary;
     summary.runs.iter().for_each(|run| say(run_text(run)));
-    say(totals(&summary));
-    out.map(|out| write_reports(out, &summary)).transpose().map_err(problem)?;
+    say(totals(summary));
+    out.map(|out| reports.write(out)).transpose().map_err(problem)?;
     Ok(summary.verdict().into())
 }
 

@@ -35,7 +35,7 @@ enum Command {
         /// The --out folder of a run, or one scenario's folder in it, or a file of history lines
         #[arg(value_name = "RUN_DIR|HISTORY.jsonl")]
         path: PathBuf,
-        /// Also write junit.xml and summary.json to this folder
+        /// Also write the reports to this folder
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },

@@ -4,6 +4,7 @@ mod copies;
 mod images;
 mod interface;
 mod output;
+mod reports;
 mod scenario;
 mod setup;
 mod steps;
@@ -21,7 +22,8 @@ use quorate_plan::Plan;
 use self::images::Images;
 pub use self::interface::{Agent, Interrupt, Listener, Options, Progress};
 use self::output::Output;
-pub(crate) use self::output::{judge_folder, write_reports};
+pub(crate) use self::output::judge_folder;
+pub(crate) use self::reports::Reports;
 use crate::cluster::{Cluster, Pool, how_to_reach};
 use crate::fault::Journal;
 use crate::lease::Home;
@@ -94,7 +96,7 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
     if let Some(session) = session {
         session.close(&options.listener).await;
     }
-    result.map(|()| output.summary)
+    result.map(|()| output.reports.summary)
 }
 
 async fn run_each(

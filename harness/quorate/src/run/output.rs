@@ -5,13 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use quorate_evidence::{HEADER_FILE, Header, Record, Writer};
-use quorate_judge::report::junit;
-use quorate_judge::{RunReport, Summary, judge};
+use quorate_judge::{RunReport, judge};
 
 use super::Error;
+use super::reports::{FILES, Reports};
 
-const JUNIT: &str = "junit.xml";
-const SUMMARY: &str = "summary.json";
 /// No scenario can have this name.
 const EARLIER: &str = "_earlier";
 
@@ -22,7 +20,7 @@ fn at(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
 pub(super) struct Output {
     dir: PathBuf,
     folders: Vec<PathBuf>,
-    pub summary: Summary,
+    pub reports: Reports,
     _lock: File,
 }
 
@@ -36,17 +34,17 @@ impl Output {
             return Err(Error::Busy(dir.to_owned()));
         }
         move_aside(dir).map_err(at(dir))?;
-        let mut output =
-            Self { dir: dir.to_owned(), folders: Vec::new(), summary: Summary::new(Vec::new()), _lock: lock };
+        let (mut folders, mut runs) = (Vec::new(), Vec::new());
         for header in headers {
             let folder = dir.join(&header.scenario);
             // Refuses a folder of the user's that has a scenario's name, since it would be emptied.
             fs::create_dir(&folder).and_then(|()| Writer::create(&folder, &header)).map_err(at(&folder))?;
-            output.folders.push(folder);
-            output.summary.runs.push(judge(&Record::new(header)));
+            folders.push(folder);
+            runs.push(judge(&Record::new(header)));
         }
-        write_reports(dir, &output.summary)?;
-        Ok(output)
+        let reports = Reports::new(runs);
+        reports.write(dir)?;
+        Ok(Self { dir: dir.to_owned(), folders, reports, _lock: lock })
     }
 
     /// The folder of a scenario that is about to start, without its empty record.
@@ -58,9 +56,9 @@ impl Output {
 
     /// Judges a scenario from its files, exactly as `quorate check` will, and brings the reports up to date.
     pub fn judge(&mut self, index: usize) -> Result<&RunReport, Error> {
-        self.summary.runs[index] = judge(&Record::read(&self.folders[index])?);
-        write_reports(&self.dir, &self.summary)?;
-        Ok(&self.summary.runs[index])
+        self.reports.judge(index, &self.folders[index])?;
+        self.reports.write(&self.dir)?;
+        Ok(&self.reports.summary.runs[index])
     }
 }
 
@@ -81,8 +79,7 @@ fn is_record(folder: &Path) -> bool {
 /// search for JUnit files does not count them again.
 fn move_aside(dir: &Path) -> io::Result<()> {
     let records = records_in(dir)?.into_iter().map(|folder| (folder, ""));
-    let reports =
-        [JUNIT, SUMMARY].into_iter().map(|name| (dir.join(name), ".old")).filter(|(path, _)| path.exists());
+    let reports = FILES.into_iter().map(|name| (dir.join(name), ".old")).filter(|(path, _)| path.exists());
     let earlier: Vec<(PathBuf, &str)> = records.chain(reports).collect();
     if earlier.is_empty() {
         return Ok(());
@@ -100,29 +97,18 @@ fn move_aside(dir: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes `junit.xml` and `summary.json`, each whole or not at all.
-pub fn write_reports(dir: &Path, summary: &Summary) -> Result<(), Error> {
-    let json =
-        serde_json::to_string_pretty(summary).map(|text| (text + "\n").into_bytes()).map_err(io::Error::from);
-    fs::create_dir_all(dir).map_err(at(dir))?;
-    for (name, content) in [(JUNIT, junit(summary)), (SUMMARY, json)] {
-        let (file, unfinished) = (dir.join(name), dir.join(format!(".{name}.new")));
-        content
-            .and_then(|bytes| fs::write(&unfinished, bytes))
-            .and_then(|()| fs::rename(&unfinished, &file))
-            .map_err(at(&file))?;
-    }
-    Ok(())
-}
-
 /// Judges one scenario's folder, or an output folder of several, in the order in which they ran.
-pub fn judge_folder(dir: &Path) -> Result<Summary, Error> {
+pub fn judge_folder(dir: &Path) -> Result<Reports, Error> {
     let folders = if is_record(dir) { vec![dir.to_owned()] } else { records_in(dir).map_err(at(dir))? };
     if folders.is_empty() {
         return Err(Error::NoRecord(dir.to_owned()));
     }
-    let mut runs =
-        folders.iter().map(|folder| Ok(judge(&Record::read(folder)?))).collect::<Result<Vec<_>, Error>>()?;
-    runs.sort_by(|a, b| a.started.cmp(&b.started));
-    Ok(Summary::new(runs))
+    let dated = folders.into_iter().map(|folder| Ok((Header::read(&folder)?.started, folder)));
+    let mut dated = dated.collect::<Result<Vec<_>, Error>>()?;
+    dated.sort();
+    let mut reports = Reports::new(Vec::new());
+    for (index, (_, folder)) in dated.iter().enumerate() {
+        reports.judge(index, folder)?;
+    }
+    Ok(reports)
 }

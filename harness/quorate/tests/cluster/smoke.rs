@@ -102,7 +102,7 @@ fn smoke_passes_with_client_certificates_and_a_password_and_tells_no_secret() {
     let again = lab.dir.path().join("again");
     let mut check = lab.command(&["check", run.out.to_str().unwrap(), "--out", again.to_str().unwrap()]);
     assert!(check.env("PATH", "").output().unwrap().status.success());
-    for report in ["summary.json", "junit.xml"] {
+    for report in ["summary.json", "summary.md", "junit.xml", "report.html"] {
         assert_eq!(all_text(&again.join(report)), all_text(&run.out.join(report)));
     }
 }

@@ -1,0 +1,52 @@
+//! `summary.md`, for pull requests and the pages of CI jobs.
+
+use super::{printable, totals};
+use crate::verdict::{RunReport, Summary, Verdict};
+
+/// A table of the runs, and then the cause of each that did not pass.
+pub fn markdown(summary: &Summary) -> String {
+    let mut page = format!("## quorate: {}\n\n{}\n\n", summary.verdict(), totals(summary));
+    page += "| Scenario | Operator | Verdict | Failed checks | Time |\n| --- | --- | --- | --- | ---: |\n";
+    for run in &summary.runs {
+        let failed = run.checks.iter().filter(|check| check.verdict == Verdict::Fail);
+        let failed: Vec<String> = failed.map(|check| inline(&check.name)).collect();
+        let emphasis = if run.verdict > Verdict::Pass { "**" } else { "" };
+        page += &format!(
+            "| {} | {} | {emphasis}{}{emphasis} | {} | {:.0} s |\n",
+            inline(&run.scenario),
+            inline(&run.operator),
+            run.verdict,
+            failed.join(", "),
+            run.seconds
+        );
+    }
+    page.extend(summary.runs.iter().filter(|run| run.verdict != Verdict::Pass).map(causes));
+    page
+}
+
+fn causes(run: &RunReport) -> String {
+    let mut checks: Vec<_> = run
+        .checks
+        .iter()
+        .filter(|it| it.verdict > Verdict::Pass || run.verdict == Verdict::Skipped)
+        .collect();
+    checks.dedup_by(|later, earlier| later.message == earlier.message);
+    let mut lines = Vec::new();
+    for check in checks {
+        lines.push(format!("{} {}: {}", check.verdict, check.name, check.message));
+        lines.extend(check.detail.iter().map(|line| format!("    {line}")));
+    }
+    lines.push(format!("rerun: {}", run.rerun));
+    // In a block of code, nothing in a message can become a link, a mention or markup.
+    let text = printable(&lines.join("\n"));
+    let fence = "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("\n### {} on {}\n\n{fence}text\n{text}\n{fence}\n", inline(&run.scenario), inline(&run.operator))
+}
+
+fn inline(text: &str) -> String {
+    let plain = |it: char| it == '-' || !(it.is_ascii_punctuation() || it.is_control());
+    printable(text)
+        .chars()
+        .map(|it| if plain(it) { it.to_string() } else { format!("&#{};", u32::from(it)) })
+        .collect()
+}

@@ -1,0 +1,134 @@
+//! The reports over a set of records, each written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use quorate_evidence::{Nanos, Record};
+use quorate_judge::report::{Exhibit, LogLine, html, junit, markdown};
+use quorate_judge::{RunReport, Summary, judge};
+
+use super::Error;
+
+pub(super) const FILES: [&str; 4] = ["junit.xml", "summary.json", "summary.md", HTML];
+const HTML: &str = "report.html";
+
+/// The lines of each log that are shown: the nearest few, if they are this near.
+const LOG_LINES: usize = 6;
+const LOG_REACH: Nanos = 5_000_000_000;
+const LOG_WIDTH: usize = 320;
+
+pub(crate) struct Reports {
+    pub summary: Summary,
+    exhibits: Vec<Exhibit>,
+    /// The files of each run's record.
+    files: Vec<Vec<PathBuf>>,
+}
+
+impl Reports {
+    /// Of runs that have no record, or none yet.
+    pub fn new(runs: Vec<RunReport>) -> Self {
+        let (exhibits, files) = runs.iter().map(|_| Default::default()).unzip();
+        Self { summary: Summary::new(runs), exhibits, files }
+    }
+
+    /// Judges the record in a folder, as the run of this index or else as a further one.
+    pub fn judge(&mut self, index: usize, folder: &Path) -> Result<(), Error> {
+        let record = Record::read(folder)?;
+        let run = judge(&record);
+        let logs =
+            run.first_violation().map(|(at, _)| log_lines(folder, &run.started, at)).unwrap_or_default();
+        place(&mut self.exhibits, index, Exhibit::new(&run, &record, &logs));
+        place(&mut self.files, index, ["events.jsonl", "history.jsonl"].map(|name| folder.join(name)).into());
+        place(&mut self.summary.runs, index, run);
+        Ok(())
+    }
+
+    pub fn write(&self, dir: &Path) -> Result<(), Error> {
+        let evidence: Vec<Vec<PathBuf>> =
+            self.files.iter().map(|files| [&[dir.join(HTML)], files.as_slice()].concat()).collect();
+        let contents = [
+            junit(&self.summary, &evidence),
+            serde_json::to_string_pretty(&self.summary)
+                .map(|text| (text + "\n").into())
+                .map_err(io::Error::from),
+            Ok(markdown(&self.summary).into()),
+            Ok(html(&self.summary, &self.exhibits).into()),
+        ];
+        fs::create_dir_all(dir).map_err(|error| Error::Io(dir.to_owned(), error))?;
+        for (name, content) in FILES.into_iter().zip(contents) {
+            let (file, unfinished) = (dir.join(name), dir.join(format!(".{name}.new")));
+            content
+                .and_then(|bytes| fs::write(&unfinished, bytes))
+                .and_then(|()| fs::rename(&unfinished, &file))
+                .map_err(|error| Error::Io(file, error))?;
+        }
+        Ok(())
+    }
+}
+
+fn place<T>(items: &mut Vec<T>, index: usize, item: T) {
+    match items.get_mut(index) {
+        Some(place) => *place = item,
+        None => items.push(item),
+    }
+}
+
+/// The pods' log lines around a time, in time order. Logs decide nothing, so one that cannot be read is left out.
+fn log_lines(folder: &Path, started: &str, at: Nanos) -> Vec<LogLine> {
+    let entries = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let Ok(zero) = humantime::parse_rfc3339(started) else { return Vec::new() };
+    let mut all = Vec::new();
+    for pod in entries(folder.join("logs")) {
+        let name = pod.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        // The folder's name ends in a part of the pod's UID.
+        let source = name.rsplit_once('-').map_or(name.as_str(), |(pod, _)| pod);
+        let parse = |line: String| {
+            let (stamp, text) = line.split_once(' ')?;
+            let at_ns: Nanos = humantime::parse_rfc3339(stamp)
+                .ok()?
+                .duration_since(zero)
+                .ok()?
+                .as_nanos()
+                .try_into()
+                .ok()?;
+            let shorten = || text.chars().take(LOG_WIDTH).collect();
+            (at_ns.abs_diff(at) <= LOG_REACH).then(|| LogLine {
+                at_ns,
+                source: source.to_owned(),
+                text: shorten(),
+            })
+        };
+        let logs = entries(pod.clone()).filter_map(|log| File::open(log).ok());
+        let mut near: Vec<LogLine> = logs
+            .flat_map(|log| BufReader::new(log).lines().map_while(Result::ok))
+            .filter_map(parse)
+            .collect();
+        near.sort_by_key(|line| line.at_ns.abs_diff(at));
+        all.extend(near.into_iter().take(LOG_LINES));
+    }
+    all.sort();
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_lines_of_each_pod_are_put_on_the_runs_clock() {
+        let dir = tempfile::tempdir().unwrap();
+        let pod = dir.path().join("logs/store-0-0123abcd");
+        fs::create_dir_all(&pod).unwrap();
+        let log: String =
+            (10..30).map(|second| format!("2026-01-02T03:04:{second}.250000000Z line {second}\n")).collect();
+        fs::write(pod.join("etcd-0.log"), log + "no time\n").unwrap();
+
+        let lines = log_lines(dir.path(), "2026-01-02T03:04:00.000Z", 20_000_000_000);
+        assert_eq!(lines.len(), LOG_LINES);
+        assert_eq!(
+            lines[0],
+            LogLine { at_ns: 17_250_000_000, source: "store-0".into(), text: "line 17".into() }
+        );
+    }
+}
