@@ -225,5 +225,10 @@ fn member(raw: &str) -> Option<Cow<'_, str>> {
         #[serde(borrow)]
         name: Cow<'a, str>,
     }
+    // A run's own lines begin like this, and need not be parsed a second time.
+    let plain = raw.strip_prefix(r#"{"name":""#).and_then(|rest| rest.split_once('"'));
+    if let Some((name, _)) = plain.filter(|(name, _)| !name.contains('\\')) {
+        return Some(name.into());
+    }
     text(raw).or_else(|| serde_json::from_str::<Pod<'_>>(raw).ok().map(|pod| pod.name))
 }

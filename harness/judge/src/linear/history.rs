@@ -1,8 +1,7 @@
 //! A history in compact form: every text is held once, and stands as a number.
 
-use std::collections::HashMap;
-
 use quorate_evidence::{HistoryLine, Nanos, Op, Operation, Outcome};
+use rustc_hash::FxHashMap;
 
 /// A key, a value, a client or a member.
 pub(super) type Name = u32;
@@ -113,7 +112,7 @@ impl Step {
 #[derive(Debug, Default)]
 pub(super) struct History {
     pub calls: Vec<Call>,
-    names: HashMap<Box<str>, Name>,
+    names: FxHashMap<Box<str>, Name>,
 }
 
 impl History {
