@@ -19,9 +19,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         return Finding::error("the run did not reach its final heal");
     };
     let mut state = State::new(timeline.record.header.members);
-    for stamped in timeline.record.events.iter().take_while(|it| it.event != Event::WorkloadStopped) {
+    for stamped in &timeline.record.events {
         state.apply(stamped);
-        if stamped.at_ns > healed && is_settled(&state) {
+        if stamped.event == Event::WorkloadStopped || (stamped.at_ns > healed && is_settled(&state)) {
             break;
         }
     }

@@ -7,6 +7,7 @@ mod drains;
 mod excuses;
 mod floor;
 mod identity;
+mod incidents;
 mod outages;
 mod page;
 mod reports;

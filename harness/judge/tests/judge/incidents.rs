@@ -1,0 +1,37 @@
+//! Real runs of `rotation` on cozystack/etcd-operator, with their operations and samples thinned.
+
+use std::path::Path;
+
+use quorate_evidence::{Check, Record};
+use quorate_judge::{Verdict, judge};
+
+use crate::support::expect;
+
+fn record(name: &str) -> Record {
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/records").join(name);
+    Record::read(&dir).expect("every release reads it")
+}
+
+fn not_passed(record: &Record) -> Vec<String> {
+    let checks = judge(record).checks.into_iter().filter(|check| check.verdict > Verdict::Pass);
+    checks.map(|check| format!("{} {}", check.verdict, check.name)).collect()
+}
+
+#[test]
+fn v0_5_3_is_evicted_down_to_two_voters_that_still_commit() {
+    let record = record("cozystack-0.5.3");
+    assert_eq!(
+        not_passed(&record),
+        ["fail quorum-floor", "fail converges", "fail membership", "fail status-true"]
+    );
+    expect(&record, Check::StatusTrue, Verdict::Fail, "claimed 5 ready members while 2 were");
+    let ledger = expect(&record, Check::QuorumFloor, Verdict::Fail, "left 2 live voters").detail;
+    let sums: Vec<&str> =
+        ledger.iter().filter_map(|line| Some(line.split_once("maxUnavailable 2: ")?.1)).collect();
+    let expected = [
+        "5 expected, 5 healthy, 3 desired, 2 allowed); live voters 5 -> 4",
+        "4 expected, 4 healthy, 2 desired, 2 allowed); live voters 4 -> 3",
+        "3 expected, 3 healthy, 1 desired, 2 allowed); live voters 3 -> 2",
+    ];
+    assert_eq!(sums, expected);
+}
