@@ -17,7 +17,9 @@ const SHORTEST_GUESSED: usize = 8;
 
 /// The texts to mask, longest first, so that one which contains another is masked whole.
 #[derive(Debug, Clone, Default)]
-pub struct Secrets(Arc<Mutex<BTreeSet<(Reverse<usize>, String)>>>);
+pub struct Secrets(Arc<Mutex<BTreeSet<LongestFirst>>>);
+
+type LongestFirst = (Reverse<usize>, String);
 
 impl Secrets {
     /// Adds what is known to be a secret, however short.

@@ -114,9 +114,9 @@ fn every_check_and_every_defect_is_expected_to_fail_and_has_a_control() {
     }
 }
 
-#[rstest]
-fn the_rows_marked_ci_hold(#[values(3, 5)] workers: u32) {
-    assert_rows_hold(&Lab::new(), 1, |row| row.in_ci && row.workers() == workers);
+#[test]
+fn the_rows_marked_ci_hold() {
+    assert_rows_hold(&Lab::new(), 1, |row| row.in_ci);
 }
 
 #[rstest]

@@ -52,6 +52,7 @@ fn sigterm_in_mid_drain_and_kill_9_beside_it_leave_reports_and_nothing_else() {
 }
 
 #[rstest]
+#[ignore = "ci/test --full"]
 #[case::sigint(Signal::INT, Some(130))]
 #[ignore = "ci/test --full"]
 #[case::kill_9(Signal::KILL, None)]
