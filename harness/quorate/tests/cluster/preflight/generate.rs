@@ -164,7 +164,8 @@ impl Workload {
         let mut spec = json!({
             "containers": [{"name": "c", "image": image, "command": command, "imagePullPolicy": "Never"}],
             "restartPolicy": if restarts { "Always" } else { "Never" },
-            "terminationGracePeriodSeconds": 1,
+            // How long a kubelet takes over a pod that never started is not for preflight to predict.
+            "terminationGracePeriodSeconds": u8::from(self.life != Life::Pending),
             "automountServiceAccountToken": false,
             // Other cases keep the node cordoned.
             "tolerations": [{"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}],

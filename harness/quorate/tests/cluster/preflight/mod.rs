@@ -18,7 +18,10 @@ use crate::lab::{Lab, file, output};
 
 /// Each case has a namespace and a pod selector of its own, so they can share a node.
 const AT_ONCE: usize = 10;
-const TIMEOUT: &str = "--timeout=30s";
+const TIMEOUT: &str = "--timeout=22s";
+
+/// Saved beside each case. With no DaemonSet at all in its input, preflight would assume that they exist.
+const SYSTEM: &str = "kube-system.json";
 
 /// The outcome of a drain, and the verdict on each pod by name.
 type Verdicts = (String, BTreeMap<String, String>);
@@ -101,7 +104,15 @@ async fn compare(stage: &Stage, out: &Path, case: Case) -> Result<Vec<&'static s
     let args: Vec<&str> =
         [worker.as_str(), TIMEOUT].into_iter().chain(case.flags.iter().map(String::as_str)).collect();
     let mut preflight = tokio::process::Command::new(env!("CARGO_BIN_EXE_quorate"));
-    let preflight = preflight.arg("preflight").args(&args).arg(&file).arg("-ojson").output().await.unwrap();
+    let preflight = preflight
+        .arg("preflight")
+        .args(&args)
+        .arg(&file)
+        .arg(out.join(SYSTEM))
+        .arg("-ojson")
+        .output()
+        .await
+        .unwrap();
     let (succeeded, said) = stage.kubectl(&[&["drain"], args.as_slice()].concat()).await;
     let after = stage.pods(&case).await;
     stage.tear_down(&case).await;
@@ -154,6 +165,9 @@ fn agree(seeds: Range<u64>) -> BTreeMap<&'static str, usize> {
         let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.unwrap();
         config.proxy_url = None;
         let stage = Stage { client: config.try_into().unwrap(), cluster, images };
+        let (_, daemons) =
+            stage.kubectl(&["get", "daemonsets", "--namespace=kube-system", "--output=json"]).await;
+        std::fs::write(run.out.join(SYSTEM), daemons).unwrap();
         let cases = futures::stream::iter(seeds).map(|seed| compare(&stage, &run.out, Case::new(seed)));
         cases.buffer_unordered(AT_ONCE).inspect(|result| println!("{result:?}")).collect().await
     });

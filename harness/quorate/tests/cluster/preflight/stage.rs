@@ -126,10 +126,12 @@ impl Stage {
         let pods = Api::<Pod>::namespaced(client(), name);
         for workload in case.workloads.iter().filter(|it| it.life == Life::Terminating) {
             pods.delete(&workload.name, &Default::default()).await.unwrap();
-            // Well past the shorter --skip-wait-for-delete-timeout, which counts whole seconds.
+            // Stopped, and well past the shorter --skip-wait-for-delete-timeout, which counts whole seconds.
             until(&format!("{name} has a pod that is long terminating"), async || {
-                let since = pods.get(&workload.name).await.unwrap().metadata.deletion_timestamp.unwrap().0;
-                k8s_openapi::jiff::Timestamp::now().as_second() - since.as_second() > 3
+                let pod = pods.get(&workload.name).await.unwrap();
+                let stopped = json!(pod.status)["phase"] != "Running";
+                let since = pod.metadata.deletion_timestamp.unwrap().0;
+                stopped && k8s_openapi::jiff::Timestamp::now().as_second() - since.as_second() > 3
             })
             .await;
         }
