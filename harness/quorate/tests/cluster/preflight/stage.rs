@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Namespace, Node, Pod, ServiceAccount};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, from_value, json};
 use tokio::io::AsyncWriteExt;
@@ -67,12 +67,14 @@ impl Stage {
         pods.unwrap().iter().map(|pod| json!(pod)).collect()
     }
 
-    async fn create(&self, case: &Case, object: &Value) {
-        let version = object["apiVersion"].as_str().unwrap();
+    fn api(&self, case: &Case, version: &str, kind: &str) -> Api<DynamicObject> {
         let (group, version) = version.split_once('/').unwrap_or(("", version));
-        let kind =
-            ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, object["kind"].as_str().unwrap()));
-        let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &case.name, &kind);
+        let kind = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
+        Api::namespaced_with(self.client.clone(), &case.name, &kind)
+    }
+
+    async fn create(&self, case: &Case, object: &Value) {
+        let api = self.api(case, object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
         api.create(&Default::default(), &from_value(object.clone()).unwrap()).await.unwrap();
     }
 
@@ -129,7 +131,8 @@ impl Stage {
             // Stopped, and well past the shorter --skip-wait-for-delete-timeout, which counts whole seconds.
             until(&format!("{name} has a pod that is long terminating"), async || {
                 let pod = pods.get(&workload.name).await.unwrap();
-                let stopped = json!(pod.status)["phase"] != "Running";
+                // The kubelet's last word on it, which also moves the timestamp.
+                let stopped = pod.metadata.deletion_grace_period_seconds == Some(0);
                 let since = pod.metadata.deletion_timestamp.unwrap().0;
                 stopped && k8s_openapi::jiff::Timestamp::now().as_second() - since.as_second() > 3
             })
@@ -150,6 +153,7 @@ impl Stage {
         .await;
     }
 
+    /// Frees the node. The namespace stays, since deleting one takes more work than a whole case.
     pub async fn tear_down(&self, case: &Case) {
         if case.workloads.iter().any(|workload| workload.owner == Owner::Mirror) {
             self.on_worker(&format!("rm /etc/kubernetes/manifests/{}-*", case.name), "").await;
@@ -162,6 +166,11 @@ impl Stage {
             // It may have gone meanwhile.
             let _ = pods.patch(&pod.name_any(), &Default::default(), &release).await;
         }
-        let _ = Api::<Namespace>::all(self.client.clone()).delete(&case.name, &Default::default()).await;
+        let owners = ["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"].map(|kind| ("apps/v1", kind));
+        let others = [("batch/v1", "Job"), ("policy/v1", "PodDisruptionBudget"), ("v1", "Pod")];
+        for (version, kind) in owners.into_iter().chain(others) {
+            let at_once = DeleteParams::background().grace_period(0);
+            self.api(case, version, kind).delete_collection(&at_once, &Default::default()).await.unwrap();
+        }
     }
 }
