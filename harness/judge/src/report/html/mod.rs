@@ -119,11 +119,13 @@ fn matrix(summary: &Summary) -> String {
 }
 
 fn section(index: usize, run: &RunReport, exhibit: &str) -> String {
-    let finding = |check: &CheckReport| {
-        let detail = if check.detail.is_empty() {
-            String::new()
-        } else {
-            format!("<pre>{}</pre>", Text(&check.detail.join("\n")))
+    // Later findings mostly tell the first one's story again, and would push the timeline out of sight.
+    let finding = |(rank, check): (usize, &CheckReport)| {
+        let lines = format!("<pre>{}</pre>", Text(&check.detail.join("\n")));
+        let detail = match rank {
+            _ if check.detail.is_empty() => String::new(),
+            0 => lines,
+            _ => format!("<details><summary>Evidence</summary>{lines}</details>"),
         };
         format!(
             r#"<div class="finding"><span class="badge {0}">{0}</span> <b>{1}</b> {2}{detail}</div>"#,
@@ -137,7 +139,8 @@ fn section(index: usize, run: &RunReport, exhibit: &str) -> String {
     grave.sort_by(|a, b| a.at_seconds.unwrap_or(f64::MAX).total_cmp(&b.at_seconds.unwrap_or(f64::MAX)));
     // One failed set-up is the message of every check.
     grave.dedup_by(|later, earlier| later.message == earlier.message);
-    let [grave, rest] = [grave, rest].map(|checks| checks.into_iter().map(finding).collect::<String>());
+    let [grave, rest] =
+        [grave, rest].map(|checks| checks.into_iter().enumerate().map(finding).collect::<String>());
     let notes: String = run.notes.iter().map(|note| format!("<p>Note: {}</p>", Text(note))).collect();
     let images =
         run.environment.images.iter().map(|(role, it)| format!("{role} image: {} ({})\n", it.name, it.id));
