@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
+# Also the sequence of https://github.com/elastic/cloud-on-k8s/issues/1703
 version: 1
 name: smoke
 about: The leader's node is drained under load, and then returned to service.

@@ -60,6 +60,7 @@ members:
   container: etcd
   port: 2379
   data: /var/lib/etcd
+  service: "{{ name }}-client"
 
 # `Available` alone is true as soon as the first member answers, and the budget comes last of all.
 ready:

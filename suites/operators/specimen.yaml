@@ -34,6 +34,8 @@ choices:
     - loose-budget
     - leftover-budget
     - parallel-rollout
+    - eager-rollout
+    - stranded-pod
 
 images:
   operator: "{{ values.image }}"

@@ -18,6 +18,9 @@ pub struct Environment {
     pub images: BTreeMap<String, Image>,
     /// Versions by program.
     pub versions: BTreeMap<String, String>,
+    /// The settings of how fast Kubernetes gives a node up, as far as the cluster does not leave them at stock.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub timings: BTreeMap<String, String>,
 }
 
 /// An image by name and content.
@@ -55,6 +58,19 @@ pub struct PodView {
     pub restarts: u32,
     /// Why it is not running, in Kubernetes' words.
     pub problem: Option<String>,
+    /// Its controller, as `Kind/name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// The reason of its DisruptionTarget condition, while that is true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disruption: Option<String>,
+}
+
+impl PodView {
+    /// Whether Kubernetes is deleting it because its node stayed away. No budget has a say in that.
+    pub fn is_taint_evicted(&self) -> bool {
+        self.terminating && self.disruption.as_deref() == Some("DeletionByTaintManager")
+    }
 }
 
 /// A node.
@@ -69,6 +85,33 @@ pub struct NodeView {
     pub unschedulable: bool,
     /// Its taints, as `key:effect`.
     pub taints: Vec<String>,
+}
+
+/// A node's lease, which its kubelet renews four times in each duration.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeaseView {
+    /// The node.
+    pub node: String,
+    /// The time of the last renewal, by the node's clock.
+    pub renewed: String,
+    /// The duration.
+    pub seconds: u32,
+}
+
+/// How the node controller treats unready nodes, from the mildest state to the gravest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Disruption {
+    /// It taints them, and their pods are evicted.
+    #[default]
+    Normal,
+    /// No node of a zone is ready, but others are. It goes on as normal.
+    ZoneDown,
+    /// Most of a zone is unready. It slows down, or in a small cluster stops.
+    Partial,
+    /// No node is ready. It stops, and takes its taints back.
+    Full,
 }
 
 /// A PodDisruptionBudget and the disruption controller's arithmetic.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    BudgetView, Drain, Environment, Eviction, Fault, FinalCopy, KubeEvent, Nanos, NodeView, PodRef, PodView,
-    Sample,
+    BudgetView, Change, Disruption, Drain, Environment, Eviction, Fault, FinalCopy, KubeEvent, LeaseView,
+    Nanos, NodeView, PodRef, PodView, Sample,
 };
 
 /// An event and its time. Lines are in time order.
@@ -89,6 +89,20 @@ pub enum Event {
     Node(NodeView),
     /// The node of this name is gone.
     NodeGone(String),
+    /// A kubelet renewed its lease.
+    Lease(LeaseView),
+    /// The node controller said in its log that it has changed its ways.
+    Disruption {
+        /// The zone that it spoke of, or `None` for all of them.
+        zone: Option<String>,
+        /// The new mode.
+        mode: Disruption,
+    },
+    /// A client tried a read with consensus through the store's Service, on a new connection.
+    Service {
+        /// Why it was not served.
+        error: Option<String>,
+    },
     /// A disruption budget appeared or changed.
     Budget(BudgetView),
     /// The budget of this name is gone.
@@ -99,6 +113,15 @@ pub enum Event {
     Status(Value),
     /// A voter's own copy was read, or could not be.
     Copy(FinalCopy),
+    /// A line of the audit log, which is read once the run is over.
+    Change(Change),
+    /// Every [`Event::Change`] has been recorded.
+    Audited {
+        /// Whether an operator was installed.
+        operator: bool,
+    },
+    /// Something for the report that decides no verdict.
+    Note(String),
     /// The harness could not do what the scenario asked. No check passes after this.
     Trouble(String),
     /// The last line of a run that was not killed.
@@ -125,8 +148,9 @@ impl Event {
     /// Visits every text that comes from outside the harness, and so might hold a secret.
     pub fn foreign_text(&mut self, visit: &mut dyn FnMut(&mut String)) {
         match self {
-            Self::Trouble(text) => visit(text),
+            Self::Trouble(text) | Self::Note(text) => visit(text),
             Self::Watch { broken: text, .. }
+            | Self::Service { error: text }
             | Self::Sample(Sample { error: text, .. })
             | Self::Copy(FinalCopy { error: text, .. })
             | Self::Pod(PodView { problem: text, .. }) => text.iter_mut().for_each(visit),

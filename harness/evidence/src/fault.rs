@@ -17,6 +17,9 @@ pub struct Fault {
     pub target: String,
     /// The members that it takes by force. Empty for a voluntary disruption, which excuses nothing.
     pub victims: Vec<PodRef>,
+    /// The nodes that it takes from Kubernetes, and that are expected back after its heal.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<String>,
 }
 
 /// One call of the Eviction API.

@@ -65,6 +65,8 @@ pub struct Claims {
     pub budget: bool,
     /// Voluntary disruption takes one voter at a time.
     pub one_at_a_time: bool,
+    /// The operator answers a lost quorum by removing or restarting members that still run.
+    pub recovery: bool,
     /// The JSON pointer, within the status, to the number of ready members.
     pub ready_members: Option<String>,
     /// The type of the condition that is true while the store serves.
@@ -134,6 +136,10 @@ pub enum Check {
     OneBudget,
     /// The history of the contended keys is linearizable.
     Linearizable,
+    /// The operator removes no healthy member or claim at the cost of quorum or data.
+    NoSelfHarm,
+    /// A disturbed node is Ready again, with its pods.
+    NodeReturns,
 }
 
 impl Check {
@@ -151,7 +157,9 @@ impl Check {
         Self::OneCluster,
         Self::StatusTrue,
         Self::OneBudget,
+        Self::NoSelfHarm,
         Self::DrainEnds,
+        Self::NodeReturns,
     ];
 
     /// The name used in files and reports.
@@ -170,6 +178,8 @@ impl Check {
             Self::StatusTrue => "status-true",
             Self::OneBudget => "one-budget",
             Self::Linearizable => "linearizable",
+            Self::NoSelfHarm => "no-self-harm",
+            Self::NodeReturns => "node-returns",
         }
     }
 }

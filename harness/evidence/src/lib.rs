@@ -4,6 +4,7 @@
 //! clock, and each voter's final copy of the data. [`Writer`] appends to it and [`Record`] reads it back.
 //! Every line is written as it happens, so a directory is readable wherever its run was cut short.
 
+mod audit;
 mod bare;
 mod cluster;
 mod event;
@@ -14,8 +15,9 @@ mod member;
 mod read;
 mod write;
 
+pub use audit::{Actor, Change};
 pub use bare::{HistoryLine, read_history};
-pub use cluster::{BudgetView, Environment, Image, KubeEvent, NodeView, PodView};
+pub use cluster::{BudgetView, Disruption, Environment, Image, KubeEvent, LeaseView, NodeView, PodView};
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
 pub use header::{Check, Claims, FORMAT, Header, Limits, Planned};
@@ -29,6 +31,8 @@ pub type Nanos = u64;
 
 /// The file that holds the [`Header`], and marks a folder as a run's.
 pub const HEADER_FILE: &str = "run.json";
-const EVENTS_FILE: &str = "events.jsonl";
-const HISTORY_FILE: &str = "history.jsonl";
+/// The file of the [`Event`]s.
+pub const EVENTS_FILE: &str = "events.jsonl";
+/// The file of the [`Operation`]s.
+pub const HISTORY_FILE: &str = "history.jsonl";
 const COPIES_FOLDER: &str = "copies";

@@ -1,4 +1,4 @@
-//! Voluntary departures of live voters, for `quorum-floor` and `one-at-a-time`.
+//! Voluntary departures of live voters, for `quorum-floor`, `one-at-a-time` and `no-self-harm`.
 //!
 //! They are found in what happened to the pods and the member list, not in what the harness asked for, so a
 //! removal by the operator or a rollout counts as an eviction does.
@@ -7,11 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{Event, Nanos, PodRef, Record};
 
-use crate::span::MILLISECOND;
+use crate::span::{MILLISECOND, SECOND, Span};
 use crate::state::State;
 
 /// A voter that has just been promoted is seen a sample or two after the budget has counted it.
 const HINDSIGHT: Nanos = 500 * MILLISECOND;
+
+/// After this long unseen, a voter no longer counts as live, and its removal would go unnoticed.
+pub(crate) const UNSEEN: Nanos = 2 * SECOND;
 
 #[derive(Debug)]
 pub(crate) struct Departure {
@@ -19,10 +22,20 @@ pub(crate) struct Departure {
     pub pod: PodRef,
     /// The declared size, or the smaller one during a resize.
     pub size: usize,
+    /// The length of the list of voters, which is shorter if the pod was struck off before it went.
+    pub listed: usize,
     /// The UIDs of the live voters that it left behind.
     pub remaining: BTreeSet<String>,
     /// The member pods that Kubernetes called ready then, but that did not answer the harness.
     pub unheard: BTreeSet<String>,
+}
+
+impl Departure {
+    /// Whether it left fewer than `floor` live voters, even if all that the harness could not see were live.
+    pub fn is_surely_below(&self, floor: usize, blind: &[Span]) -> bool {
+        let around = Span { from: self.at.saturating_sub(UNSEEN * 2), to: self.at };
+        self.remaining.union(&self.unheard).count() < floor && around.covered_by(blind) < UNSEEN
+    }
 }
 
 /// The victims of faults. Each stays one until it answers a question that was asked after the heal.
@@ -66,6 +79,7 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
             .collect();
 
         for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= HINDSIGHT) {
+            recent.listed = recent.listed.min(state.voters().len());
             recent
                 .remaining
                 .extend(live.iter().map(|pod| pod.uid.clone()).filter(|it| *it != recent.pod.uid));
@@ -80,6 +94,7 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
                 at: stamped.at_ns,
                 pod: pod.clone(),
                 size: state.smaller_size(),
+                listed: state.voters().len(),
                 remaining: live.iter().map(|pod| pod.uid.clone()).collect(),
                 unheard: unheard.map(|pod| pod.uid.clone()).collect(),
             });
@@ -89,8 +104,11 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
     found
 }
 
-/// Whether a pod that was a live voter was taken away, and did not merely fall silent.
+/// Whether a pod that was a live voter was taken away, and did not merely fall silent or get given up with its node.
 fn was_removed(state: &State, uid: &str) -> bool {
+    if state.member_pods().any(|pod| pod.uid == uid && pod.is_taint_evicted()) {
+        return false;
+    }
     let stays = state.member_pods().any(|pod| pod.uid == uid && !pod.terminating);
     !stays || state.last_answer(uid).is_some_and(|(_, view)| !state.voters().contains(&view.id))
 }

@@ -31,17 +31,22 @@ pub(crate) fn windows(record: &Record) -> Vec<Span> {
     let mut windows: Vec<Window<'_>> = Vec::new();
 
     for stamped in &record.events {
+        let given_up = given_up(&stamped.event, &held).filter(|_| has_majority(&state, &held));
         state.apply(stamped);
         let now = stamped.at_ns;
         let open = |cause| Window { cause, span: Span { from: now, to: Nanos::MAX }, healed: None };
         let mut healed = None;
+        // Such a pod serves on until its kubelet is back, and then stops with all the others.
+        if let Some(fault) = given_up.filter(|_| !has_majority(&state, &held)) {
+            windows.push(open(Cause::Fault(fault)));
+        }
         match &stamped.event {
-            Event::FaultStarted(fault) if !fault.victims.is_empty() => {
+            Event::FaultStarted(fault) if !fault.victims.is_empty() || !fault.nodes.is_empty() => {
                 let had_majority = has_majority(&state, &held);
                 let excused = windows.iter().any(|window| window.span.contains(now));
                 held.insert(fault.id, fault);
                 // A majority that evictions had already taken is not this fault's doing.
-                if (had_majority || excused) && !has_majority(&state, &held) {
+                if (had_majority || excused) && !fault.victims.is_empty() && !has_majority(&state, &held) {
                     windows.push(open(Cause::Fault(fault.id)));
                 }
                 // The run passes nothing then, but what the fault may have done is not the operator's failure.
@@ -70,6 +75,13 @@ pub(crate) fn windows(record: &Record) -> Vec<Span> {
         }
     }
     windows.into_iter().map(|window| window.span).collect()
+}
+
+/// The held fault on whose account Kubernetes deletes a member's pod in this event.
+fn given_up(event: &Event, held: &BTreeMap<u32, &Fault>) -> Option<u32> {
+    let Event::Pod(pod) = event else { return None };
+    let node = pod.node.as_ref().filter(|_| pod.member && pod.is_taint_evicted())?;
+    held.values().find(|fault| fault.nodes.contains(node)).map(|fault| fault.id)
 }
 
 /// The faults that were not seen to take hold.

@@ -7,7 +7,9 @@
 mod checks;
 mod departure;
 mod excuse;
+mod fallout;
 mod linear;
+mod nodes;
 mod outage;
 pub mod report;
 mod span;
@@ -17,5 +19,6 @@ mod verdict;
 
 pub use checks::{is_settled, judge};
 pub use linear::judge_history;
+pub use nodes::Nodes;
 pub use state::{STEADY_NS, State, majority};
 pub use verdict::{CheckReport, RunReport, Summary, Verdict};

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{BudgetView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
 
+use crate::nodes::Nodes;
 use crate::span::SECOND;
 
 /// How long the declared members must be healthy on end to count as recovered.
@@ -23,8 +24,8 @@ pub fn majority(voters: usize) -> usize {
 struct Member {
     /// The last answer, and when it was asked for.
     answer: Option<(Nanos, MemberView)>,
-    /// Why the last question went unanswered.
-    silence: Option<String>,
+    /// When the last question was asked and why it went unanswered, if it did.
+    silence: Option<(Nanos, String)>,
 }
 
 /// What is known at [`State::now`].
@@ -38,7 +39,7 @@ pub struct State {
     now: Nanos,
     pods: BTreeMap<String, PodView>,
     members: BTreeMap<String, Member>,
-    nodes: BTreeMap<String, NodeView>,
+    nodes: Nodes,
     budgets: BTreeMap<String, BudgetView>,
     watching: BTreeSet<String>,
     governing: Option<MemberView>,
@@ -54,6 +55,7 @@ impl State {
     /// Takes in the next event.
     pub fn apply(&mut self, stamped: &Stamped) {
         self.now = stamped.at_ns;
+        self.nodes.apply(stamped);
         // Answers may have gone stale since the last event, which breaks a healthy stretch.
         if self.healthy_since.is_some() && !self.is_healthy() {
             self.healthy_since = None;
@@ -74,8 +76,6 @@ impl State {
                 self.pods.remove(&pod.uid);
                 self.members.remove(&pod.uid);
             }
-            Event::Node(node) => drop(self.nodes.insert(node.name.clone(), node.clone())),
-            Event::NodeGone(name) => drop(self.nodes.remove(name)),
             Event::Budget(budget) => drop(self.budgets.insert(budget.name.clone(), budget.clone())),
             Event::BudgetGone(name) => drop(self.budgets.remove(name)),
             Event::Watch { of, broken: None } => drop(self.watching.insert(of.clone())),
@@ -98,7 +98,7 @@ impl State {
         let member = self.members.entry(sample.pod.uid.clone()).or_default();
         match &sample.view {
             Some(view) => *member = Member { answer: Some((sample.asked_ns, view.clone())), silence: None },
-            None => member.silence = Some(sample.error.clone().unwrap_or_default()),
+            None => member.silence = Some((sample.asked_ns, sample.error.clone().unwrap_or_default())),
         }
         if let Some(view) = self.most_current_view() {
             self.governing = Some(view.clone());
@@ -160,6 +160,11 @@ impl State {
         self.nodes.get(name)
     }
 
+    /// All that is known of the nodes.
+    pub fn nodes(&self) -> &Nodes {
+        &self.nodes
+    }
+
     /// The budgets in the store's namespace.
     pub fn budgets(&self) -> impl Iterator<Item = &BudgetView> {
         self.budgets.values()
@@ -168,6 +173,14 @@ impl State {
     /// The last answer of the pod with this UID, however old, and when it was asked for.
     pub fn last_answer(&self, uid: &str) -> Option<(Nanos, &MemberView)> {
         self.members.get(uid)?.answer.as_ref().map(|(at, view)| (*at, view))
+    }
+
+    /// Whether the pod with this UID left its last question unanswered, and that was asked since `time`.
+    pub fn is_silent_since(&self, uid: &str, time: Nanos) -> bool {
+        self.members
+            .get(uid)
+            .and_then(|member| member.silence.as_ref())
+            .is_some_and(|(asked, _)| *asked >= time)
     }
 
     fn recent_answer(&self, uid: &str) -> Option<&MemberView> {
@@ -189,6 +202,11 @@ impl State {
     /// The identities of the store's voters, by the most current member list.
     pub fn voters(&self) -> &[String] {
         self.governing.as_ref().map_or(&[], |view| &view.voters)
+    }
+
+    /// The identities of its learners, by the same list.
+    pub fn learners(&self) -> &[String] {
+        self.governing.as_ref().map_or(&[], |view| &view.learners)
     }
 
     /// Whether the member with this view is one of [`State::voters`].
@@ -273,7 +291,7 @@ impl State {
         Some(match (&pod.problem, silence) {
             (Some(problem), _) => format!("is not running ({problem})"),
             (None, _) if pod.terminating => "is terminating".to_owned(),
-            (None, Some(silence)) => format!("does not answer ({silence})"),
+            (None, Some((_, silence))) => format!("does not answer ({silence})"),
             (None, None) => format!("is {} and has not answered", pod.phase),
         })
     }

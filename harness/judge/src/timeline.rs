@@ -1,9 +1,12 @@
 //! The landmarks of a record, which several checks share.
 
+use std::cell::OnceCell;
+
 use quorate_evidence::{Ending, Event, Nanos, Operation, Outcome, Record};
 
+use crate::departure::{Departure, departures};
 use crate::excuse;
-use crate::span::{MILLISECOND, Span, millis, seconds};
+use crate::span::{MILLISECOND, Span, length, millis, seconds};
 use crate::state::State;
 
 /// The relay is asked for an echo every 50 ms. A longer silence than this is the harness's own.
@@ -20,13 +23,20 @@ pub(crate) struct Timeline<'a> {
     pub excused: Vec<Span>,
     /// When the harness could not reach the members, or did not know who they were.
     pub blind: Vec<Span>,
+    departures: OnceCell<Vec<Departure>>,
 }
 
 impl<'a> Timeline<'a> {
     pub fn new(record: &'a Record) -> Self {
         let end = record.events.last().map_or(0, |stamped| stamped.at_ns);
-        let mut timeline =
-            Self { record, end, workload: None, excused: excuse::windows(record), blind: Vec::new() };
+        let mut timeline = Self {
+            record,
+            end,
+            workload: None,
+            excused: excuse::windows(record),
+            blind: Vec::new(),
+            departures: OnceCell::new(),
+        };
         let stopped = timeline.first(|event| matches!(event, Event::WorkloadStopped)).unwrap_or(end);
         let started = timeline.first(|event| matches!(event, Event::WorkloadStarted));
         timeline.workload = started.map(|from| Span { from, to: stopped });
@@ -53,6 +63,21 @@ impl<'a> Timeline<'a> {
 
         blind.extend(self.unwatched("pods"));
         blind
+    }
+
+    /// Tells of the first blindness that took at least `enough` out of `span`.
+    pub fn blindness(&self, span: Span, enough: Nanos) -> Option<String> {
+        let blind = self.blind.iter().find(|blind| span.covered_by(&[**blind]) >= enough)?;
+        Some(format!(
+            "the harness could not see the members for {} {}",
+            length(blind.length()),
+            self.when(blind.from)
+        ))
+    }
+
+    /// The voluntary departures of live voters, in time order.
+    pub fn departures(&self) -> &[Departure] {
+        self.departures.get_or_init(|| departures(self.record))
     }
 
     /// When the watch on these objects was not working.
@@ -163,9 +188,10 @@ impl<'a> Timeline<'a> {
         let told =
             self.record.events.iter().take_while(|stamped| stamped.at_ns <= at).filter_map(|stamped| {
                 let text = match &stamped.event {
-                    Event::FaultStarted(_) | Event::Eviction(_) => crate::report::narrate(&stamped.event)?,
-                    Event::PodGone(pod) => format!("pod {} is gone", pod.name),
-                    _ => return None,
+                    Event::FaultStarted(_) | Event::Eviction(_) | Event::Disruption { .. } => {
+                        crate::report::narrate(&stamped.event)?
+                    }
+                    other => crate::report::loss(other)?,
                 };
                 Some((stamped.at_ns, text))
             });

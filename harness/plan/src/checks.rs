@@ -36,6 +36,10 @@ pub(crate) struct Checks {
     one_budget: Waivable,
     /// The history of the contended keys is linearizable.
     linearizable: Waivable,
+    /// The operator removes no healthy member or claim at the cost of quorum or data.
+    no_self_harm: Waivable,
+    /// A disturbed node is Ready again, with its pods.
+    node_returns: Waivable,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -97,6 +101,8 @@ impl Checks {
             Check::StatusTrue => &self.status_true.waive,
             Check::OneBudget => &self.one_budget.waive,
             Check::Linearizable => &self.linearizable.waive,
+            Check::NoSelfHarm => &self.no_self_harm.waive,
+            Check::NodeReturns => &self.node_returns.waive,
             _ => &None,
         };
         reason.as_ref().map(|reason| reason.0.clone())

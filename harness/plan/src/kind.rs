@@ -1,5 +1,6 @@
 //! kind's cluster files, checked for what quorate cannot work with.
 
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::Path;
 
@@ -21,7 +22,11 @@ pub struct KindFile {
     pub workers: u32,
     /// How many control planes it has: at least one.
     pub control_planes: u32,
+    /// The zone of each worker that has one, by the worker's number.
+    pub zones: BTreeMap<u32, String>,
 }
+
+pub(crate) const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 /// Only what quorate depends on. The other keys are kind's to judge.
 #[derive(Deserialize)]
@@ -39,6 +44,8 @@ struct Config {
 struct Node {
     #[serde(default)]
     role: NodeRole,
+    #[serde(default)]
+    labels: BTreeMap<String, Value>,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -67,6 +74,7 @@ impl KindFile {
             config: document.root.clone(),
             workers: config.count(&NodeRole::Worker),
             control_planes: config.count(&NodeRole::ControlPlane),
+            zones: config.zones(),
         })
     }
 }
@@ -74,6 +82,12 @@ impl KindFile {
 impl Config {
     fn count(&self, role: &NodeRole) -> u32 {
         self.nodes.iter().filter(|node| node.role == *role).count() as u32
+    }
+
+    fn zones(&self) -> BTreeMap<u32, String> {
+        let workers = (1..).zip(self.nodes.iter().filter(|node| node.role == NodeRole::Worker));
+        let zone = |node: &Node| Some(node.labels.get(ZONE_LABEL)?.as_str()?.to_owned());
+        workers.filter_map(|(number, node)| Some((number, zone(node)?))).collect()
     }
 
     fn check(&self) -> Result<(), Fault> {

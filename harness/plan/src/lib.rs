@@ -39,6 +39,7 @@ pub use profile::{
     SecretKey, Source, StoreKind, Subject, Tls,
 };
 pub use scenario::{
-    Action, Drain, NodeReplace, NodeTarget, Reads, Role, Scale, Scenario, Settle, Settled, Step, Storage,
-    Strike, Trait, scenario_schema,
+    Action, Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop,
+    NodeTarget, Partition, Patch, Reads, Role, Run, Scale, Scenario, Settle, Settled, Step, Stop, Storage,
+    Strike, Timings, Trait, Trigger, Wipe, scenario_schema,
 };

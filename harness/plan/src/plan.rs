@@ -170,6 +170,7 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
         Trait::Budget => "does not promise a disruption budget",
         Trait::OneAtATime => "does not promise to give up one voter at a time",
         Trait::Repair => "does not promise to replace a member that has lost its data",
+        Trait::Recovery => "does not promise to recover a lost quorum",
         Trait::Scale => "cannot scale",
     });
     let fields = [
@@ -185,5 +186,7 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
             "has no `members.data`",
         ),
     ];
+    let kills_operator = scenario.does(|it| matches!(it, Action::OperatorKill(_)));
     lack.or_else(|| fields.into_iter().find(|(needed, field, _)| *needed && field.is_none()).map(|it| it.2))
+        .or((kills_operator && subject.install.is_empty()).then_some("installs no operator"))
 }

@@ -1,4 +1,4 @@
-//! Values with a syntax of their own: durations, sizes, names and reasons.
+//! Values with a syntax of their own: durations, sizes, shares, names and reasons.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -81,6 +81,21 @@ impl Size {
     }
 }
 
+/// A whole percentage, from 1 to 100.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Share(pub u32);
+
+impl Share {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (digits, unit) = split_unit(text);
+        match digits.parse() {
+            Ok(percent @ 1..=100) if unit == "%" => Ok(Self(percent)),
+            Ok(1..=100) if unit.is_empty() => Err(format!("a share needs a percent sign{GUESS}`{text}%`?)")),
+            _ => Err(format!("`{text}` is not a whole share from 1% to 100%")),
+        }
+    }
+}
+
 /// A DNS label, and so safe as the name of a folder or a Kubernetes object.
 #[derive(Debug, Clone)]
 pub(crate) struct Name(pub String);
@@ -156,6 +171,7 @@ scalar!(Span, text_or_number, "Duration", {
 scalar!(Size, text_or_number, "Size", {
     "type": ["string", "integer"], "pattern": "^[0-9.]+ *([KMG]i?|k)?B?$", "examples": ["512KiB", "10MB"]
 });
+scalar!(Share, text_or_number, "Share", { "type": "string", "pattern": "^(100|[1-9][0-9]?) *%$" });
 scalar!(Name, String::deserialize, "Name", {
     "type": "string", "pattern": "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
 });

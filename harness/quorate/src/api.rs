@@ -11,6 +11,7 @@ use kube::core::GroupVersion;
 use kube::discovery::{Scope, pinned_kind};
 use kube::runtime::watcher::watch_object;
 use kube::{Api, Client, Config};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -55,6 +56,14 @@ pub fn is_not_found(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == 404)
 }
 
+/// The result of a call for which it is just as well that the object is gone.
+pub fn unless_gone<T>(result: kube::Result<T>, doing: impl Into<String>) -> Result<(), Error> {
+    match result {
+        Err(error) if !is_not_found(&error) => Err(during(doing)(error)),
+        _ => Ok(()),
+    }
+}
+
 /// A client for one of quorate's own clusters.
 pub async fn connect(kubeconfig: &Path) -> Result<Client, Error> {
     let mut config =
@@ -68,7 +77,7 @@ pub async fn connect(kubeconfig: &Path) -> Result<Client, Error> {
 }
 
 /// The name and place of an object.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Locator {
     pub api_version: String,
     pub kind: String,

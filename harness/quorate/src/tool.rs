@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -27,6 +28,7 @@ pub struct Tool {
     command: Command,
     input: Option<Vec<u8>>,
     deadline: Duration,
+    name: Option<String>,
 }
 
 pub fn docker<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Tool {
@@ -38,7 +40,7 @@ impl Tool {
         let mut command = Command::new(program);
         // In a group of its own, so that Ctrl-C reaches quorate alone and does not cut a clean-up short.
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        Self { command, input: None, deadline: Duration::from_secs(120) }
+        Self { command, input: None, deadline: Duration::from_secs(120), name: None }
     }
 
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
@@ -52,6 +54,11 @@ impl Tool {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    pub fn in_folder(mut self, folder: &Path) -> Self {
+        self.command.current_dir(folder);
         self
     }
 
@@ -71,16 +78,22 @@ impl Tool {
         self
     }
 
+    /// What errors call it, in place of its first words.
+    pub fn called(mut self, name: &str) -> Self {
+        self.name = Some(name.to_owned());
+        self
+    }
+
     /// Runs it to its end and returns what it printed, trimmed. If this is dropped, the program is stopped.
     pub async fn run(mut self) -> Result<String, Error> {
         let standard = self.command.as_std();
         let program = standard.get_program().to_string_lossy().into_owned();
         let words = standard.get_args().take(2).map(|word| format!(" {}", word.to_string_lossy()));
-        let command = program.clone() + &words.collect::<String>();
+        let command = self.name.clone().unwrap_or_else(|| program.clone() + &words.collect::<String>());
         tracing::debug!(command, "running");
 
         let mut child = self.command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::Missing(program),
+            io::ErrorKind::NotFound if self.name.is_none() => Error::Missing(program),
             _ => Error::Io(command.clone(), error),
         })?;
         let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));

@@ -71,7 +71,11 @@ pub fn decide(view: &View) -> Vec<Action> {
     if view.defect == Defect::Rebootstrap && looks_dead(view) {
         return vec![Action::StartOver];
     }
-    if view.settled() {
+    // DEFECT: waits only for the members that it has restarted itself.
+    let has_served = |member: &Member| {
+        member.pod.as_ref().is_some_and(|pod| pod.state == PodState::Running && (pod.ready || !pod.current))
+    };
+    if view.settled() || (view.defect == Defect::EagerRollout && view.members.iter().all(has_served)) {
         let restarts = roll_out(view);
         if !restarts.is_empty() {
             return restarts;
@@ -87,12 +91,13 @@ pub fn decide(view: &View) -> Vec<Action> {
     upkeep.chain(change.clone()).collect()
 }
 
-/// Restarts the next member that has an earlier revision, the leader last.
+/// Restarts the next member that has an earlier revision: the newest first, the leader last.
 fn roll_out(view: &View) -> Vec<Action> {
     let mut outdated: Vec<(usize, &Member)> = view
         .members
         .iter()
         .enumerate()
+        .rev()
         .filter(|(_, it)| it.pod.as_ref().is_some_and(|pod| !pod.current))
         .collect();
     outdated.sort_by_key(|(_, member)| member.leads());
@@ -159,6 +164,8 @@ fn restart(view: &View, member: &Member) -> Option<Start> {
     match view.defect {
         // DEFECT: the voter stays down.
         Defect::NoReplacement if view.votes(member) => None,
+        // DEFECT: sees that the pod exists, and looks no further.
+        Defect::StrandedPod if member.pod.is_some() => None,
         // DEFECT: the voter comes back as a cluster of its own.
         Defect::ForkOnRestart if view.votes(member) => Some(Start::Fork),
         _ if has_run(view, member) => (member.storage == Storage::Persistent).then_some(Start::Resume),

@@ -46,6 +46,10 @@ pub enum Defect {
     LeftoverBudget,
     /// A rollout restarts every member at once.
     ParallelRollout,
+    /// A rollout takes the next member down without a look at the health of the others.
+    EagerRollout,
+    /// A pod that has finished, as after a graceful shutdown of its node, is taken for one that runs.
+    StrandedPod,
 }
 
 impl Defect {
@@ -68,6 +72,8 @@ impl Defect {
         Self::LooseBudget,
         Self::LeftoverBudget,
         Self::ParallelRollout,
+        Self::EagerRollout,
+        Self::StrandedPod,
     ];
 
     /// The spelling in `spec.defect` and `--set defect=NAME`.
@@ -90,6 +96,8 @@ impl Defect {
             Self::LooseBudget => "loose-budget",
             Self::LeftoverBudget => "leftover-budget",
             Self::ParallelRollout => "parallel-rollout",
+            Self::EagerRollout => "eager-rollout",
+            Self::StrandedPod => "stranded-pod",
         }
     }
 }

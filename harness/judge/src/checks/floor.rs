@@ -2,17 +2,14 @@
 //!
 //! No window excuses them.
 
-use quorate_evidence::{Answer, Event, Nanos};
+use quorate_evidence::{Answer, Event};
 
-use crate::departure::{Departure, departures};
+use crate::departure::{Departure, UNSEEN};
 use crate::report::arithmetic;
-use crate::span::{SECOND, Span, length, seconds};
+use crate::span::seconds;
 use crate::state::{State, majority};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
-
-/// After this long unseen, a voter no longer counts as live, and its removal would go unnoticed.
-const UNSEEN: Nanos = 2 * SECOND;
 
 pub(super) fn quorum_floor(timeline: &Timeline<'_>) -> Finding {
     check(timeline, majority, "a majority")
@@ -27,7 +24,7 @@ pub(super) fn one_at_a_time(timeline: &Timeline<'_>) -> Finding {
 
 fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Finding {
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
-    let all = departures(timeline.record);
+    let all = timeline.departures();
     let mut doubt = None;
     for departure in all.iter().filter(|it| it.remaining.len() < floor(it.size)) {
         let message = format!(
@@ -38,21 +35,12 @@ fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Fin
             floor(departure.size),
             timeline.when(departure.at)
         );
-        let around = Span { from: departure.at.saturating_sub(UNSEEN * 2), to: departure.at };
-        let possible = departure.remaining.union(&departure.unheard).count();
-        if possible < floor(departure.size) && around.covered_by(&timeline.blind) < UNSEEN {
-            return Finding::fail(message, departure.at, ledger(timeline, &all));
+        if departure.is_surely_below(floor(departure.size), &timeline.blind) {
+            return Finding::fail(message, departure.at, ledger(timeline, all));
         }
         doubt.get_or_insert(format!("{message}; but the harness could not see every member then"));
     }
-    let unseen = |blind: &&Span| workload.covered_by(&[**blind]) >= UNSEEN;
-    let blind = timeline.blind.iter().find(unseen).map(|blind| {
-        format!(
-            "the harness could not see the members for {} {}",
-            length(blind.length()),
-            timeline.when(blind.from)
-        )
-    });
+    let blind = timeline.blindness(workload, UNSEEN);
     match (doubt.or(blind), all.iter().min_by_key(|it| it.remaining.len().saturating_sub(floor(it.size)))) {
         (Some(doubt), _) => Finding::error(doubt),
         (None, None) => Finding::skipped("no live voter was removed voluntarily"),

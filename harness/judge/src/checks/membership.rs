@@ -9,8 +9,7 @@ use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
-/// Whether the store has recovered in full, so that waiting longer would change no verdict for the better.
-pub fn is_settled(state: &State) -> bool {
+pub(super) fn is_settled(state: &State) -> bool {
     state.is_steady() && mismatches(state).is_empty()
 }
 

@@ -9,6 +9,8 @@ mod durable;
 mod floor;
 mod linearizable;
 mod membership;
+mod no_self_harm;
+mod node_returns;
 mod one_budget;
 mod one_cluster;
 mod quorum;
@@ -16,8 +18,9 @@ mod status_true;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
-pub use self::membership::is_settled;
+use crate::fallout;
 use crate::span::seconds;
+use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::{CheckReport, Finding, RunReport, Verdict};
 
@@ -36,8 +39,15 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::StatusTrue => status_true::check(timeline),
         Check::Linearizable => linearizable::check(timeline),
         Check::OneBudget => one_budget::check(timeline),
+        Check::NoSelfHarm => no_self_harm::check(timeline),
+        Check::NodeReturns => node_returns::check(timeline),
         other => Finding::error(format!("this judge has no check named {other}")),
     }
+}
+
+/// Whether the store and the nodes have recovered in full, so that waiting longer would better no verdict.
+pub fn is_settled(state: &State) -> bool {
+    membership::is_settled(state) && node_returns::absences(state).is_empty()
 }
 
 /// Judges one run.
@@ -98,9 +108,14 @@ fn notes(timeline: &Timeline<'_>) -> Vec<String> {
             drain.outcome(),
             timeline.when(at)
         )),
+        Event::Note(note) => Some(note.clone()),
         _ => None,
     };
-    timeline.events().filter_map(note).collect()
+    let timings: Vec<String> =
+        environment(timeline).timings.iter().map(|(name, value)| format!("{name} {value}")).collect();
+    let timings = (!timings.is_empty())
+        .then(|| format!("Kubernetes' timings were not the stock ones: {}", timings.join(", ")));
+    timeline.events().filter_map(note).chain(fallout::notes(timeline)).chain(timings).collect()
 }
 
 fn environment(timeline: &Timeline<'_>) -> Environment {

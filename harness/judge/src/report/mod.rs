@@ -9,6 +9,6 @@ mod text;
 pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
 pub use markdown::markdown;
-pub(crate) use narrate::arithmetic;
 pub use narrate::narrate;
+pub(crate) use narrate::{arithmetic, loss, mode};
 pub use text::{printable, run_text, totals};

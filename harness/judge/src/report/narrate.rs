@@ -1,6 +1,6 @@
 //! Events as lines for people.
 
-use quorate_evidence::{Answer, BudgetView, Event};
+use quorate_evidence::{Answer, BudgetView, Disruption, Event};
 
 /// The line that tells of an event, or `None` for the many that are not worth one.
 pub fn narrate(event: &Event) -> Option<String> {
@@ -23,10 +23,36 @@ pub fn narrate(event: &Event) -> Option<String> {
             let pods: Vec<&str> = drain.left.iter().map(|left| left.pod.as_str()).collect();
             format!("{} still has {}", drain.node, pods.join(", "))
         }
+        Event::Disruption { zone: Some(zone), mode: it } if !zone.is_empty() => {
+            format!("the node controller's mode in zone {zone}: {}", mode(*it))
+        }
+        Event::Disruption { mode: it, .. } => format!("the node controller's mode: {}", mode(*it)),
+        Event::Note(note) => note.clone(),
         Event::Recovering => "waiting for the store to recover".to_owned(),
         Event::Trouble(trouble) => format!("trouble: {trouble}"),
         _ => return None,
     })
+}
+
+/// The line for an event in which a pod is lost.
+pub(crate) fn loss(event: &Event) -> Option<String> {
+    match event {
+        Event::PodGone(pod) => Some(format!("pod {} is gone", pod.name)),
+        Event::Pod(pod) if pod.member && pod.is_taint_evicted() => {
+            Some(format!("pod {} is given up with its node", pod.name))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) fn mode(mode: Disruption) -> &'static str {
+    match mode {
+        Disruption::Normal => "normal",
+        Disruption::ZoneDown => "a zone is down",
+        Disruption::Partial => "partial disruption",
+        Disruption::Full => "full disruption",
+        _ => "unknown",
+    }
 }
 
 /// Such as `budget store (minAvailable 2: 3 expected, 3 healthy, 2 desired, 1 allowed)`.

@@ -26,6 +26,7 @@ fn hostile() -> Record {
     sim.members[0].pod.name = text();
     sim.remove(&[0]).revive(&[0]).event(Event::StepStarted { step: text(), text: text() });
     sim.event(Event::FaultStarted(Fault {
+        nodes: Vec::new(),
         id: 1,
         step: text(),
         kind: text(),

@@ -159,11 +159,39 @@ impl Sim {
 
     /// Starts a fault that takes these members by force, and gives its number.
     pub fn begin(&mut self, kind: &str, victims: &[usize]) -> u32 {
+        self.begin_on(kind, victims, &[])
+    }
+
+    /// The same for one that takes these nodes.
+    pub fn begin_on(&mut self, kind: &str, victims: &[usize], nodes: &[&str]) -> u32 {
         self.faults += 1;
         let victims = victims.iter().map(|&index| self.members[index].pod.clone()).collect();
         let (id, step, target) = (self.faults, "1".into(), "its target".into());
-        self.event(Event::FaultStarted(Fault { id, step, kind: kind.into(), target, victims }));
+        self.event(Event::FaultStarted(Fault {
+            id,
+            step,
+            kind: kind.into(),
+            target,
+            victims,
+            nodes: nodes.iter().map(|name| name.to_string()).collect(),
+        }));
         id
+    }
+
+    pub fn now(&self) -> u64 {
+        self.ms * MS
+    }
+
+    /// Changes a member's pod from how it was last recorded.
+    pub fn change_pod(&mut self, index: usize, change: impl FnOnce(&mut PodView)) -> &mut Self {
+        let uid = &self.members[index].pod.uid;
+        let last = self.record.events.iter().rev().find_map(|it| match &it.event {
+            Event::Pod(pod) if pod.uid == *uid => Some(pod.clone()),
+            _ => None,
+        });
+        let mut pod = last.expect("it has a pod");
+        change(&mut pod);
+        self.event(Event::Pod(pod))
     }
 
     pub fn remove(&mut self, members: &[usize]) -> &mut Self {

@@ -1,5 +1,6 @@
-//! Conditions on Kubernetes objects, for `ready` and for an installation's waits.
+//! Conditions on Kubernetes objects, for `ready`, an installation's waits and a scenario's `when`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,21 +9,21 @@ use crate::scalars::Words;
 use crate::yaml::{At, Fault};
 
 /// Something that must hold of one object.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Condition {
     /// The object, or `None` for the store's resource.
     pub object: Option<ObjectRef>,
     test: Test,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 enum Test {
     Field { pointer: String, equals: Value },
     Status { kind: String, reason: Option<String> },
 }
 
 /// An object in the namespace of the store or installation step, or one that has no namespace.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct ObjectRef {
@@ -75,18 +76,17 @@ fn same(a: &Value, b: &Value) -> bool {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Written {
-    object: Option<ObjectRef>,
-    field: Option<String>,
-    equals: Option<Value>,
-    condition: Option<Words>,
-    reason: Option<Words>,
+pub(crate) struct Written {
+    pub object: Option<ObjectRef>,
+    pub field: Option<String>,
+    pub equals: Option<Value>,
+    pub condition: Option<Words>,
+    pub reason: Option<Words>,
 }
 
-pub(super) fn read(written: Vec<Written>, at: &At, needs_object: bool) -> Result<Vec<Condition>, Fault> {
-    let read = |(index, written): (usize, Written)| {
-        let at = at.item(index);
-        let test = match (written.field, written.equals, written.condition, written.reason) {
+impl Written {
+    pub fn read(self, at: &At) -> Result<Condition, Fault> {
+        let test = match (self.field, self.equals, self.condition, self.reason) {
             (Some(pointer), Some(equals), None, None) => {
                 objects::check_pointer(&pointer, &at.key("field"))?;
                 Test::Field { pointer, equals }
@@ -100,11 +100,19 @@ pub(super) fn read(written: Vec<Written>, at: &At, needs_object: bool) -> Result
                 ));
             }
         };
-        if needs_object && written.object.is_none() {
+        Ok(Condition { object: self.object, test })
+    }
+}
+
+pub(super) fn read(written: Vec<Written>, at: &At, needs_object: bool) -> Result<Vec<Condition>, Fault> {
+    let read = |(index, written): (usize, Written)| {
+        let at = at.item(index);
+        let condition = written.read(&at)?;
+        if needs_object && condition.object.is_none() {
             let help = "add `object: {api-version: ..., kind: ..., name: ...}`";
             return Err(at.fault("an installation's wait must name its `object`").help(help));
         }
-        Ok(Condition { object: written.object, test })
+        Ok(condition)
     };
     written.into_iter().enumerate().map(read).collect()
 }

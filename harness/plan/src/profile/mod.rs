@@ -1,6 +1,6 @@
 //! Profiles: how to install an operator and get a store from it.
 
-mod condition;
+pub(crate) mod condition;
 mod expression;
 mod install;
 mod promise;

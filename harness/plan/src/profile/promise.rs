@@ -15,6 +15,7 @@ enum Promise {
     Budget,
     OneAtATime,
     Repair,
+    Recovery,
 }
 
 #[derive(Default, Deserialize)]
@@ -36,6 +37,7 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
     let mut claims = Claims::default();
     claims.budget = promises.contains(&Promise::Budget);
     claims.one_at_a_time = promises.contains(&Promise::OneAtATime);
+    claims.recovery = promises.contains(&Promise::Recovery);
     claims.available = status.available.map(|name| name.0);
     if let Some(pointer) = status.ready_members {
         let Some(inside) = pointer.strip_prefix("/status").filter(|rest| rest.starts_with('/')) else {
@@ -48,6 +50,7 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
         Promise::Budget => Trait::Budget,
         Promise::OneAtATime => Trait::OneAtATime,
         Promise::Repair => Trait::Repair,
+        Promise::Recovery => Trait::Recovery,
     });
     Ok((traits.collect(), claims))
 }

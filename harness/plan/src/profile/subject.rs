@@ -88,6 +88,8 @@ pub struct Members {
     pub port: u16,
     /// The folder in that container that holds the store's data, if the profile gives it.
     pub data: Option<String>,
+    /// The Service that clients use, if the operator makes one with a cluster IP.
+    pub service: Option<String>,
 }
 
 /// What a client needs beyond an address.

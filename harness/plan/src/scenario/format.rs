@@ -6,17 +6,29 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{NodeTarget, Reads, Role, Settled, Storage, Trait};
+use super::keys::{
+    Apply, Drain, Heal, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch, Run, Scale,
+    Strike, Timed, When, Wipe,
+};
+use super::{Reads, Settled, Storage, Timings, Trait};
 use crate::checks::Checks;
 use crate::scalars::{Name, Size, Span, Words};
 
-/// The keys that say what a step does. A step has exactly one, but `outage` also takes `steps`.
-pub(super) const ACTIONS: [&str; 14] = [
+/// The keys that say what a step does. A step has exactly one, but those of [`AROUND_STEPS`] also take `steps`.
+pub(super) const ACTIONS: [&str; 24] = [
     "drain",
     "node-replace",
     "pod-kill",
     "data-wipe",
     "partition",
+    "member-stall",
+    "kubelet-hang",
+    "kubelet-rollout",
+    "node-stop",
+    "operator-kill",
+    "apply",
+    "patch",
+    "run",
     "scale",
     "rollout",
     "upgrade",
@@ -26,7 +38,10 @@ pub(super) const ACTIONS: [&str; 14] = [
     "steps",
     "parallel",
     "outage",
+    "when",
+    "while",
 ];
+pub(super) const AROUND_STEPS: [&str; 3] = ["outage", "when", "while"];
 
 /// A quorate scenario: what is done to a store, whichever operator runs it.
 #[derive(Deserialize, JsonSchema)]
@@ -49,6 +64,9 @@ pub(super) struct Scenario {
     pub needs: Vec<Trait>,
     /// A built-in kind file, or a path from this file's folder. Default: three-workers.
     pub cluster: Option<String>,
+    /// How fast that cluster gives a node up. `--stock-timings` overrides it. Default: stock.
+    #[serde(default)]
+    pub timings: Timings,
     /// The store to create.
     #[serde(default)]
     pub store: Store,
@@ -86,10 +104,26 @@ pub(super) struct Step {
     pub pod_kill: Option<Strike>,
     /// Drain nodes, delete them, and join fresh ones in their place.
     pub node_replace: Option<NodeReplace>,
-    /// Empty members' data folders and kill their processes. Their pods stay.
-    pub data_wipe: Option<Strike>,
-    /// Cut members off from every other member until a heal.
-    pub partition: Option<Strike>,
+    /// Empty members' data folders and kill their processes. Their volumes stay.
+    pub data_wipe: Option<Wipe>,
+    /// Cut members off from their peers, or nodes from the API server, until a heal.
+    pub partition: Option<Partition>,
+    /// Suspend members' processes until a heal.
+    pub member_stall: Option<Strike>,
+    /// Hang kubelets until a heal. Their containers keep running.
+    pub kubelet_hang: Option<KubeletHang>,
+    /// Hang the workers' kubelets at their restart, batch by batch, until a heal.
+    pub kubelet_rollout: Option<KubeletRollout>,
+    /// Stop nodes.
+    pub node_stop: Option<NodeStop>,
+    /// Kill the operator's process and delete its pod.
+    pub operator_kill: Option<Timed>,
+    /// Create or change an object until a heal.
+    pub apply: Option<Apply>,
+    /// Change some fields of an object until a heal.
+    pub patch: Option<Patch>,
+    /// Run a command, which must exit with 0.
+    pub run: Option<Run>,
     /// Ask for another number of members.
     pub scale: Option<Scale>,
     /// Have the operator restart every member.
@@ -101,7 +135,7 @@ pub(super) struct Step {
     /// Wait until all of these hold.
     #[schemars(length(min = 1))]
     pub settle: Option<Vec<Settled>>,
-    /// With `settle`: how long to wait. Default: 2m.
+    /// With `settle` or `when`: how long to wait. Default: 2m.
     pub timeout: Option<Span>,
     /// Undo the faults that are held.
     pub heal: Option<Heal>,
@@ -116,80 +150,23 @@ pub(super) struct Step {
     pub parallel: Option<Vec<Step>>,
     /// With `steps`: why the store is expected to be down during them.
     pub outage: Option<Words>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Drain {
-    /// The nodes to drain, one after another.
-    pub node: NodeTarget,
-    /// How long the drain may take. Default: 60s.
-    pub timeout: Option<Span>,
-    /// Whether a disruption budget may hold the drain back until the timeout. Default: false.
-    pub may_block: Option<bool>,
-    /// Evict pods that have no controller. Default: false.
-    pub force: Option<bool>,
-    /// Pass over the pods of DaemonSets. Default: true.
-    pub ignore_daemonsets: Option<bool>,
-    /// Evict pods that have emptyDir volumes. Default: true.
-    pub delete_emptydir_data: Option<bool>,
-    /// How long pods get to stop. Default: each pod's own period.
-    pub grace_period: Option<Span>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Strike {
-    /// The members to strike.
-    pub member: Role,
-    /// How long the fault may take to take hold. Default: 30s.
-    pub timeout: Option<Span>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct NodeReplace {
-    /// The nodes to replace.
-    pub node: NodeTarget,
-    /// How many replacements may overlap. Default: 1.
-    #[schemars(range(min = 1))]
-    pub at_once: Option<u32>,
-    /// How long each node's drain may take. Default: 3m.
-    pub timeout: Option<Span>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Scale {
-    /// The new size.
-    #[schemars(range(min = 1, max = 9))]
-    pub members: u32,
-    /// End the step as soon as there are this many voters. Default: wait until the new size is healthy.
-    pub until_voters: Option<u32>,
-    /// How long to wait. Default: 3m.
-    pub timeout: Option<Span>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Timed {
-    /// How long it may take. Default: 5m.
-    pub timeout: Option<Span>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Heal {
-    /// Every fault that is held.
-    All,
+    /// With `steps`: what sets them off.
+    pub when: Option<When>,
+    /// With `steps`: faults to start before them and to heal after them.
+    #[serde(rename = "while")]
+    #[schemars(length(min = 1))]
+    pub holding: Option<Vec<Step>>,
 }
 
 fn one_action(schema: &mut Schema) {
-    let actions = ACTIONS.iter().filter(|action| **action != "outage");
+    let actions = ACTIONS.iter().filter(|action| !AROUND_STEPS.contains(action));
     schema.insert("oneOf".into(), actions.map(|action| json!({"required": [action]})).collect());
     schema.insert(
         "dependencies".into(),
-        json!({"outage": ["steps"], "repeat": ["steps"], "timeout": ["settle"]}),
+        json!({
+            "outage": ["steps"], "repeat": ["steps"], "when": ["steps"], "while": ["steps"],
+            "timeout": {"anyOf": [{"required": ["settle"]}, {"required": ["when"]}]},
+        }),
     );
 }
 

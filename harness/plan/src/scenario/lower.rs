@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::format::{self, ACTIONS, Heal};
+use super::format::{self, ACTIONS, AROUND_STEPS};
+use super::keys::{Heal, When};
 use super::target::Target;
-use super::{Action, Drain, NodeReplace, Scale, Settle, Step, Strike};
+use super::{Action, Settle, Step, Trigger};
+use crate::profile::condition::Written;
 use crate::scalars::Span;
 use crate::yaml::{At, Fault};
 
@@ -15,7 +17,7 @@ const MAX_RUNS: u64 = 10_000;
 pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec<Step>, Vec<Target>), Fault> {
     let at = At::ROOT.key("steps");
     let mut lowering = Lowering::default();
-    let steps = lowering.list(steps, &at, "", 1)?;
+    let steps = lowering.list(steps, &at, ("", 0), 1)?;
     let held = steps.iter().map(least_time).sum::<Duration>();
     if held >= deadline {
         let [held, deadline] = [held, deadline].map(humantime::format_duration);
@@ -30,27 +32,28 @@ fn least_time(step: &Step) -> Duration {
     match &step.action {
         Action::Hold(time) => *time,
         Action::Sequence { repeat, steps } => steps.iter().map(least_time).sum::<Duration>() * *repeat,
-        Action::Outage { steps, .. } => steps.iter().map(least_time).sum(),
+        Action::Outage { steps, .. } | Action::When { steps, .. } => steps.iter().map(least_time).sum(),
+        Action::While { faults, steps } => faults.iter().chain(steps).map(least_time).sum(),
         Action::Parallel(steps) => steps.iter().map(least_time).max().unwrap_or_default(),
         _ => Duration::ZERO,
     }
 }
 
 #[derive(Default)]
-struct Lowering {
-    targets: Vec<Target>,
+pub(super) struct Lowering {
+    pub targets: Vec<Target>,
     /// How many steps will run, with repeats counted.
     runs: u64,
-    upgrades: u64,
+    pub upgrades: u64,
 }
 
 impl Lowering {
-    /// `prefix` starts each id, and `times` is how often the list will run.
+    /// `prefix` starts each id, whose last number counts on from `before`. `times` is how often the list will run.
     fn list(
         &mut self,
         steps: Vec<format::Step>,
         at: &At,
-        prefix: &str,
+        (prefix, before): (&str, usize),
         times: u64,
     ) -> Result<Vec<Step>, Fault> {
         if steps.is_empty() {
@@ -64,7 +67,7 @@ impl Lowering {
             return Err(at.fault(format!("with repeats, the scenario has more than {MAX_RUNS} steps")));
         }
         let lower = |(index, step)| {
-            let id = format!("{prefix}{}", index + 1);
+            let id = format!("{prefix}{}", before + index + 1);
             let action = self.action(step, &at.item(index), &format!("{id}."), times)?;
             Ok(Step { id, action })
         };
@@ -90,15 +93,26 @@ impl Lowering {
             actions.push(("heal", Action::HealAll));
         }
         if let Some(steps) = step.parallel {
-            actions
-                .push(("parallel", Action::Parallel(self.list(steps, &at.key("parallel"), prefix, times)?)));
+            actions.push((
+                "parallel",
+                Action::Parallel(self.list(steps, &at.key("parallel"), (prefix, 0), times)?),
+            ));
         }
         if let Some(steps) = step.steps {
             let repeat = step.repeat.unwrap_or(1);
-            let steps = self.list(steps, &at.key("steps"), prefix, times * u64::from(repeat))?;
-            actions.push(match step.outage {
-                Some(reason) => ("outage", Action::Outage { reason: reason.0, steps }),
-                None => ("steps", Action::Sequence { repeat, steps }),
+            let faults =
+                step.holding.map(|it| self.list(it, &at.key("while"), (prefix, 0), times)).transpose()?;
+            let before = faults.as_ref().map_or(0, Vec::len);
+            let steps = self.list(steps, &at.key("steps"), (prefix, before), times * u64::from(repeat))?;
+            actions.push(match (step.outage, step.when, faults) {
+                (Some(reason), ..) => ("outage", Action::Outage { reason: reason.0, steps }),
+                (_, Some(when), _) => {
+                    let (trigger, timeout) =
+                        (trigger(when, &at.key("when"))?, Span::or_seconds(step.timeout, 120));
+                    ("when", Action::When { trigger, timeout, steps })
+                }
+                (.., Some(faults)) => ("while", Action::While { faults, steps }),
+                _ => ("steps", Action::Sequence { repeat, steps }),
             });
         }
         let mut actions = actions.into_iter();
@@ -110,87 +124,48 @@ impl Lowering {
             (None, _) => Err(at.fault("the step has no action").among("", &ACTIONS)),
         }
     }
+}
 
-    /// The step's faults, each with its key.
-    fn faults(
-        &mut self,
-        step: &format::Step,
-        at: &At,
-        times: u64,
-    ) -> Result<Vec<(&'static str, Action)>, Fault> {
-        let mut actions = Vec::new();
-        if let Some(drain) = &step.drain {
-            actions.push(("drain", Action::Drain(self.drain(drain, &at.key("drain")))));
-        }
-        if let Some(format::NodeReplace { node, at_once, timeout }) = step.node_replace {
-            let at = at.key("node-replace");
-            if at_once == Some(0) {
-                return Err(at.key("at-once").fault("`at-once` must be at least 1").suggest("at-once: 1"));
-            }
-            self.targets.push(Target::nodes(&at.key("node"), node));
-            let drain = Drain::new(node, Span::or_seconds(timeout, 180));
-            actions.push((
-                "node-replace",
-                Action::NodeReplace(NodeReplace { drain, at_once: at_once.unwrap_or(1) }),
-            ));
-        }
-        for (key, written, action) in [
-            ("pod-kill", &step.pod_kill, Action::PodKill as fn(Strike) -> Action),
-            ("data-wipe", &step.data_wipe, Action::DataWipe),
-            ("partition", &step.partition, Action::Partition),
-        ] {
-            if let Some(format::Strike { member, timeout }) = *written {
-                self.targets.push(Target::Members(at.key(key).key("member"), member));
-                actions.push((key, action(Strike { member, timeout: Span::or_seconds(timeout, 30) })));
-            }
-        }
-        if let Some(format::Scale { members, until_voters, timeout }) = step.scale {
-            self.targets.push(Target::Size(at.key("scale"), members, until_voters));
-            let timeout = Span::or_seconds(timeout, 180);
-            actions.push(("scale", Action::Scale(Scale { members, until_voters, timeout })));
-        }
-        if let Some(rollout) = &step.rollout {
-            actions.push(("rollout", Action::Rollout(Span::or_seconds(rollout.timeout, 300))));
-        }
-        if let Some(upgrade) = &step.upgrade {
-            self.upgrades += times;
-            if self.upgrades > 1 {
-                return Err(at.key("upgrade").fault("a scenario can upgrade only once").on_key());
-            }
-            actions.push(("upgrade", Action::Upgrade(Span::or_seconds(upgrade.timeout, 300))));
-        }
-        Ok(actions)
-    }
-
-    fn drain(&mut self, drain: &format::Drain, at: &At) -> Drain {
-        self.targets.push(Target::nodes(&at.key("node"), drain.node));
-        let usual = Drain::new(drain.node, Span::or_seconds(drain.timeout, 60));
-        Drain {
-            may_block: drain.may_block.unwrap_or(usual.may_block),
-            force: drain.force.unwrap_or(usual.force),
-            ignore_daemonsets: drain.ignore_daemonsets.unwrap_or(usual.ignore_daemonsets),
-            delete_emptydir_data: drain.delete_emptydir_data.unwrap_or(usual.delete_emptydir_data),
-            grace_period: drain.grace_period.map(|period| period.0),
-            ..usual
+fn trigger(when: When, at: &At) -> Result<Trigger, Fault> {
+    match when {
+        When {
+            state: Some(state),
+            object: None,
+            field: None,
+            equals: None,
+            condition: None,
+            reason: None,
+        } => Ok(Trigger::State(state)),
+        When { state: Some(_), .. } => Err(at.key("state").fault("`state` stands alone").on_key()),
+        When { object, field, equals, condition, reason, .. } => {
+            let written = Written { object, field, equals, condition, reason };
+            written.read(at).map(Trigger::Object).map_err(|fault| fault.help("or give a `state`"))
         }
     }
 }
 
 /// Refuses the keys that mean something only beside another.
 fn check_companions(step: &format::Step, at: &At) -> Result<(), Fault> {
-    let fault = |key: &str, cause: &str| at.key(key).fault(cause).on_key();
-    Err(if step.timeout.is_some() && step.settle.is_none() {
-        fault("timeout", "`timeout` stands beside `settle` only")
-            .help("a fault takes `timeout` among its own keys")
-    } else if step.repeat.is_some() && step.steps.is_none() {
-        fault("repeat", "`repeat` needs `steps` beside it")
-    } else if step.outage.is_some() && step.steps.is_none() {
-        fault("outage", "`outage` needs `steps` beside it")
-    } else if step.outage.is_some() && step.repeat.is_some() {
-        fault("repeat", "`repeat` cannot stand beside `outage`").help("nest one inside the other's `steps`")
-    } else if step.repeat.is_some_and(|repeat| !(1..=MAX_REPEAT).contains(&repeat)) {
-        at.key("repeat").fault(format!("`repeat` must be from 1 to {MAX_REPEAT}"))
-    } else {
-        return Ok(());
+    let fault = |key: &str, cause: String| at.key(key).fault(cause).on_key();
+    let [outage, when, holding] = AROUND_STEPS;
+    let around = [
+        (outage, step.outage.is_some()),
+        (when, step.when.is_some()),
+        (holding, step.holding.is_some()),
+        ("repeat", step.repeat.is_some()),
+    ];
+    let around: Vec<&str> = around.into_iter().filter_map(|(key, given)| given.then_some(key)).collect();
+    Err(match around[..] {
+        _ if step.timeout.is_some() && step.settle.is_none() && step.when.is_none() => {
+            fault("timeout", "`timeout` stands beside `settle` or `when` only".to_owned())
+                .help("a fault takes `timeout` among its own keys")
+        }
+        [.., key] if step.steps.is_none() => fault(key, format!("`{key}` needs `steps` beside it")),
+        [first, second, ..] => fault(second, format!("`{second}` cannot stand beside `{first}`"))
+            .help("nest one inside the other's `steps`"),
+        _ if step.repeat.is_some_and(|repeat| !(1..=MAX_REPEAT).contains(&repeat)) => {
+            at.key("repeat").fault(format!("`repeat` must be from 1 to {MAX_REPEAT}"))
+        }
+        _ => return Ok(()),
     })
 }

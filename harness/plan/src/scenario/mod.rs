@@ -1,7 +1,11 @@
 //! Scenarios: what is done to a store, whichever operator runs it.
 
+mod choice;
+mod fault;
 mod format;
+mod keys;
 mod lower;
+mod lower_fault;
 mod step;
 mod target;
 
@@ -12,8 +16,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use choice::{NodeTarget, Role, Settled};
+pub use fault::{
+    Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
+    Run, Scale, Stop, Strike, Wipe,
+};
 pub use format::scenario_schema;
-pub use step::{Action, Drain, NodeReplace, NodeTarget, Role, Scale, Settle, Settled, Step, Strike};
+pub use step::{Action, Settle, Step, Trigger};
 
 use self::target::Target;
 use crate::catalog::{self, Form};
@@ -40,6 +49,8 @@ pub struct Scenario {
     pub path: Option<PathBuf>,
     /// The cluster to run on.
     pub cluster: KindFile,
+    /// How fast that cluster gives a node up.
+    pub timings: Timings,
     /// The store's size. A user's own resource overrides it: see [`Plan::members`](crate::Plan::members).
     pub members: u32,
     /// Where members keep their data.
@@ -66,6 +77,18 @@ pub enum Storage {
     Persistent,
     /// In memory, lost with the pod.
     Memory,
+}
+
+/// How fast Kubernetes gives up a silent node, and evicts its pods.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Timings {
+    /// As Kubernetes comes: about six minutes.
+    #[default]
+    Stock,
+    /// About 25 seconds.
+    Short,
 }
 
 /// How the contended keys are read.
@@ -95,6 +118,8 @@ pub enum Trait {
     OneAtATime,
     /// A member that has lost its data is replaced.
     Repair,
+    /// A lost quorum is recovered, if need be by removing or restarting members that still run.
+    Recovery,
     /// The store follows a change of its declared size.
     Scale,
 }
@@ -122,6 +147,7 @@ impl fmt::Display for Trait {
             Self::Budget => "budget",
             Self::OneAtATime => "one-at-a-time",
             Self::Repair => "repair",
+            Self::Recovery => "recovery",
             Self::Scale => "scale",
         })
     }
@@ -145,6 +171,7 @@ impl Scenario {
             needs: file.needs,
             path: path.map(Path::to_owned),
             cluster: find_cluster(file.cluster.as_deref().unwrap_or("three-workers"), &document, path)?,
+            timings: file.timings,
             members,
             storage: file.store.storage.unwrap_or_default(),
             preload: file.store.preload.map_or(0, |size| size.0),
@@ -174,20 +201,35 @@ impl Scenario {
             }
             return Err(self.document.explain(fault));
         }
-        Target::check_all(&self.targets, members, *workers).map_err(|fault| self.document.explain(fault))
+        Target::check_all(&self.targets, members, &self.cluster).map_err(|fault| self.document.explain(fault))
     }
 
     /// Whether any step, however deeply nested, is such an action.
     pub(crate) fn does(&self, wanted: fn(&Action) -> bool) -> bool {
         fn among(steps: &[Step], wanted: fn(&Action) -> bool) -> bool {
             steps.iter().any(|step| match &step.action {
-                Action::Sequence { steps, .. } | Action::Parallel(steps) | Action::Outage { steps, .. } => {
-                    among(steps, wanted)
-                }
+                Action::Sequence { steps, .. }
+                | Action::Parallel(steps)
+                | Action::Outage { steps, .. }
+                | Action::When { steps, .. } => among(steps, wanted),
+                Action::While { faults, steps } => among(faults, wanted) || among(steps, wanted),
                 action => wanted(action),
             })
         }
         among(&self.steps, wanted)
+    }
+
+    /// Whether a step takes a node from Kubernetes, by its kubelet, its network or its power.
+    pub fn disturbs_nodes(&self) -> bool {
+        self.does(|action| {
+            matches!(
+                action,
+                Action::KubeletHang(_)
+                    | Action::KubeletRollout(_)
+                    | Action::NodeStop(_)
+                    | Action::Partition(Partition { cut: Cut::ApiServer(_), .. })
+            )
+        })
     }
 
     /// Results are filed by name, so two scenarios may share one only if they are the same.

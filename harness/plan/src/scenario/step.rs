@@ -1,10 +1,13 @@
-//! Steps and their targets, with every default filled in.
+//! Steps that can run, and how reports tell of them.
 
 use std::fmt;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use super::{
+    Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
+    Run, Scale, Settled, Stop, Strike, Wipe,
+};
+use crate::Condition;
 
 /// An action and its place in the scenario.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,9 +29,25 @@ pub enum Action {
     /// Drains nodes, deletes them, and joins fresh ones.
     NodeReplace(NodeReplace),
     /// Empties members' data folders and kills their processes.
-    DataWipe(Strike),
-    /// Cuts members off from every other member.
-    Partition(Strike),
+    DataWipe(Wipe),
+    /// Cuts members off from their peers, or nodes from the API server.
+    Partition(Partition),
+    /// Suspends members' processes.
+    MemberStall(Strike),
+    /// Hangs kubelets.
+    KubeletHang(KubeletHang),
+    /// Hangs the workers' kubelets, batch by batch.
+    KubeletRollout(KubeletRollout),
+    /// Stops nodes.
+    NodeStop(NodeStop),
+    /// Kills the operator, which must be back within this time.
+    OperatorKill(Duration),
+    /// Creates or changes an object.
+    Apply(Apply),
+    /// Changes some fields of an object.
+    Patch(Patch),
+    /// Runs a command.
+    Run(Run),
     /// Asks for another number of members.
     Scale(Scale),
     /// Has the operator restart every member, within this time.
@@ -50,6 +69,22 @@ pub enum Action {
     },
     /// Runs steps at the same time.
     Parallel(Vec<Step>),
+    /// Runs steps in order as soon as something is observed.
+    When {
+        /// What to wait for.
+        trigger: Trigger,
+        /// How long.
+        timeout: Duration,
+        /// At least one.
+        steps: Vec<Step>,
+    },
+    /// Holds some faults for as long as other steps take, and then heals those alone.
+    While {
+        /// The steps that start the faults.
+        faults: Vec<Step>,
+        /// At least one.
+        steps: Vec<Step>,
+    },
     /// Runs steps in order, inside an excused window.
     Outage {
         /// Why the store is expected to be down.
@@ -57,73 +92,6 @@ pub enum Action {
         /// At least one.
         steps: Vec<Step>,
     },
-}
-
-/// A drain, with kubectl's options.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Drain {
-    /// Which nodes.
-    pub node: NodeTarget,
-    /// How long it may take.
-    pub timeout: Duration,
-    /// Whether a disruption budget may hold it back until the timeout.
-    pub may_block: bool,
-    /// Whether to evict pods that have no controller.
-    pub force: bool,
-    /// Whether to pass over the pods of DaemonSets.
-    pub ignore_daemonsets: bool,
-    /// Whether to evict pods that have emptyDir volumes.
-    pub delete_emptydir_data: bool,
-    /// Overrides each pod's own grace period.
-    pub grace_period: Option<Duration>,
-}
-
-impl Drain {
-    /// With the default options.
-    pub(super) fn new(node: NodeTarget, timeout: Duration) -> Self {
-        Self {
-            node,
-            timeout,
-            may_block: false,
-            force: false,
-            ignore_daemonsets: true,
-            delete_emptydir_data: true,
-            grace_period: None,
-        }
-    }
-}
-
-/// A fault that takes members by force.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Strike {
-    /// Which members.
-    pub member: Role,
-    /// How long it may take.
-    pub timeout: Duration,
-}
-
-/// A replacement of nodes, as an autoscaler makes it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct NodeReplace {
-    /// Which nodes, and how each is drained.
-    pub drain: Drain,
-    /// How many replacements may overlap: at least one.
-    pub at_once: u32,
-}
-
-/// A change of the declared size.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Scale {
-    /// The new size.
-    pub members: u32,
-    /// The number of voters at which the step ends, or `None` to wait until the new size is healthy.
-    pub until_voters: Option<u32>,
-    /// How long to wait.
-    pub timeout: Duration,
 }
 
 /// A wait for several states at once.
@@ -136,57 +104,13 @@ pub struct Settle {
     pub timeout: Duration,
 }
 
-/// A state to wait for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Settled {
-    /// The declared number of members is healthy.
-    Healthy,
-    /// There is a leader.
-    Leader,
-    /// The voters listed are the voters that answer.
-    Membership,
-    /// A member pod waits to be scheduled.
-    Replacement,
-    /// The disruption budget's status has caught up with the pods.
-    Budget,
-}
-
-/// A choice of nodes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum NodeTarget {
-    /// The nodes on which these members run.
-    Hosting(Role),
-    /// A worker by its number, counted from 1.
-    Worker(u32),
-    /// This many workers that host no member and are not cordoned.
-    Spare(u32),
-}
-
-/// A choice of members, made when the step starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Role {
-    /// The leader.
-    Leader,
-    /// One follower.
-    Follower,
-    /// The voter with the oldest name.
-    First,
-    /// The voter with the newest name.
-    Last,
-    /// One member, chosen by the run's seed.
-    Random,
-    /// As many members as the store can lose.
-    Minority,
-    /// Just enough members to cost the store its quorum.
-    Majority,
-    /// Every member.
-    All,
+/// What a `when` waits for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Trigger {
+    /// A state of the store or the cluster.
+    State(Settled),
+    /// Something in one object.
+    Object(Condition),
 }
 
 impl fmt::Display for Step {
@@ -207,7 +131,33 @@ impl fmt::Display for Action {
             Self::NodeReplace(NodeReplace { drain, at_once: 1 }) => write!(f, "replace {}", drain.node),
             Self::NodeReplace(it) => write!(f, "replace {}, {} at once", it.drain.node, it.at_once),
             Self::DataWipe(wipe) => write!(f, "wipe the data of {}", wipe.member),
-            Self::Partition(cut) => write!(f, "cut off {}", cut.member),
+            Self::Partition(partition) => partition.cut.fmt(f),
+            Self::MemberStall(stall) => write!(f, "stall {}", stall.member),
+            Self::KubeletHang(KubeletHang { node, mode, .. }) => match mode {
+                Hang::Frozen => write!(f, "freeze the kubelet of {node}"),
+                Hang::AtStart => write!(f, "hang the kubelet of {node} at its start"),
+            },
+            Self::KubeletRollout(KubeletRollout { percent, gate, .. }) => {
+                let gate = if *gate { "a" } else { "no" };
+                write!(f, "roll out a kubelet that hangs, {percent}% at a time, with {gate} health gate")
+            }
+            Self::NodeStop(NodeStop { node, mode, .. }) => match mode {
+                Stop::PowerCut => write!(f, "cut the power of {node}"),
+                Stop::Reboot => write!(f, "reboot {node}"),
+                Stop::ForGood => write!(f, "lose {node} for good"),
+            },
+            Self::OperatorKill(_) => f.write_str("kill the operator"),
+            Self::Apply(Apply { object, .. }) => {
+                let [kind, name] =
+                    [&object["kind"], &object["metadata"]["name"]].map(|it| it.as_str().unwrap_or_default());
+                write!(f, "apply {kind} {name}")
+            }
+            Self::Patch(Patch { object: Some(it), .. }) => write!(f, "patch {} {}", it.kind, it.name),
+            Self::Patch(_) => f.write_str("patch the store's resource"),
+            // Not its arguments, which may hold a secret.
+            Self::Run(run) => write!(f, "run {}", run.command.first().map_or("", String::as_str)),
+            Self::When { trigger, steps, .. } => write!(f, "run {} upon {trigger}", count(steps)),
+            Self::While { steps, .. } => write!(f, "hold faults during {}", count(steps)),
             Self::Scale(scale) => write!(f, "scale to {}", scale.members),
             Self::Rollout(_) => f.write_str("roll out a change to every member"),
             Self::Upgrade(_) => f.write_str("upgrade the operator"),
@@ -225,44 +175,29 @@ impl fmt::Display for Action {
     }
 }
 
-impl fmt::Display for Settled {
+impl fmt::Display for Cut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Healthy => "healthy",
-            Self::Leader => "leader",
-            Self::Membership => "membership",
-            Self::Replacement => "replacement",
-            Self::Budget => "budget",
-        })
-    }
-}
-
-impl fmt::Display for NodeTarget {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Hosting(role @ (Role::Minority | Role::Majority | Role::All)) => {
-                write!(f, "the nodes hosting {role}")
-            }
-            Self::Hosting(role) => write!(f, "the node hosting {role}"),
-            Self::Worker(number) => write!(f, "worker {number}"),
-            Self::Spare(1) => f.write_str("a spare worker"),
-            Self::Spare(count) => write!(f, "{count} spare workers"),
+        let (whom, direction) = match self {
+            Self::ApiServer(nodes) => return write!(f, "cut off {nodes} from the API server"),
+            Self::Members(role, direction) => (role.to_string(), direction),
+            Self::Hosted(nodes, direction) => (format!("the members on {nodes}"), direction),
+        };
+        match direction {
+            Direction::Both => write!(f, "cut off {whom}"),
+            Direction::Inbound => write!(f, "cut connections to {whom}"),
+            Direction::Outbound => write!(f, "cut connections from {whom}"),
         }
     }
 }
 
-/// A phrase, such as "the leader" or "a majority".
-impl fmt::Display for Role {
+impl fmt::Display for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Leader => "the leader",
-            Self::Follower => "a follower",
-            Self::First => "the first member",
-            Self::Last => "the last member",
-            Self::Random => "a random member",
-            Self::Minority => "a minority",
-            Self::Majority => "a majority",
-            Self::All => "all members",
-        })
+        match self {
+            Self::State(state) => state.fmt(f),
+            Self::Object(Condition { object: Some(it), .. }) => {
+                write!(f, "a condition of {} {}", it.kind, it.name)
+            }
+            Self::Object(_) => f.write_str("a condition of the store's resource"),
+        }
     }
 }

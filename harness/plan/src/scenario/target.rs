@@ -1,6 +1,9 @@
 //! What steps aim at, checked against the sizes of the store and the cluster.
 
+use std::collections::BTreeSet;
+
 use super::{MAX_MEMBERS, NodeTarget, Role};
+use crate::kind::{KindFile, ZONE_LABEL};
 use crate::yaml::{At, Fault};
 
 /// It is kept to be checked again, since a user's resource has its own size.
@@ -9,23 +12,29 @@ pub(super) enum Target {
     Members(At, Role),
     Worker(At, u32),
     Spare(At, u32),
+    /// A zone by name, or whichever a member is in.
+    Zone(At, Option<String>),
     /// A new size, and the number of voters to wait for.
     Size(At, u32, Option<u32>),
 }
 
 impl Target {
-    pub fn nodes(at: &At, target: NodeTarget) -> Self {
-        match target {
-            NodeTarget::Hosting(role) => Self::Members(at.key("hosting"), role),
-            NodeTarget::Worker(number) => Self::Worker(at.key("worker"), number),
-            NodeTarget::Spare(count) => Self::Spare(at.key("spare"), count),
+    pub fn nodes(at: &At, target: &NodeTarget) -> Vec<Self> {
+        match *target {
+            NodeTarget::Hosting(role) => vec![Self::Members(at.key("hosting"), role)],
+            NodeTarget::Worker(number) => vec![Self::Worker(at.key("worker"), number)],
+            NodeTarget::Spare(count) => vec![Self::Spare(at.key("spare"), count)],
+            NodeTarget::Zone(ref name) => vec![Self::Zone(at.key("zone"), Some(name.clone()))],
+            NodeTarget::ZoneOf(role) => {
+                vec![Self::Zone(at.key("zone-of"), None), Self::Members(at.key("zone-of"), role)]
+            }
         }
     }
 
     /// Checks the targets in the order of their steps, with which the size can change.
-    pub fn check_all(targets: &[Self], mut members: u32, workers: u32) -> Result<(), Fault> {
+    pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Result<(), Fault> {
         for target in targets {
-            target.check(members, workers)?;
+            target.check(members, cluster)?;
             if let Self::Size(_, size, _) = target {
                 members = *size;
             }
@@ -33,8 +42,19 @@ impl Target {
         Ok(())
     }
 
-    fn check(&self, members: u32, workers: u32) -> Result<(), Fault> {
+    fn check(&self, members: u32, cluster: &KindFile) -> Result<(), Fault> {
+        let workers = cluster.workers;
+        let zones = Vec::from_iter(cluster.zones.values().collect::<BTreeSet<_>>());
         match *self {
+            Self::Zone(ref at, _) if cluster.zones.len() < workers as usize => Err(at
+                .fault(format!("not every worker of `{}` has the label {ZONE_LABEL}", cluster.name))
+                .suggest("cluster: three-zones")),
+            Self::Zone(ref at, Some(ref name)) if !zones.contains(&name) => {
+                Err(at.fault(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))
+            }
+            Self::Members(ref at, Role::Second) if members < 2 => {
+                Err(at.fault("a store of one member has no second").suggest("first"))
+            }
             Self::Members(ref at, Role::Follower) if members < 2 => {
                 Err(at.fault("a store of one member has no follower").suggest("leader"))
             }

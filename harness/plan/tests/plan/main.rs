@@ -4,6 +4,7 @@
 
 mod builtin;
 mod changes;
+mod faults;
 mod files;
 mod install;
 mod mutation;

@@ -18,7 +18,7 @@ fn defaults_are_filled_in() {
     let [Action::Drain(drain), Action::PodKill(kill), Action::Settle(settle)] = &actions[..] else {
         panic!("{actions:?}")
     };
-    assert_eq!((drain.node, drain.grace_period), (NodeTarget::Hosting(Role::Leader), None));
+    assert_eq!((drain.node.clone(), drain.grace_period), (NodeTarget::Hosting(Role::Leader), None));
     assert!(!drain.may_block && !drain.force && drain.ignore_daemonsets && drain.delete_emptydir_data);
     assert_eq!([drain.timeout, kill.timeout, settle.timeout].map(|time| time.as_secs()), [60, 30, 120]);
 }

@@ -37,6 +37,9 @@ pub struct Args {
     /// The seed of the random choice of targets [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Keep Kubernetes' own timings for giving up a node, also where a scenario asks for short ones
+    #[arg(long)]
+    stock_timings: bool,
     /// Leave the cluster up, to look at or for a later run to use
     #[arg(long)]
     keep: bool,
@@ -69,7 +72,8 @@ impl Args {
             ("--node-image", self.node_image.clone()),
             ("--agent-image", self.agent_image.clone()),
         ];
-        set.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+        let valued = set.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
+        valued.chain(self.stock_timings.then(|| "--stock-timings".to_owned())).collect()
     }
 }
 
@@ -98,6 +102,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     options.seed = args.seed.unwrap_or(options.seed);
     options.rerun_args = args.rerun_args(&plans);
     options.node_image = args.node_image;
+    options.stock_timings = args.stock_timings;
     options.keep = args.keep;
     options.pause_on_failure = args.pause_on_failure;
     let reporter = Reporter::new();

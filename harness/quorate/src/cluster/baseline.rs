@@ -103,7 +103,7 @@ async fn survey_node(node: &Node) -> Result<Vec<String>, Error> {
         .collect())
 }
 
-/// The rules that Kubernetes' own networking does not rewrite as Services come and go.
+/// The rules that neither Kubernetes rewrites as Services come and go, nor Docker as a node restarts.
 fn foreign_rules(ruleset: &Value) -> impl Iterator<Item = String> + '_ {
     let items = ruleset["nftables"].as_array().into_iter().flatten();
     let rules = items.filter_map(|item| {
@@ -117,7 +117,7 @@ fn foreign_rules(ruleset: &Value) -> impl Iterator<Item = String> + '_ {
     });
     let managed = |rule: &String| {
         ["kube-proxy ", "kindnet", "pod-network "].iter().any(|table| rule.starts_with(table))
-            || ["KUBE-", "KIND-", "CNI-"].iter().any(|chain| rule.contains(chain))
+            || ["KUBE-", "KIND-", "CNI-", "DOCKER_"].iter().any(|chain| rule.contains(chain))
     };
     rules.filter(move |rule| !managed(rule))
 }

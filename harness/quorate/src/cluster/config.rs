@@ -1,5 +1,6 @@
 //! What quorate adds to a user's kind file.
 
+use quorate_plan::Timings;
 use serde_json::{Value, json};
 
 pub const RELAY_PORT: u16 = 7979;
@@ -39,8 +40,40 @@ pub(super) fn ranges(config: &Value) -> [&str; 2] {
     ]
 }
 
-pub(super) fn complete(config: &Value, quirks: &Quirks) -> Value {
+/// Prints `NAME=VALUE` for each setting of [`defaults`] that a control plane has, whoever gave it.
+pub(super) const LIST_TIMINGS: &str = r"
+grep -ohE '(node-monitor-(grace-)?period|node-eviction-rate|default-[a-z-]*-toleration-seconds)=.*' /etc/kubernetes/manifests/* || true
+sed -n 's/^nodeLeaseDurationSeconds: */node-lease-duration-seconds=/p' /var/lib/kubelet/config.yaml
+";
+
+/// The patches that go before the user's, and so yield to them.
+fn defaults(timings: Timings) -> Vec<Value> {
+    // Without these a reboot cannot be graceful. They do nothing until a node shuts down.
+    let mut kubelet = json!({
+        "kind": "KubeletConfiguration", "shutdownGracePeriod": "20s", "shutdownGracePeriodCriticalPods": "5s",
+    });
+    if timings == Timings::Stock {
+        return vec![kubelet];
+    }
+    // Six renewals fit into the grace period, so that a busy machine does not lose nodes by itself.
+    kubelet["nodeLeaseDurationSeconds"] = json!(8);
+    let cluster = json!({
+        "kind": "ClusterConfiguration",
+        "controllerManager": {"extraArgs": {
+            "node-monitor-grace-period": "12s", "node-monitor-period": "1s", "node-eviction-rate": "1",
+        }},
+        "apiServer": {"extraArgs": {
+            "default-not-ready-toleration-seconds": "10", "default-unreachable-toleration-seconds": "10",
+        }},
+    });
+    vec![kubelet, cluster]
+}
+
+pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Value {
     let mut config = config.clone();
+    let users = config["kubeadmConfigPatches"].as_array().cloned().unwrap_or_default();
+    let patches = defaults(timings).into_iter().map(|patch| Value::from(patch.to_string())).chain(users);
+    config["kubeadmConfigPatches"] = patches.collect();
     let mut cluster = json!({
         "kind": "ClusterConfiguration",
         "apiServer": {
@@ -100,8 +133,9 @@ mod tests {
             "kubeadmConfigPatches": ["kind: KubeletConfiguration"],
             "nodes": [{"role": "worker"}, {"labels": {"a": "b"}}, {"role": "control-plane"}],
         });
-        let config = complete(&file, &Quirks::default());
-        assert_eq!(config["kubeadmConfigPatches"][0], "kind: KubeletConfiguration");
+        let config = complete(&file, &Quirks::default(), Timings::Stock);
+        assert_eq!(config["kubeadmConfigPatches"][1], "kind: KubeletConfiguration", "later patches win");
+        assert!(!config.to_string().contains("toleration"));
         assert_eq!(config["nodes"][0], json!({"role": "worker"}));
         assert_eq!(
             config["nodes"][1]["labels"],
@@ -113,7 +147,7 @@ mod tests {
 
     #[test]
     fn the_stock_image_keeps_its_own_etcd_and_proxy_mode() {
-        let config = complete(&json!({"nodes": [{}]}), &Quirks::default()).to_string();
+        let config = complete(&json!({"nodes": [{}]}), &Quirks::default(), Timings::Stock).to_string();
         assert!(!config.contains("imageTag") && !config.contains("kubeProxyMode"), "{config}");
     }
 }

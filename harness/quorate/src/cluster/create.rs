@@ -37,6 +37,7 @@ pub(super) async fn create(
     let (_, _, versions) =
         tokio::try_join!(load_images(&cluster, wanted), shelter_services(&cluster), versions(&cluster))?;
     cluster.facts.versions = versions;
+    cluster.facts.timings = timings(&cluster).await?;
 
     if !wanted.install.is_empty() {
         recorder.stage("installing the operator");
@@ -62,7 +63,7 @@ async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error> {
     let label = |name: &str| labels["Labels"][name].as_str().map(str::to_owned);
     let quirks = Quirks { etcd_tag: label("quorate.etcd-tag"), proxy_mode: label("quorate.proxy-mode") };
     let file = lease.dir.join("kind.yaml");
-    std::fs::write(&file, config::complete(&wanted.kind_file.config, &quirks).to_string())
+    std::fs::write(&file, config::complete(&wanted.kind_file.config, &quirks, wanted.timings).to_string())
         .map_err(at(&file))?;
 
     // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
@@ -171,6 +172,13 @@ pub(super) async fn reach_relay(cluster: &Cluster) -> Result<(), Error> {
         }
         sleep(Duration::from_millis(100)).await;
     }
+}
+
+async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
+    let Some(node) = cluster.control_planes.first() else { return Ok(BTreeMap::new()) };
+    let listed = node.script(config::LIST_TIMINGS).run().await?;
+    let settings = listed.lines().filter_map(|line| line.split_once('='));
+    Ok(settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
 }
 
 async fn versions(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {

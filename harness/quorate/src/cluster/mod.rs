@@ -48,6 +48,7 @@ pub struct Facts {
     /// The namespaces that the operator's installation uses.
     pub operator_namespaces: Vec<String>,
     pub versions: BTreeMap<String, String>,
+    pub timings: BTreeMap<String, String>,
 }
 
 /// A running cluster. The [`Pool`] owns it; this is the means to use it.
@@ -61,6 +62,8 @@ pub struct Cluster {
     pub relay: Relay,
     pub control_planes: Vec<Node>,
     pub workers: Vec<Node>,
+    /// The zone of each worker that has one, by its name.
+    pub zones: BTreeMap<String, String>,
     pub facts: Facts,
 }
 
@@ -73,6 +76,10 @@ impl Cluster {
                 .await?;
         let port = published.rsplit(':').next().and_then(|port| port.parse().ok());
         let port = port.ok_or_else(|| Error::Relay(format!("its port is published as `{published}`")))?;
+        let workers = Node::named(&lease.name, "worker", wanted.kind_file.workers);
+        let zone = |(number, node): (u32, &Node)| {
+            Some((node.0.clone(), wanted.kind_file.zones.get(&number)?.clone()))
+        };
         Ok(Self {
             name: lease.name.clone(),
             dir: lease.dir.clone(),
@@ -80,7 +87,8 @@ impl Cluster {
             client: api::connect(&lease.kubeconfig()).await?,
             relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), facts.relay_token.clone()),
             control_planes,
-            workers: Node::named(&lease.name, "worker", wanted.kind_file.workers),
+            zones: (1..).zip(&workers).filter_map(zone).collect(),
+            workers,
             facts,
         })
     }

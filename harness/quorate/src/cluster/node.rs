@@ -3,13 +3,15 @@
 use std::fs::File;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::Error;
 use crate::image::Image;
 use crate::lease::at;
 use crate::tool::{self, Tool, docker};
 
 /// A node, whose name is also its container's.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Node(pub String);
 
 impl Node {
@@ -21,6 +23,26 @@ impl Node {
 
     pub fn exec<'a>(&self, command: impl IntoIterator<Item = &'a str>) -> Tool {
         docker(["exec", "--interactive", &self.0]).args(command)
+    }
+
+    /// Runs a script, which stops at the first command that fails.
+    pub fn script(&self, script: &str) -> Tool {
+        self.exec(["sh", "-ec", script, "sh"])
+    }
+
+    /// Its container's state, such as `running`, or nothing if there is no such container.
+    pub async fn state(&self) -> Result<String, tool::Error> {
+        docker(["ps", "--all", "--format", "{{.State}}", "--filter", &format!("name=^{}$", self.0)])
+            .run()
+            .await
+    }
+
+    /// Takes back something that a stop of the node takes back too.
+    pub async fn unless_stopped(&self, undo: Tool) -> Result<(), tool::Error> {
+        match undo.run().await {
+            Err(error) if self.state().await? == "running" => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// containerd's client, which works whatever state the kubelet is in.

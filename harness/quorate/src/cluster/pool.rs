@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use quorate_plan::{Install, KindFile};
+use quorate_plan::{Install, KindFile, Timings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -22,6 +22,7 @@ const KEPT_FILE: &str = "kept";
 /// The cluster that a scenario needs.
 pub struct Wanted<'a> {
     pub kind_file: &'a KindFile,
+    pub timings: Timings,
     pub profile: &'a str,
     pub node_image: &'a quorate_evidence::Image,
     pub agent: &'a Image,
@@ -33,16 +34,17 @@ pub struct Wanted<'a> {
 impl Wanted<'_> {
     /// Clusters of one family stand in for each other as images and charts are rebuilt.
     fn family(&self) -> String {
-        crate::digest(json!([self.kind_file.config, self.profile]).to_string())
+        crate::digest(
+            json!([self.kind_file.config, self.timings == Timings::Stock, self.profile]).to_string(),
+        )
     }
 
-    /// Equal keys mean the same kind file, images and installation, by content.
+    /// Equal keys mean the same kind file, timings, images and installation, by content.
     async fn key(&self) -> Result<String, Error> {
         let images: Vec<_> =
             self.images.iter().map(|(role, image)| (role, image.reference(), &image.id)).collect();
         let contents = futures::future::try_join_all(self.install.iter().map(operator::fingerprint)).await?;
-        let parts =
-            json!([self.kind_file.config, self.node_image.id, self.agent.id, images, self.install, contents]);
+        let parts = json!([self.family(), self.node_image.id, self.agent.id, images, self.install, contents]);
         Ok(crate::digest(parts.to_string()))
     }
 }

@@ -1,11 +1,11 @@
-//! `data-wipe`: a member's data folder is emptied and its process killed. Its pod and volume stay, as after
+//! `data-wipe`: a member's data folder is emptied and its process killed. Its volume stays, as after
 //! the loss of a local disk.
 
 use futures::future::try_join_all;
 use quorate_evidence::{Event, PodView};
-use quorate_plan::Strike;
+use quorate_plan::Wipe;
 
-use super::pod_kill::containers;
+use super::pod_kill::delete;
 use super::{Error, Nemesis, names};
 
 /// Through the process's own root, so that it works on any kind of volume and needs no shell in the image.
@@ -20,28 +20,27 @@ kill -STOP "$pid"
 find "$folder" -mindepth 1 -delete
 "#;
 
-pub async fn data_wipe(nemesis: &Nemesis<'_>, step: &str, wipe: &Strike) -> Result<(), Error> {
+pub async fn data_wipe(nemesis: &Nemesis<'_>, step: &str, wipe: &Wipe) -> Result<(), Error> {
     let folder = nemesis.subject.members.data.as_deref();
     let folder = folder.ok_or_else(|| {
         Error::NoTarget("the data".to_owned(), "the profile has no `members.data`".to_owned())
     })?;
     let victims = nemesis.members_with(wipe.member, step).await?;
-    let containers = containers(nemesis, &victims).await?;
+    let containers = nemesis.containers(&victims).await?;
     let id = nemesis.strike(step, "data-wipe", &victims);
-    let wipes = containers
-        .iter()
-        .map(|(node, container)| node.exec(["sh", "-ec", WIPE, "sh", container, folder]).run());
+    let wipes =
+        containers.iter().map(|(node, container)| node.script(WIPE).args([container.as_str(), folder]).run());
     try_join_all(wipes.collect::<Vec<_>>()).await?;
+    if wipe.delete_pod {
+        let pods = nemesis.pods();
+        try_join_all(victims.iter().map(|victim| delete(&pods, &victim.name, &victim.uid))).await?;
+    }
 
     let runs_on = |pod: &PodView| {
         victims.iter().any(|it| it.uid == pod.uid && it.restarts == pod.restarts && pod.problem.is_none())
     };
-    nemesis
-        .recorder
-        .wait_for(wipe.timeout, |state| (!state.member_pods().any(runs_on)).then_some(()))
-        .await
-        .ok_or_else(|| Error::Unconfirmed(format!("{} was not seen to stop", names(&victims))))?;
-    nemesis.recorder.event(Event::FaultConfirmed(id));
+    let unseen = format!("{} was not seen to stop", names(&victims));
+    nemesis.confirm(id, wipe.timeout, unseen, |state| !state.member_pods().any(runs_on)).await?;
     // There is nothing to undo: the data must come back from the other members.
     nemesis.recorder.event(Event::FaultHealed(id));
     Ok(())

@@ -3,16 +3,19 @@
 use std::time::SystemTime;
 
 use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Node as KubeNode;
+use kube::Api;
+use kube::api::{Patch, PatchParams};
 use quorate_evidence::{Answer, Event, Forecast, Leftover};
 use quorate_plan::Drain;
 use quorate_preflight::{Flags, PodRow, Verdict, predict};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::eviction::evict;
-use super::journal::{Journal, Undo, set_cordon};
-use super::snapshot;
-use super::{Error, Nemesis};
+use super::{Error, Nemesis, Undo, snapshot};
 use crate::api;
+use crate::cluster::{Cluster, Node};
 
 pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(), Error> {
     let mut faults = Vec::new();
@@ -20,7 +23,7 @@ pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(
         faults.push((cordon(nemesis, step, &node, drain).await?, node));
     }
     for (fault, node) in faults {
-        let ended = empty(nemesis, fault, node, drain).await?;
+        let ended = empty(nemesis, fault, node.0, drain).await?;
         nemesis.recorder.event(Event::DrainEnded(ended));
     }
     Ok(())
@@ -29,28 +32,28 @@ pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(
 pub(super) async fn cordon(
     nemesis: &Nemesis<'_>,
     step: &str,
-    node: &str,
+    node: &Node,
     drain: &Drain,
 ) -> Result<u32, Error> {
-    let hosted: Vec<String> = nemesis.recorder.state(|state| {
-        state
-            .member_pods()
-            .filter(|pod| pod.node.as_deref() == Some(node))
-            .map(|pod| pod.name.clone())
-            .collect()
-    });
-    let hosted = if hosted.is_empty() { "no member".to_owned() } else { hosted.join(", ") };
-    let fault = nemesis.begin(step, "drain", format!("{node}, which hosts {hosted}"), Vec::new());
+    let (name, hosted) = (&node.0, nemesis.hosted(std::slice::from_ref(node)));
+    let hosted = if hosted.is_empty() { "no member".to_owned() } else { super::names(&hosted) };
+    let fault = nemesis.begin(step, "drain", format!("{name}, which hosts {hosted}"));
 
-    Journal::of(nemesis.cluster).write(fault, &Undo::Uncordon(node.to_owned()))?;
-    set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {node}")))?;
+    nemesis.plan_undo(fault, &Undo::Uncordon(node.clone()))?;
+    set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {name}")))?;
+    let unseen = format!("{name} was not seen to be cordoned");
     nemesis
-        .recorder
-        .wait_for(drain.timeout, |state| state.node(node)?.unschedulable.then_some(()))
-        .await
-        .ok_or_else(|| Error::Unconfirmed(format!("{node} was not seen to be cordoned")))?;
-    nemesis.recorder.event(Event::FaultConfirmed(fault));
+        .confirm(fault, drain.timeout, unseen, |state| state.node(name).is_some_and(|it| it.unschedulable))
+        .await?;
     Ok(fault)
+}
+
+pub(super) async fn set_cordon(cluster: &Cluster, node: &Node, cordoned: bool) -> kube::Result<()> {
+    let patch = Patch::Merge(json!({"spec": {"unschedulable": cordoned}}));
+    Api::<KubeNode>::all(cluster.client.clone())
+        .patch(&node.0, &PatchParams::default(), &patch)
+        .await
+        .map(drop)
 }
 
 pub(super) async fn empty(

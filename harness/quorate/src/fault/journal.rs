@@ -2,30 +2,11 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use k8s_openapi::api::core::v1::Node;
-use kube::Api;
-use kube::api::{Patch, PatchParams};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Error;
-use super::node_replace::rejoin;
-use super::partition::reconnect;
-use crate::api;
-use crate::cluster::{self, Cluster};
-
-const UNDO_TIMEOUT: Duration = Duration::from_secs(15);
-const REJOIN_TIMEOUT: Duration = Duration::from_secs(180);
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Undo {
-    Uncordon(String),
-    Rejoin(String),
-    Reconnect { table: String, nodes: Vec<String> },
-}
+use super::{Error, Undo};
+use crate::cluster::Cluster;
 
 pub struct Journal<'a> {
     cluster: &'a Cluster,
@@ -39,22 +20,40 @@ impl<'a> Journal<'a> {
 
     pub(super) fn write(&self, fault: u32, undo: &Undo) -> Result<(), Error> {
         fs::create_dir_all(&self.dir)
-            .and_then(|()| fs::write(self.dir.join(fault.to_string()), json!(undo).to_string()))
+            .and_then(|()| fs::write(self.entry(fault), json!(undo).to_string()))
             .map_err(|error| Error::Io(self.dir.clone(), error))
     }
 
+    fn entry(&self, fault: u32) -> PathBuf {
+        self.dir.join(fault.to_string())
+    }
+
+    fn read(&self, fault: u32) -> Result<Undo, Error> {
+        let entry = self.entry(fault);
+        let undo = fs::read(&entry).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        undo.map_err(|error| Error::Io(entry, error))
+    }
+
+    /// Undoes everything, also what lasts as long as its scenario.
     pub async fn undo_all(&self) -> Result<(), Error> {
-        self.undo_each(|_| {}).await
+        self.undo_each(|_| true, |_| {}).await
+    }
+
+    /// Undoes the faults that are `picked`, but for those that last as long as their scenario.
+    pub(super) async fn heal(&self, picked: impl Fn(u32) -> bool, healed: impl Fn(u32)) -> Result<(), Error> {
+        self.undo_each(|fault| picked(fault) && !matches!(self.read(fault), Ok(Undo::Afterwards(_))), healed)
+            .await
     }
 
     /// Undoes the latest fault first. One that fails stays in the journal, and does not stop the others.
-    pub(super) async fn undo_each(&self, healed: impl Fn(u32)) -> Result<(), Error> {
+    async fn undo_each(&self, picked: impl Fn(u32) -> bool, healed: impl Fn(u32)) -> Result<(), Error> {
         let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
         let mut faults: Vec<u32> =
             entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         faults.sort_unstable();
         let mut failures = Vec::new();
-        for fault in faults.into_iter().rev() {
+        // A heal in a parallel step may have taken one meanwhile.
+        for fault in faults.into_iter().rev().filter(|fault| self.entry(*fault).exists() && picked(*fault)) {
             match self.undo(fault).await {
                 Ok(()) => healed(fault),
                 Err(error) => failures.push(error.to_string()),
@@ -64,37 +63,16 @@ impl<'a> Journal<'a> {
     }
 
     pub(super) async fn undo(&self, fault: u32) -> Result<(), Error> {
-        let entry = self.dir.join(fault.to_string());
-        let failed = |error: std::io::Error| Error::Io(entry.clone(), error);
-        let undo =
-            serde_json::from_slice(&fs::read(&entry).map_err(failed)?).map_err(|it| failed(it.into()))?;
-        let within = if matches!(undo, Undo::Rejoin(_)) { REJOIN_TIMEOUT } else { UNDO_TIMEOUT };
+        let undo = self.read(fault)?;
+        let within = undo.allowance();
         let late =
             |_| Error::Unfinished(format!("fault {fault} was not undone within {}", crate::span(within)));
-        tokio::time::timeout(within, self.carry_out(undo)).await.map_err(late)??;
-        fs::remove_file(&entry).map_err(failed)
-    }
-
-    async fn carry_out(&self, undo: Undo) -> Result<(), Error> {
-        match undo {
-            Undo::Uncordon(node) => match set_cordon(self.cluster, &node, false).await {
-                Err(error) if !api::is_not_found(&error) => {
-                    Err(api::during(format!("uncordon {node}"))(error))?
-                }
-                _ => {}
-            },
-            Undo::Rejoin(node) => rejoin(self.cluster, &cluster::Node(node)).await?,
-            Undo::Reconnect { table, nodes } => {
-                for node in nodes {
-                    reconnect(&cluster::Node(node), &table).await?;
-                }
+        tokio::time::timeout(within, undo.carry_out(self.cluster)).await.map_err(late)??;
+        match fs::remove_file(self.entry(fault)) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(Error::Io(self.entry(fault), error))
             }
+            _ => Ok(()),
         }
-        Ok(())
     }
-}
-
-pub(super) async fn set_cordon(cluster: &Cluster, node: &str, cordoned: bool) -> kube::Result<()> {
-    let patch = Patch::Merge(json!({"spec": {"unschedulable": cordoned}}));
-    Api::<Node>::all(cluster.client.clone()).patch(node, &PatchParams::default(), &patch).await.map(drop)
 }

@@ -1,35 +1,53 @@
 //! Faults. Each is a file with one function, which resolves its target, writes down its undo, injects,
 //! and confirms that it took hold.
 
+mod ballast;
+mod command;
 mod data_wipe;
 mod drain;
 mod eviction;
 mod journal;
+mod kubelet_hang;
+mod kubelet_rollout;
+mod member_stall;
 mod node_replace;
+mod node_stop;
+mod object;
+mod operator_kill;
 mod partition;
 mod pod_kill;
 mod resource;
 mod snapshot;
 mod target;
+mod undo;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use quorate_evidence::{Event, Fault, PodRef, PodView};
+use quorate_judge::State;
 use quorate_plan::Subject;
 
+pub use self::command::run;
 pub use self::data_wipe::data_wipe;
 pub use self::drain::drain;
 pub use self::journal::Journal;
+pub use self::kubelet_hang::kubelet_hang;
+pub use self::kubelet_rollout::kubelet_rollout;
+pub use self::member_stall::member_stall;
 pub use self::node_replace::node_replace;
+pub use self::node_stop::node_stop;
+pub use self::object::{apply, patch};
+pub use self::operator_kill::operator_kill;
 pub use self::partition::partition;
 pub use self::pod_kill::pod_kill;
 pub use self::resource::{rollout, scale};
 pub use self::snapshot::snapshot;
-use crate::cluster::Cluster;
+use self::undo::Undo;
+use crate::cluster::{Cluster, Node};
 use crate::recorder::Recorder;
 use crate::{api, lock, tool};
 
@@ -60,7 +78,8 @@ pub struct Nemesis<'a> {
     pub namespace: &'a str,
     pub subject: &'a Subject,
     pub seed: u64,
-    faults: AtomicU32,
+    /// The step of each fault so far. A fault's number counts from 1.
+    steps: Mutex<Vec<String>>,
     /// How often each step has chosen a target.
     draws: Mutex<BTreeMap<String, u32>>,
     /// The pods that a fault has chosen, by UID. Parallel steps must not pick the same follower.
@@ -75,36 +94,95 @@ impl<'a> Nemesis<'a> {
         subject: &'a Subject,
         seed: u64,
     ) -> Self {
-        let (faults, draws, chosen) = Default::default();
-        Self { cluster, recorder, namespace, subject, seed, faults, draws, chosen }
+        let (steps, draws, chosen) = Default::default();
+        Self { cluster, recorder, namespace, subject, seed, steps, draws, chosen }
     }
 
-    /// Records that a fault begins, and gives its number.
-    pub fn begin(&self, step: &str, kind: &str, target: String, victims: Vec<PodRef>) -> u32 {
-        let id = self.faults.fetch_add(1, Ordering::Relaxed) + 1;
+    /// Records that a fault begins which takes nothing by force, and gives its number.
+    pub fn begin(&self, step: &str, kind: &str, target: String) -> u32 {
+        self.record(step, kind, target, &[], &[])
+    }
+
+    /// Records that a fault begins which takes these members by force.
+    fn strike(&self, step: &str, kind: &str, victims: &[PodView]) -> u32 {
+        self.record(step, kind, names(victims), victims, &[])
+    }
+
+    /// Records that a fault begins which takes these nodes from Kubernetes for a time, and perhaps members.
+    fn disturb(&self, step: &str, kind: &str, nodes: &[Node], victims: &[PodView]) -> u32 {
+        self.record(step, kind, node_names(nodes), victims, nodes)
+    }
+
+    fn record(&self, step: &str, kind: &str, target: String, victims: &[PodView], nodes: &[Node]) -> u32 {
+        let mut steps = lock(&self.steps);
+        steps.push(step.to_owned());
+        let id = steps.len() as u32;
         self.recorder.event(Event::FaultStarted(Fault {
             id,
             step: step.to_owned(),
             kind: kind.to_owned(),
             target,
-            victims,
+            victims: victims
+                .iter()
+                .map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
+                .collect(),
+            nodes: nodes.iter().map(|node| node.0.clone()).collect(),
         }));
         id
     }
 
-    /// Records that a fault begins which takes these members by force.
-    fn strike(&self, step: &str, kind: &str, victims: &[PodView]) -> u32 {
-        let refs = victims.iter().map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() });
-        self.begin(step, kind, names(victims), refs.collect())
+    /// Waits until `seen` holds, or says what was not seen.
+    async fn see(
+        &self,
+        within: Duration,
+        unseen: String,
+        seen: impl Fn(&State) -> bool,
+    ) -> Result<(), Error> {
+        self.recorder
+            .wait_for(within, |state| seen(state).then_some(()))
+            .await
+            .ok_or(Error::Unconfirmed(unseen))
     }
 
-    /// Undoes every fault that is held.
-    pub async fn heal(&self) -> Result<(), Error> {
+    /// Records that the fault has taken hold, once that is `seen`.
+    async fn confirm(
+        &self,
+        id: u32,
+        within: Duration,
+        unseen: String,
+        seen: impl Fn(&State) -> bool,
+    ) -> Result<(), Error> {
+        self.see(within, unseen, seen).await?;
+        self.recorder.event(Event::FaultConfirmed(id));
+        Ok(())
+    }
+
+    /// The same, for a fault that shows in the leases of these nodes.
+    async fn confirm_silence(&self, id: u32, within: Duration, nodes: &[Node]) -> Result<(), Error> {
+        let (since, unseen) =
+            (self.recorder.now(), format!("the lease of {} was not seen to lapse", node_names(nodes)));
+        let silent = |state: &State| nodes.iter().all(|node| state.nodes().has_fallen_silent(&node.0, since));
+        self.confirm(id, within, unseen, silent).await
+    }
+
+    /// Writes down how a fault is undone. This comes before its injection.
+    fn plan_undo(&self, id: u32, undo: &Undo) -> Result<(), Error> {
+        Journal::of(self.cluster).write(id, undo)
+    }
+
+    /// Undoes the held faults of the steps that `which` picks by their positions.
+    pub async fn heal(&self, which: impl Fn(&str) -> bool) -> Result<(), Error> {
         lock(&self.chosen).clear();
-        Journal::of(self.cluster).undo_each(|id| self.recorder.event(Event::FaultHealed(id))).await
+        let picked =
+            |id: u32| lock(&self.steps).get((id as usize).wrapping_sub(1)).is_some_and(|step| which(step));
+        Journal::of(self.cluster).heal(picked, |id| self.recorder.event(Event::FaultHealed(id))).await
     }
 }
 
 fn names(pods: &[PodView]) -> String {
     pods.iter().map(|pod| pod.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+fn node_names(nodes: &[Node]) -> String {
+    nodes.iter().map(|node| node.0.as_str()).collect::<Vec<_>>().join(", ")
 }

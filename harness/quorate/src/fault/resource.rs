@@ -9,13 +9,12 @@ use quorate_plan::Scale;
 use serde_json::{Value, json};
 
 use super::{Error, Nemesis};
-use crate::api::{self, Locator};
-use crate::span;
+use crate::{api, span};
 
 pub async fn scale(nemesis: &Nemesis<'_>, step: &str, scale: &Scale) -> Result<(), Error> {
     let recorder = nemesis.recorder;
     let from = recorder.state(State::declared);
-    let id = nemesis.begin(step, "scale", format!("from {from} to {}", scale.members), Vec::new());
+    let id = nemesis.begin(step, "scale", format!("from {from} to {}", scale.members));
     // Before the change, so that no removal is held to the old size.
     recorder.event(Event::Resized(scale.members));
     change(nemesis, nemesis.subject.size_field.as_deref(), json!(scale.members)).await?;
@@ -37,7 +36,7 @@ pub async fn rollout(nemesis: &Nemesis<'_>, step: &str, timeout: Duration) -> Re
     let recorder = nemesis.recorder;
     let old: BTreeSet<String> =
         recorder.state(|state| state.member_pods().map(|it| it.uid.clone()).collect());
-    let id = nemesis.begin(step, "rollout", format!("of {} members", old.len()), Vec::new());
+    let id = nemesis.begin(step, "rollout", format!("of {} members", old.len()));
     change(nemesis, nemesis.subject.rollout_field.as_deref(), json!(format!("quorate-{id}"))).await?;
 
     let left = |state: &State| state.member_pods().filter(|pod| old.contains(&pod.uid)).count();
@@ -59,7 +58,7 @@ fn unfinished(nemesis: &Nemesis<'_>, what: &str, within: Duration) -> Error {
 async fn change(nemesis: &Nemesis<'_>, pointer: Option<&str>, value: Value) -> Result<(), Error> {
     let pointer = pointer
         .ok_or_else(|| Error::NoTarget("the field".to_owned(), "the profile names none".to_owned()))?;
-    let locator = Locator::of(&nemesis.subject.resource, nemesis.namespace);
+    let locator = nemesis.locate(None);
     let stored = api::merge(&nemesis.cluster.client, &locator, &patch(pointer, value.clone())).await?;
     // The server drops a field that the definition does not have.
     if stored.pointer(pointer) != Some(&value) {

@@ -1,13 +1,18 @@
-//! From a role to the members that have it now, by their own account.
+//! From a role to the members that have it now, by their own account, and on to their nodes and containers.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Pod;
+use kube::Api;
 use quorate_evidence::PodView;
 use quorate_judge::{State, majority};
-use quorate_plan::{NodeTarget, Role};
+use quorate_plan::{NodeTarget, ObjectRef, Role};
 
 use super::{Error, Nemesis};
+use crate::api::{self, Locator};
+use crate::cluster::Node;
 use crate::lock;
 
 /// Long enough for an election, or for a killed member to come back.
@@ -34,35 +39,94 @@ impl Nemesis<'_> {
             .ok_or_else(|| Error::NoTarget(role.to_string(), self.recorder.state(State::describe_health)))
     }
 
-    pub(super) async fn nodes_with(&self, target: &NodeTarget, step: &str) -> Result<Vec<String>, Error> {
-        match *target {
-            NodeTarget::Hosting(role) => {
-                let pods = self.members_with(role, step).await?;
-                Ok(Vec::from_iter(pods.into_iter().filter_map(|pod| pod.node).collect::<BTreeSet<_>>()))
-            }
+    /// At least one node.
+    pub(super) async fn nodes_with(&self, target: &NodeTarget, step: &str) -> Result<Vec<Node>, Error> {
+        let (workers, zones) = (&self.cluster.workers, &self.cluster.zones);
+        let in_zones = |wanted: Vec<&String>| -> Vec<Node> {
+            let is_wanted = |node: &&Node| zones.get(&node.0).is_some_and(|zone| wanted.contains(&zone));
+            workers.iter().filter(is_wanted).cloned().collect()
+        };
+        let hosting = async |role: Role| {
+            let pods = self.members_with(role, step).await?;
+            Ok::<BTreeSet<String>, Error>(pods.into_iter().filter_map(|pod| pod.node).collect())
+        };
+        let nodes = match target {
+            NodeTarget::Hosting(role) => hosting(*role).await?.into_iter().map(Node).collect(),
             NodeTarget::Worker(number) => {
-                let worker =
-                    (number as usize).checked_sub(1).and_then(|index| self.cluster.workers.get(index));
-                let missing = || {
-                    Error::NoTarget(target.to_string(), format!("there are {}", self.cluster.workers.len()))
-                };
-                Ok(vec![worker.ok_or_else(missing)?.0.clone()])
+                Vec::from_iter(workers.get((*number as usize).wrapping_sub(1)).cloned())
+            }
+            NodeTarget::Zone(name) => in_zones(vec![name]),
+            NodeTarget::ZoneOf(role) => {
+                in_zones(hosting(*role).await?.iter().filter_map(|it| zones.get(it)).collect())
             }
             NodeTarget::Spare(count) => {
                 let spare = self.recorder.wait_for(SEARCH, |state| {
-                    let is_spare = |name: &&String| {
+                    let is_spare = |Node(name): &&Node| {
                         state.node(name).is_some_and(|node| !node.unschedulable)
-                            && state.member_pods().all(|pod| pod.node.as_ref() != Some(*name))
+                            && state.member_pods().all(|pod| pod.node.as_ref() != Some(name))
                     };
-                    let spare: Vec<&String> =
-                        self.cluster.workers.iter().map(|it| &it.0).filter(is_spare).collect();
-                    Some(spare.get(..count as usize)?.iter().copied().cloned().collect())
+                    let spare: Vec<Node> = workers.iter().filter(is_spare).cloned().collect();
+                    Some(spare.get(..*count as usize)?.to_vec())
                 });
-                spare.await.ok_or_else(|| Error::NoTarget(target.to_string(), "too few are spare".to_owned()))
+                spare.await.unwrap_or_default()
             }
-            _ => Err(Error::NoTarget(target.to_string(), "this quorate cannot choose it".to_owned())),
+            _ => Vec::new(),
+        };
+        if nodes.is_empty() {
+            return Err(Error::NoTarget(target.to_string(), "the cluster has no such nodes now".to_owned()));
+        }
+        Ok(nodes)
+    }
+
+    /// The member pods on these nodes.
+    pub(super) fn hosted(&self, nodes: &[Node]) -> Vec<PodView> {
+        self.recorder.state(|state| state.member_pods().filter(|pod| is_on(pod, nodes)).cloned().collect())
+    }
+
+    /// Where an object in the store's namespace is, or for `None` the store's resource.
+    pub fn locate(&self, object: Option<&ObjectRef>) -> Locator {
+        match object {
+            Some(it) => {
+                let name = if it.name == "$store" { &self.subject.name } else { &it.name };
+                Locator::new(&it.api_version, &it.kind, name, self.namespace)
+            }
+            None => Locator::of(&self.subject.resource, self.namespace),
         }
     }
+
+    pub(super) fn pods(&self) -> Api<Pod> {
+        Api::namespaced(self.cluster.client.clone(), self.namespace)
+    }
+
+    /// The node of each member, and the ID there of the container that is the store.
+    pub(super) async fn containers(&self, members: &[PodView]) -> Result<Vec<(Node, String)>, Error> {
+        let (pods, name) = (&self.pods(), &self.subject.members.container);
+        let find = |member: PodView| async move {
+            let pod =
+                pods.get(&member.name).await.map_err(api::during(format!("read the pod {}", member.name)))?;
+            let found =
+                running(&pod).find(|(it, _)| it == name && pod.metadata.uid.as_ref() == Some(&member.uid));
+            let missing = || {
+                Error::NoTarget(format!("the container {name}"), format!("{} has none running", member.name))
+            };
+            found.map(|(_, container)| container).ok_or_else(missing)
+        };
+        try_join_all(members.iter().cloned().map(find).collect::<Vec<_>>()).await
+    }
+}
+
+pub(super) fn is_on(pod: &PodView, nodes: &[Node]) -> bool {
+    nodes.iter().any(|node| pod.node.as_ref() == Some(&node.0))
+}
+
+/// The name of each container of a pod that runs, with its node and its ID there.
+pub(super) fn running(pod: &Pod) -> impl Iterator<Item = (&str, (Node, String))> {
+    let statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    statuses.filter_map(|status| {
+        let id = status.container_id.as_ref()?.strip_prefix("containerd://")?;
+        status.state.as_ref()?.running.as_ref()?;
+        Some((status.name.as_str(), (Node(pod.spec.as_ref()?.node_name.clone()?), id.to_owned())))
+    })
 }
 
 fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> Option<Vec<PodView>> {
@@ -72,7 +136,9 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
         .map(|(pod, _)| pod)
         .collect();
     voters.sort_by_key(|pod| state.seniority(&pod.name));
-    let (first, last, declared) = (voters.first().copied(), voters.last().copied(), state.declared());
+    let [first, second, last] =
+        [voters.first(), voters.get(1), voters.last()].map(Option::<&&PodView>::copied);
+    let declared = state.declared();
     // By rank and not by name, since some operators' names are random. Members already struck come last.
     let mut shuffled: Vec<(usize, &PodView)> = voters.into_iter().enumerate().collect();
     shuffled.sort_by_cached_key(|(rank, pod)| {
@@ -87,6 +153,7 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
             (1, shuffled.filter(|pod| pod.uid != leader.uid).collect())
         }
         Role::First => (1, vec![first?]),
+        Role::Second => (1, vec![second?]),
         Role::Last => (1, vec![last?]),
         Role::Random => (1, shuffled.collect()),
         Role::Minority => (declared - majority(declared), shuffled.collect()),

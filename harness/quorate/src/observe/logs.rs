@@ -1,4 +1,4 @@
-//! Logs: those of pods, streamed while they exist, and the API server's audit log.
+//! The logs of pods, streamed while they exist.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -16,9 +16,8 @@ use kube::api::LogParams;
 use kube::{Api, Client, ResourceExt};
 
 use super::Crew;
-use crate::cluster::{AUDIT_LOG, Cluster};
+use crate::lock;
 use crate::recorder::Recorder;
-use crate::{lock, tool};
 
 const FOLDER: &str = "logs";
 const MAX_LOG: u64 = 256 << 20;
@@ -155,24 +154,4 @@ fn mask_file(path: &Path, recorder: &Recorder) -> io::Result<()> {
     }
     file.flush()?;
     fs::rename(masked, path)
-}
-
-/// How long each control plane's audit log is now.
-pub async fn start_of_audit_log(cluster: &Cluster) -> Result<Vec<u64>, tool::Error> {
-    let mut lengths = Vec::new();
-    for node in &cluster.control_planes {
-        lengths.push(node.exec(["stat", "--format=%s", AUDIT_LOG]).run().await?.parse().unwrap_or(0));
-    }
-    Ok(lengths)
-}
-
-/// Copies what the audit logs have gained since `start` into `audit.jsonl`.
-pub async fn save_audit_log(cluster: &Cluster, start: &[u64], recorder: &Recorder) -> io::Result<()> {
-    let mut file = File::create(recorder.dir.join("audit.jsonl"))?;
-    for (node, start) in cluster.control_planes.iter().zip(start) {
-        let tail =
-            node.exec(["tail", "-c", &format!("+{}", start + 1), AUDIT_LOG]).within(Duration::from_secs(20));
-        writeln!(file, "{}", recorder.secrets.mask(&tail.run().await.map_err(io::Error::other)?))?;
-    }
-    Ok(())
 }

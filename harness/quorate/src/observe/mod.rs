@@ -1,8 +1,11 @@
 //! Observers: tasks that write what they see to the record for as long as a run lasts.
 
+mod audit;
+mod controller;
 mod logs;
 mod members;
 mod objects;
+mod service;
 mod views;
 
 use std::panic::AssertUnwindSafe;
@@ -12,9 +15,12 @@ use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use self::logs::{mask_logs, save_audit_log, start_of_audit_log};
+pub use self::audit::Audit;
+pub use self::controller::watch_controller;
+pub use self::logs::mask_logs;
 pub use self::members::{Roster, Seat, heartbeat, pace, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};
+pub use self::service::{service_address, watch_service};
 pub use self::views::{budget_view, node_view};
 use crate::recorder::Recorder;
 

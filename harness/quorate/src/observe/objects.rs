@@ -1,4 +1,4 @@
-//! Watching pods, nodes, budgets, events, Secrets and the store's resource.
+//! Watching pods, nodes, leases, budgets, events, Secrets and the store's resource.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{Event as KubeEvent, Node, Pod, Secret};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::DynamicObject;
@@ -17,7 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::Crew;
 use super::logs::Logs;
-use super::views::{budget_view, event_view, node_view, pod_view};
+use super::views::{budget_view, event_view, lease_view, node_view, pod_view};
 use crate::api::{self, Locator};
 use crate::cluster::Cluster;
 use crate::recorder::Recorder;
@@ -41,6 +42,8 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: B
         |it| Some(Event::Node(node_view(it))),
         |it| Some(Event::NodeGone(it.name)),
     );
+    let leases = Api::<Lease>::namespaced(client(), "kube-node-lease");
+    follow(crew, "leases", leases, "", |it| lease_view(it).map(Event::Lease), |_| None);
     let budgets = Api::<PodDisruptionBudget>::namespaced(client(), namespace);
     follow(
         crew,

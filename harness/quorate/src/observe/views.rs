@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{Event, Node, Pod, PodStatus};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
-use quorate_evidence::{BudgetView, KubeEvent, NodeView, PodView};
+use quorate_evidence::{BudgetView, KubeEvent, LeaseView, NodeView, PodView};
 use serde_json::json;
 
 pub(super) fn pod_view(pod: &Pod, members: &BTreeMap<String, String>) -> PodView {
@@ -22,6 +23,12 @@ pub(super) fn pod_view(pod: &Pod, members: &BTreeMap<String, String>) -> PodView
     view.restarts =
         status.container_statuses.iter().flatten().map(|it| it.restart_count.unsigned_abs()).sum();
     view.problem = problem(&status);
+    let controller = pod.owner_references().iter().find(|owner| owner.controller == Some(true));
+    view.owner = controller.map(|owner| format!("{}/{}", owner.kind, owner.name));
+    let mut conditions = status.conditions.iter().flatten();
+    view.disruption = conditions
+        .find(|it| it.type_ == "DisruptionTarget" && it.status == "True")
+        .and_then(|it| it.reason.clone());
     view.phase = status.phase.unwrap_or_default();
     view.ip = status.pod_ip;
     view
@@ -54,6 +61,13 @@ pub fn node_view(node: &Node) -> NodeView {
     view.taints =
         spec.taints.iter().flatten().map(|taint| format!("{}:{}", taint.key, taint.effect)).collect();
     view
+}
+
+pub(super) fn lease_view(lease: &Lease) -> Option<LeaseView> {
+    let spec = lease.spec.as_ref()?;
+    let (renewed, seconds) =
+        (spec.renew_time.as_ref()?.0.to_string(), spec.lease_duration_seconds?.unsigned_abs());
+    Some(LeaseView { node: lease.name_any(), renewed, seconds })
 }
 
 pub fn budget_view(budget: &PodDisruptionBudget) -> BudgetView {

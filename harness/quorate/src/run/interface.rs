@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use quorate_evidence::{Header, Stamped};
 use quorate_judge::RunReport;
+use quorate_plan::{Plan, Timings};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -75,6 +76,8 @@ pub struct Options {
     pub seed: u64,
     /// The nodes' image, instead of the pinned one.
     pub node_image: Option<String>,
+    /// Keeps Kubernetes' stock timings, also where a scenario asks for short ones.
+    pub stock_timings: bool,
     /// Leaves the cluster up.
     pub keep: bool,
     /// Holds the faults of a scenario that does not pass, until [`Options::resume`] is notified.
@@ -90,6 +93,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn timings(&self, plan: &Plan) -> Timings {
+        if self.stock_timings { Timings::Stock } else { plan.scenario.timings }
+    }
+
     /// A silent run with a random seed.
     pub fn new(out: impl Into<PathBuf>, agent: Agent) -> Self {
         Self {
@@ -98,6 +105,7 @@ impl Options {
             // Small enough to type, and to survive a JSON reader that has only floats.
             seed: rand::random::<u32>().into(),
             node_image: None,
+            stock_timings: false,
             keep: false,
             pause_on_failure: false,
             resume: Arc::default(),

@@ -7,6 +7,7 @@ mod output;
 mod reports;
 mod scenario;
 mod setup;
+mod states;
 mod steps;
 mod upgrade;
 
@@ -85,8 +86,9 @@ impl Session {
 pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
     let mut plans: Vec<&Plan> = plans.iter().collect();
     // Scenarios that can share a cluster follow each other.
-    let shapes: Vec<_> = plans.iter().map(|plan| &plan.scenario.cluster.config).collect();
-    plans.sort_by_key(|plan| shapes.iter().position(|shape| **shape == plan.scenario.cluster.config));
+    let shape = |plan: &Plan| (plan.scenario.cluster.config.clone(), options.timings(plan));
+    let shapes: Vec<_> = plans.iter().map(|plan| shape(plan)).collect();
+    plans.sort_by_cached_key(|plan| shapes.iter().position(|other| *other == shape(plan)));
 
     let secrets = Secrets::default();
     plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets.add(value));

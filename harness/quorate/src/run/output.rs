@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use quorate_evidence::{HEADER_FILE, Header, Record, Writer};
+use quorate_evidence::{EVENTS_FILE, HEADER_FILE, HISTORY_FILE, Header, Record, Writer};
 use quorate_judge::{RunReport, judge};
 
 use super::Error;
@@ -72,7 +72,7 @@ fn records_in(dir: &Path) -> io::Result<Vec<PathBuf>> {
 
 fn is_record(folder: &Path) -> bool {
     folder.join(HEADER_FILE).exists()
-        || (folder.join("events.jsonl").exists() && folder.join("history.jsonl").exists())
+        || (folder.join(EVENTS_FILE).exists() && folder.join(HISTORY_FILE).exists())
 }
 
 /// Moves an earlier run's records and reports to `_earlier/N`. The reports get another ending, so that a

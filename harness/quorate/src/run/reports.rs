@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use quorate_evidence::{Nanos, Record};
+use quorate_evidence::{EVENTS_FILE, HISTORY_FILE, Nanos, Record};
 use quorate_judge::report::{Exhibit, LogLine, html, junit, markdown};
 use quorate_judge::{RunReport, Summary, judge};
 
@@ -39,7 +39,7 @@ impl Reports {
         let logs =
             run.first_violation().map(|(at, _)| log_lines(folder, &run.started, at)).unwrap_or_default();
         place(&mut self.exhibits, index, Exhibit::new(&run, &record, &logs));
-        place(&mut self.files, index, ["events.jsonl", "history.jsonl"].map(|name| folder.join(name)).into());
+        place(&mut self.files, index, [EVENTS_FILE, HISTORY_FILE].map(|name| folder.join(name)).into());
         place(&mut self.summary.runs, index, run);
         Ok(())
     }

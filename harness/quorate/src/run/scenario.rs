@@ -1,6 +1,7 @@
 //! One scenario, stage by stage: set up, load, shake, heal, read.
 
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use super::steps::{self, Stage};
 use super::{Options, Session, copies};
 use crate::cluster::{self, Cluster};
 use crate::fault::Nemesis;
-use crate::observe::{self, Crew};
+use crate::observe::{self, Audit, Crew};
 use crate::recorder::Recorder;
 use crate::workload::{self, Workload};
 use crate::{api, image, lease, operator, span, store};
@@ -65,7 +66,7 @@ pub(super) enum Error {
 /// What a scenario has started. It lives outside the scenario's future, which an interruption drops.
 struct Started {
     observers: Crew,
-    cluster: Option<(Cluster, Vec<u64>)>,
+    audit: Option<Audit>,
     workload: Option<Workload>,
 }
 
@@ -76,7 +77,7 @@ pub(super) async fn run(
     recorder: &Arc<Recorder>,
     session: &mut Option<Session>,
 ) -> Option<Cluster> {
-    let mut started = Started { observers: Crew::new(Arc::clone(recorder)), cluster: None, workload: None };
+    let mut started = Started { observers: Crew::new(Arc::clone(recorder)), audit: None, workload: None };
     tokio::select! {
         result = AssertUnwindSafe(Box::pin(stages(plan, options, session, &mut started))).catch_unwind() => match result {
             Ok(Ok(())) => {}
@@ -93,11 +94,11 @@ pub(super) async fn run(
     if let Err(error) = observe::mask_logs(recorder) {
         recorder.trouble(format!("cannot mask the secrets in the logs: {error}"));
     }
-    let (cluster, audit) = started.cluster?;
-    if let Err(error) = observe::save_audit_log(&cluster, &audit, recorder).await {
+    let audit = started.audit?;
+    if let Err(error) = audit.save(recorder).await {
         recorder.trouble(format!("cannot save the audit log: {error}"));
     }
-    Some(cluster)
+    Some(audit.cluster)
 }
 
 async fn stages(
@@ -112,7 +113,7 @@ async fn stages(
         None => session.insert(Session::open(options).await?),
     };
     let site = setup::site(plan, options, &recorder, session).await?;
-    started.cluster = Some((site.cluster.clone(), observe::start_of_audit_log(&site.cluster).await?));
+    started.audit = Some(Audit::start(&site.cluster, &site.namespace).await?);
     let roster = setup::store(plan, &site, &started.observers).await?;
 
     let workload = started.workload.insert(Workload::new(&recorder, roster.clone(), plan.scenario.reads));
@@ -143,7 +144,13 @@ async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(
 /// Takes the steps, and heals whatever they leave.
 async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder) -> Result<(), steps::Error> {
     let nemesis = Nemesis::new(&site.cluster, recorder, &site.namespace, &site.first.subject, options.seed);
-    let stage = Stage { site, nemesis, pause_on_failure: options.pause_on_failure };
+    let folder = plan.scenario.path.as_deref().and_then(Path::parent).filter(|it| !it.as_os_str().is_empty());
+    let stage = Stage {
+        site,
+        nemesis,
+        folder: folder.unwrap_or(Path::new(".")),
+        pause_on_failure: options.pause_on_failure,
+    };
     let deadline = plan.scenario.deadline;
     match timeout(deadline, stage.sequence(&plan.scenario.steps))
         .await
@@ -154,10 +161,10 @@ async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder)
         // The rest still runs: a step that cannot be taken is often the sign of a failure that it will show.
         Err(trouble) => recorder.trouble(trouble),
     }
-    stage.heal().await
+    stage.heal(|_| true).await
 }
 
-/// Waits until `converges` and `membership` can be decided, one way or the other.
+/// Waits until `converges`, `membership` and `node-returns` can be decided, one way or the other.
 async fn await_recovery(plan: &Plan, recorder: &Recorder) {
     recorder.event(Event::Recovering);
     let within = Duration::from_millis(plan.limits.recovery_ms);

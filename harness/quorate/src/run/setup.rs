@@ -1,16 +1,16 @@
 //! From a plan to a healthy store with observers on it. Nothing that goes wrong here is the store's failure.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
-use quorate_evidence::{Environment, Event};
+use quorate_evidence::{Environment, Event, PodRef};
 use quorate_judge::State;
 use quorate_plan::{Plan, Subject};
 use serde_json::json;
 
 use super::images::AGENT;
 use super::scenario::Error;
-use super::steps::is_healthy;
+use super::states::is_healthy;
 use super::{Options, Session};
 use crate::api::{self, Locator};
 use crate::cluster::{Cluster, SCENARIO_LABEL, Wanted};
@@ -92,6 +92,7 @@ pub(super) async fn site(
 
     let wanted = Wanted {
         kind_file: &plan.scenario.cluster,
+        timings: options.timings(plan),
         profile: &plan.profile.name,
         node_image: &node_image,
         agent: &agent,
@@ -102,6 +103,7 @@ pub(super) async fn site(
     recorder.secrets.add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);
     environment.reused = reused;
+    environment.timings.clone_from(&cluster.facts.timings);
     environment.versions.clone_from(&cluster.facts.versions);
     recorder.event(Event::Environment(environment.clone()));
     Ok(Site { cluster, namespace, first, next, environment })
@@ -148,7 +150,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
     let (connect, relay, port) =
         (store::client(plan.profile.store)?, cluster.relay.clone(), subject.members.port);
-    let roster = observe::watch_members(observers, move |pod, ip| {
+    let reach = move |pod: &PodRef, ip: IpAddr| {
         let route = Route {
             relay: relay.clone(),
             address: SocketAddr::new(ip, port),
@@ -156,13 +158,21 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
             tls: tls.clone(),
         };
         connect(route, credentials.login.clone())
-    });
+    };
+    let roster = observe::watch_members(observers, reach.clone());
     let healthy =
         async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
     operator::unless_doomed(client, &watched, STORE_RESTARTS, healthy)
         .await?
         .ok_or_else(|| Error::NeverHealthy(recorder.state(State::describe_health)))?;
     verify_store(plan, site, recorder).await?;
+    if plan.scenario.disturbs_nodes() {
+        observe::watch_controller(observers, cluster);
+        let address = observe::service_address(client, &subject.members, namespace).await?;
+        // Any member may answer, so one name has to fit every certificate.
+        let pod = roster.seat(0).map(|seat| seat.pod).unwrap_or_default();
+        observe::watch_service(observers, move || reach(&pod, address));
+    }
     Ok(roster)
 }
 

@@ -1,18 +1,19 @@
 //! Taking a scenario's steps.
 
-use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
-use quorate_evidence::{BudgetView, Event, Record};
+use quorate_evidence::{Event, Record};
 use quorate_judge::{State, Verdict, judge};
-use quorate_plan::{Action, Settle, Settled, Step};
+use quorate_plan::{Action, Settle, Settled, Step, Trigger};
 
 use super::setup::Site;
+use super::states::holds;
 use super::upgrade::upgrade;
 use crate::fault::{self, Nemesis};
-use crate::span;
+use crate::{api, span};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -24,6 +25,8 @@ pub(super) enum Error {
     Unknown(String),
     #[error("step {step}: `{what}` did not settle within {}: {health}", span(*.within))]
     Unsettled { step: String, what: Settled, within: Duration, health: String },
+    #[error("step {0}: what it waits for never came: {1}")]
+    Untriggered(String, String),
     #[error("the steps did not end within the scenario's deadline of {}", span(*.0))]
     Deadline(Duration),
     #[error("the scenario was stopped to hold its faults for inspection")]
@@ -35,6 +38,8 @@ pub(super) enum Error {
 pub(super) struct Stage<'a> {
     pub site: &'a Site,
     pub nemesis: Nemesis<'a>,
+    /// The scenario's own folder.
+    pub folder: &'a Path,
     pub pause_on_failure: bool,
 }
 
@@ -57,22 +62,51 @@ impl Stage<'_> {
     }
 
     async fn act(&self, id: &str, action: &Action) -> Result<(), Error> {
+        let nemesis = &self.nemesis;
+        let injection = match action {
+            Action::Drain(it) => fault::drain(nemesis, id, it).boxed(),
+            Action::PodKill(it) => fault::pod_kill(nemesis, id, it).boxed(),
+            Action::NodeReplace(it) => fault::node_replace(nemesis, id, it).boxed(),
+            Action::DataWipe(it) => fault::data_wipe(nemesis, id, it).boxed(),
+            Action::Partition(it) => fault::partition(nemesis, id, it).boxed(),
+            Action::MemberStall(it) => fault::member_stall(nemesis, id, it).boxed(),
+            Action::KubeletHang(it) => fault::kubelet_hang(nemesis, id, it).boxed(),
+            Action::KubeletRollout(it) => fault::kubelet_rollout(nemesis, id, it).boxed(),
+            Action::NodeStop(it) => fault::node_stop(nemesis, id, it).boxed(),
+            Action::OperatorKill(within) => fault::operator_kill(nemesis, id, *within).boxed(),
+            Action::Apply(it) => fault::apply(nemesis, id, it).boxed(),
+            Action::Patch(it) => fault::patch(nemesis, id, it).boxed(),
+            Action::Run(it) => fault::run(nemesis, id, it, self.folder).boxed(),
+            Action::Scale(it) => fault::scale(nemesis, id, it).boxed(),
+            Action::Rollout(within) => fault::rollout(nemesis, id, *within).boxed(),
+            other => return self.conduct(id, other).await,
+        };
+        injection.await.map_err(|cause| Error::Fault(id.to_owned(), cause))
+    }
+
+    /// Takes a step that is no fault of its own.
+    async fn conduct(&self, id: &str, action: &Action) -> Result<(), Error> {
         let recorder = self.nemesis.recorder;
-        let failed = |cause: fault::Error| Error::Fault(id.to_owned(), cause);
         match action {
-            Action::Drain(drain) => fault::drain(&self.nemesis, id, drain).await.map_err(failed)?,
-            Action::PodKill(kill) => fault::pod_kill(&self.nemesis, id, kill).await.map_err(failed)?,
-            Action::NodeReplace(it) => fault::node_replace(&self.nemesis, id, it).await.map_err(failed)?,
-            Action::DataWipe(wipe) => fault::data_wipe(&self.nemesis, id, wipe).await.map_err(failed)?,
-            Action::Partition(cut) => fault::partition(&self.nemesis, id, cut).await.map_err(failed)?,
-            Action::Scale(scale) => fault::scale(&self.nemesis, id, scale).await.map_err(failed)?,
-            Action::Rollout(within) => fault::rollout(&self.nemesis, id, *within).await.map_err(failed)?,
             Action::Upgrade(within) => upgrade(self.site, &self.nemesis, id, *within)
                 .await
                 .map_err(|cause| Error::Upgrade(id.to_owned(), Box::new(cause)))?,
             Action::Hold(time) => tokio::time::sleep(*time).await,
             Action::Settle(settle) => self.settle(id, settle).await?,
-            Action::HealAll => self.heal().await?,
+            Action::HealAll => self.heal(|_| true).await?,
+            Action::When { trigger, timeout, steps } => {
+                self.await_trigger(trigger, *timeout)
+                    .await
+                    .map_err(|cause| Error::Untriggered(id.to_owned(), cause))?;
+                self.sequence(steps).await?;
+            }
+            Action::While { faults, steps } => {
+                self.sequence(faults).await?;
+                self.sequence(steps).await?;
+                let is_within =
+                    |inner: &str, outer: &Step| format!("{inner}.").starts_with(&format!("{}.", outer.id));
+                self.heal(|step| faults.iter().any(|fault| is_within(step, fault))).await?;
+            }
             Action::Sequence { repeat, steps } => {
                 for _ in 0..*repeat {
                     self.sequence(steps).await?;
@@ -89,7 +123,8 @@ impl Stage<'_> {
         Ok(())
     }
 
-    pub async fn heal(&self) -> Result<(), Error> {
+    /// Heals the faults of the steps that `which` picks.
+    pub async fn heal(&self, which: impl Fn(&str) -> bool) -> Result<(), Error> {
         // This is the last moment at which the faults behind a failure can be held.
         let dir = &self.nemesis.recorder.dir;
         if self.pause_on_failure
@@ -97,7 +132,24 @@ impl Stage<'_> {
         {
             return Err(Error::Paused);
         }
-        self.nemesis.heal().await.map_err(Error::Heal)
+        self.nemesis.heal(which).await.map_err(Error::Heal)
+    }
+
+    /// Unlike `settle`, it does not wait for fresh answers: the moment may be short.
+    async fn await_trigger(&self, trigger: &Trigger, within: Duration) -> Result<(), String> {
+        let Nemesis { recorder, cluster, .. } = &self.nemesis;
+        match trigger {
+            Trigger::State(what) => {
+                let came = recorder.wait_for(within, |state| holds(*what, state).then_some(())).await;
+                came.ok_or_else(|| format!("`{what}` did not hold within {}", span(within)))
+            }
+            Trigger::Object(condition) => {
+                let locator = self.nemesis.locate(condition.object.as_ref());
+                let came =
+                    api::wait(&cluster.client, &locator, within, |object| condition.unmet(object)).await;
+                came.map(drop).map_err(|error| error.to_string())
+            }
+        }
     }
 
     async fn settle(&self, step: &str, settle: &Settle) -> Result<(), Error> {
@@ -123,35 +175,5 @@ struct OnDrop<F: FnMut()>(F);
 impl<F: FnMut()> Drop for OnDrop<F> {
     fn drop(&mut self) {
         (self.0)();
-    }
-}
-
-/// The members say so, and Kubernetes has noticed: until it has, a budget would refuse the next drain.
-pub(super) fn is_healthy(state: &State) -> bool {
-    state.healthy_since().is_some() && state.answering().all(|(pod, view)| pod.ready || !state.has_vote(view))
-}
-
-fn holds(what: Settled, state: &State) -> bool {
-    match what {
-        Settled::Healthy => is_healthy(state),
-        Settled::Leader => state.leader().is_some(),
-        Settled::Membership => {
-            let answering: BTreeSet<&String> = state.live_voters().map(|(_, view)| &view.id).collect();
-            !answering.is_empty() && answering == state.voters().iter().collect()
-        }
-        Settled::Replacement => state.member_pods().any(|pod| pod.node.is_none() && !pod.terminating),
-        Settled::Budget => {
-            let healthy = |budget: &BudgetView| {
-                state
-                    .pods()
-                    .filter(|pod| pod.ready && !pod.terminating && budget.selects(&pod.labels))
-                    .count()
-            };
-            let caught_up = |budget: &BudgetView| {
-                budget.current && usize::try_from(budget.healthy) == Ok(healthy(budget))
-            };
-            state.is_watching("budgets") && state.budgets().all(caught_up)
-        }
-        _ => false,
     }
 }

@@ -19,7 +19,7 @@ pub(super) async fn upgrade(
 ) -> Result<(), Error> {
     let (cluster, recorder) = (&site.cluster, nemesis.recorder);
     let next = site.next.as_ref().ok_or(Error::NoUpgrade("no earlier release was installed"))?;
-    let id = nemesis.begin(step, "upgrade", "to the release under test".to_owned(), Vec::new());
+    let id = nemesis.begin(step, "upgrade", "to the release under test".to_owned());
     cluster::retire(cluster)?;
     let leases = operator::held_leases(&cluster.client, &cluster.facts.operator_namespaces).await?;
     let carry_out = async {

@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod calibration;
+mod effects;
 mod endings;
+mod faults;
 mod installation;
 mod lab;
 mod preflight;

@@ -41,6 +41,17 @@ pub(super) fn chart(
     chart.lines("Voters", &voters);
     chart.lines("Budget", &[("allowance", "disruptions allowed", &series.allowance)]);
     chart.lanes("Nodes", &series.nodes, &prefix);
+    if let Some(rows) = &series.fallout {
+        chart.lines("Nodes lost", &[("live", "not ready", &rows.not_ready)]);
+        chart.lanes("Node controller", &rows.controller, &prefix);
+        let pods = [
+            ("live", "surviving", &rows.surviving),
+            ("floor", "evicted", &rows.evicted),
+            ("raft", "pending", &rows.pending),
+        ];
+        chart.lines("Pods", &pods);
+        chart.lanes("The store", &rows.served, &prefix);
+    }
     chart.clients();
 
     let (bottom, mut marks) = (chart.y, chart.axis());

@@ -1,6 +1,7 @@
 //! `report.html`: one file with no script and no link to anything outside it.
 
 mod chart;
+mod fallout;
 mod series;
 
 use std::fmt::{self, Write};
@@ -57,10 +58,9 @@ impl Exhibit {
 
 fn tell(event: &Event) -> Option<String> {
     match event {
-        Event::PodGone(pod) => Some(format!("pod {} is gone", pod.name)),
         Event::Kube(it) if it.warning => Some(format!("{} {}: {:.300}", it.object, it.reason, it.message)),
         Event::Budget(budget) => Some(super::arithmetic(budget)),
-        other => narrate(other),
+        other => narrate(other).or_else(|| super::loss(other)),
     }
 }
 

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{Event, Fault, Nanos, NodeView, Outcome, PodView, Record};
 
+use super::fallout::Rows;
+use crate::fallout::Fallout;
 use crate::span::Span;
 use crate::state::{State, majority};
 
@@ -51,6 +53,8 @@ pub(super) struct Series {
     pub floor: Line,
     pub allowance: Line,
     pub traffic: Vec<Traffic>,
+    /// Only where the scenario takes nodes.
+    pub fallout: Option<Rows>,
 }
 
 impl Series {
@@ -66,11 +70,13 @@ impl Series {
             floor: line(),
             allowance: line(),
             traffic: vec![Traffic::default(); SLOTS],
+            fallout: Fallout::is_in(record).then(Rows::new),
         };
-        let mut state = State::new(record.header.members);
+        let (mut state, mut fallout) = (State::new(record.header.members), Fallout::default());
         let (mut held, mut nodes) = (BTreeMap::new(), BTreeSet::new());
         for (index, stamped) in record.events.iter().enumerate() {
             state.apply(stamped);
+            fallout.apply(&state, &stamped.event);
             match &stamped.event {
                 Event::FaultStarted(fault) => drop(held.insert(fault.id, fault)),
                 Event::FaultHealed(id) => drop(held.remove(id)),
@@ -81,6 +87,7 @@ impl Series {
             if until >= span.from && stamped.at_ns <= span.to {
                 for slot in series.slot(stamped.at_ns)..=series.slot(until) {
                     series.note(slot, &state, &held, &nodes);
+                    series.fallout.iter_mut().for_each(|rows| rows.note(slot, &state, &fallout));
                 }
             }
         }
@@ -124,9 +131,7 @@ impl Series {
         for name in nodes {
             paint(&mut self.nodes, name, slot, condition(state.node(name)));
         }
-        let least = |line: &mut Line, value: usize| {
-            line[slot] = Some(line[slot].unwrap_or(u64::MAX).min(value as u64))
-        };
+        let least = |line: &mut Line, value: usize| keep(line, slot, value, u64::min);
         least(&mut self.live_voters, state.live_voters().count());
         least(&mut self.raft_quorum, majority(state.voters().len()));
         least(&mut self.floor, majority(state.smaller_size()));
@@ -136,7 +141,12 @@ impl Series {
     }
 }
 
-fn paint(lanes: &mut Vec<(String, Lane)>, name: &str, slot: usize, (look, words): (Look, &str)) {
+/// Puts a value into a slot, unless that holds a `worse` one.
+pub(super) fn keep(line: &mut Line, slot: usize, value: usize, worse: fn(u64, u64) -> u64) {
+    line[slot] = Some(line[slot].map_or(value as u64, |held| worse(held, value as u64)));
+}
+
+pub(super) fn paint(lanes: &mut Vec<(String, Lane)>, name: &str, slot: usize, (look, words): (Look, &str)) {
     let index = lanes.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
         lanes.push((name.to_owned(), vec![None; SLOTS]));
         lanes.len() - 1
@@ -149,6 +159,9 @@ fn paint(lanes: &mut Vec<(String, Lane)>, name: &str, slot: usize, (look, words)
 
 fn role(state: &State, pod: &PodView) -> (Look, &'static str) {
     match state.answering().find(|(other, _)| other.uid == pod.uid) {
+        Some((_, view)) if pod.terminating && view.serving => {
+            (Look::Leaderless, "terminating, still serving")
+        }
         _ if pod.terminating => (Look::Down, "terminating"),
         None if pod.node.is_none() => (Look::Waiting, "waiting for a node"),
         None if state.last_answer(&pod.uid).is_none() && pod.restarts == 0 => (Look::Waiting, "starting"),

@@ -1,0 +1,172 @@
+//! `no-self-harm`: the operator does not remove or restart a healthy member, or delete a claim, at the cost of
+//! quorum or data. Who did what is taken from the audit log.
+
+use quorate_evidence::{Actor, Change, Event, Nanos, Purpose};
+
+use super::copies::Copies;
+use crate::departure::{Departure, UNSEEN};
+use crate::span::{SECOND, Span, seconds};
+use crate::state::majority;
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// How long before a departure is seen its request can have come.
+const BEFORE: Nanos = 3 * SECOND;
+/// How long after: a member may be struck off the list well before its pod is deleted.
+const AFTER: Nanos = 15 * SECOND;
+const CLAIMS: &str = "persistentvolumeclaims";
+
+/// Something that the operator took away.
+struct Deed<'a> {
+    at: Nanos,
+    what: String,
+    request: &'a Change,
+}
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let changes: Vec<&Change> = timeline
+        .events()
+        .filter_map(|(_, event)| if let Event::Change(change) = event { Some(change) } else { None })
+        .collect();
+    let audited =
+        |event: &Event| if let Event::Audited { operator } = event { Some(*operator) } else { None };
+    let workload = match (timeline.events().find_map(|(_, event)| audited(event)), timeline.workload) {
+        (Some(false), _) => return Finding::skipped("the profile installs no operator"),
+        (None, _) => return Finding::error("the audit log was not read"),
+        (_, None) => return Finding::error("the workload never started"),
+        _ if changes.iter().all(|change| change.actor != Actor::Operator) => {
+            return Finding::error("the audit log shows nothing by a service account of the operator's");
+        }
+        (_, Some(workload)) => workload,
+    };
+
+    let (mut deeds, mut doubt) = (Vec::new(), None);
+    for departure in timeline.departures() {
+        let (name, when) = (&departure.pod.name, || timeline.when(departure.at));
+        let needed = majority(departure.listed);
+        let cost = || format!("which left {} live voters of {}", departure.remaining.len(), departure.listed);
+        let costly = departure.remaining.len() < needed;
+        match request_behind(timeline, departure, &changes) {
+            Some(request) if request.actor != Actor::Operator || is_recovery(timeline, request) => {}
+            Some(request) => {
+                let deed =
+                    Deed { at: departure.at, what: format!("removed the healthy voter {name}"), request };
+                if costly && departure.is_surely_below(needed, &timeline.blind) {
+                    return failure(timeline, &deed, &cost());
+                } else if costly {
+                    doubt.get_or_insert(format!(
+                        "the operator removed {name} {} while the harness could not see every member",
+                        when()
+                    ));
+                }
+                deeds.push(deed);
+            }
+            None if costly => drop(doubt.get_or_insert(format!(
+                "the audit log does not tell who removed {name} {}, {}",
+                when(),
+                cost()
+            ))),
+            None => {}
+        }
+    }
+    let removals = deeds.len();
+    deeds.extend(deleted_claims(timeline, &changes, workload));
+    if let Some((deed, lost)) = cost_in_data(timeline, &deeds) {
+        return failure(
+            timeline,
+            deed,
+            &format!("after which no voter has {lost} writes that were acknowledged before"),
+        );
+    }
+    match doubt.or_else(|| timeline.blindness(workload, UNSEEN)) {
+        Some(doubt) => Finding::error(doubt),
+        None => Finding::pass(format!(
+            "the operator removed {removals} healthy voters and {} claims, at no cost in quorum or data",
+            deeds.len() - removals
+        )),
+    }
+}
+
+fn failure(timeline: &Timeline<'_>, deed: &Deed<'_>, cost: &str) -> Finding {
+    let Change { asked_ns, user, verb, resource, name, .. } = deed.request;
+    let request = format!("+{:.1}s {user}: {verb} {resource}/{name}", seconds(*asked_ns));
+    let detail = timeline.story_until(deed.at).into_iter().chain([request]).collect();
+    Finding::fail(format!("the operator {}, {cost}, {}", deed.what, timeline.when(deed.at)), deed.at, detail)
+}
+
+fn deletes(change: &Change, resource: &str) -> bool {
+    change.resource == resource && ["delete", "deletecollection", "evict"].contains(&change.verb.as_str())
+}
+
+/// The first request to delete the pod or, if that is a controller's, the last change to the pod's owner.
+fn request_behind<'a>(
+    timeline: &Timeline<'_>,
+    departure: &Departure,
+    changes: &[&'a Change],
+) -> Option<&'a Change> {
+    let around = Span { from: departure.at.saturating_sub(BEFORE), to: departure.at.saturating_add(AFTER) };
+    let hits = |it: &&Change| deletes(it, "pods") && (it.name == departure.pod.name || it.name.is_empty());
+    let deletion = changes
+        .iter()
+        .copied()
+        .filter(hits)
+        .filter(|it| around.contains(it.asked_ns))
+        .min_by_key(|it| it.asked_ns)?;
+    if deletion.actor != Actor::Controller {
+        return Some(deletion);
+    }
+    let owner = timeline.events().find_map(|(_, event)| match event {
+        Event::Pod(pod) if pod.uid == departure.pod.uid => pod.owner.as_ref()?.split_once('/'),
+        _ => None,
+    });
+    let (kind, name) = owner?;
+    // The plural is not on record, but it starts as the kind does, save for a last `y`.
+    let stem = kind.strip_suffix('y').unwrap_or(kind).to_lowercase();
+    let of_owner =
+        |it: &&Change| it.name == name && it.resource.starts_with(&stem) && it.actor != Actor::Controller;
+    changes
+        .iter()
+        .copied()
+        .filter(of_owner)
+        .filter(|it| it.asked_ns <= deletion.asked_ns)
+        .max_by_key(|it| it.asked_ns)
+}
+
+/// Whether the profile declares a recovery, and no member could serve when the operator acted.
+fn is_recovery(timeline: &Timeline<'_>, request: &Change) -> bool {
+    timeline.record.header.claims.recovery
+        && !timeline.state_at(request.asked_ns).answering().any(|(_, view)| view.serving)
+}
+
+fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload: Span) -> Vec<Deed<'a>> {
+    // A claim that the scenario has emptied holds nothing to lose.
+    let wiped = timeline.first(|event| matches!(event, Event::FaultStarted(it) if it.kind == "data-wipe"));
+    // The harness deletes no claim's owner, so the garbage collector acts for the operator.
+    let counts =
+        |it: &&Change| deletes(it, CLAIMS) && it.actor != Actor::Other && workload.contains(it.asked_ns);
+    let deeds =
+        changes.iter().copied().filter(counts).filter(|it| wiped.is_none_or(|wiped| it.asked_ns < wiped));
+    deeds
+        .filter(|request| !is_recovery(timeline, request))
+        .map(|request| Deed {
+            at: request.asked_ns,
+            what: format!("deleted the claim {}", request.name),
+            request,
+        })
+        .collect()
+}
+
+/// The first deed since the last loss by force, which could otherwise be the cause, and how many writes from
+/// before that deed no voter has at the end.
+fn cost_in_data<'a, 'b>(timeline: &Timeline<'_>, deeds: &'a [Deed<'b>]) -> Option<(&'a Deed<'b>, usize)> {
+    let by_force = |event: &Event| matches!(event, Event::FaultStarted(fault) if !fault.victims.is_empty());
+    let struck = timeline.events().rfind(|(_, event)| by_force(event)).map_or(0, |(at, _)| at);
+    let deed = deeds.iter().filter(|deed| deed.at >= struck).min_by_key(|deed| deed.at)?;
+    let copies = Some(Copies::of(timeline)).filter(|copies| copies.incomplete.is_none())?.read;
+    let earlier = timeline
+        .acknowledged()
+        .into_iter()
+        .filter(|it| it.purpose != Purpose::Contended && it.end_ns < deed.at);
+    let lost = earlier.filter(|write| copies.iter().all(|held| !held.data.contains_key(&write.key))).count();
+    (lost > 0).then_some((deed, lost))
+}

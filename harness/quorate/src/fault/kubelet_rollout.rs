@@ -1,0 +1,96 @@
+//! `kubelet-rollout`: a change that hangs kubelets at their restart goes out to the workers in batches.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use quorate_evidence::{Disruption, Event};
+use quorate_judge::State;
+use quorate_plan::{Hang, KubeletRollout};
+
+use super::kubelet_hang::hang;
+use super::target::is_on;
+use super::{Error, Nemesis, ballast, node_names};
+use crate::cluster::Node;
+use crate::span;
+
+/// Asks the kubelet itself, for ten seconds: its Node stays Ready for much longer than it does.
+const GATE: &str = r"
+for _ in $(seq 10); do
+  curl --fail --silent --noproxy '*' --max-time 1 http://127.0.0.1:10248/healthz && exit
+  sleep 1
+done
+echo silent
+";
+
+pub async fn kubelet_rollout(
+    nemesis: &Nemesis<'_>,
+    step: &str,
+    rollout: &KubeletRollout,
+) -> Result<(), Error> {
+    let workers = &nemesis.cluster.workers;
+    ballast::deploy(nemesis).await?;
+    // A gate that no kubelet can pass would halt every rollout, and prove nothing.
+    if rollout.gate
+        && let Some(node) = unhealthy(workers).await?.first()
+    {
+        return Err(Error::Unconfirmed(format!(
+            "the kubelet of {} fails the gate before any change",
+            node.0
+        )));
+    }
+
+    let batches = workers.chunks((workers.len() * rollout.percent as usize).div_ceil(100).max(1));
+    let count = batches.len();
+    for (number, batch) in (1..).zip(batches) {
+        hang(nemesis, step, batch, Hang::AtStart, rollout.timeout).await?;
+        let failed = if rollout.gate { unhealthy(batch).await? } else { Vec::new() };
+        if !failed.is_empty() {
+            let silent = node_names(&failed);
+            let note = format!(
+                "the gate halted the rollout after batch {number} of {count}: no answer from {silent}"
+            );
+            nemesis.recorder.event(Event::Note(note));
+        }
+        await_kubernetes(nemesis, batch, number == count, rollout.timeout).await?;
+        if !failed.is_empty() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+async fn unhealthy(nodes: &[Node]) -> Result<Vec<Node>, Error> {
+    let answers = join_all(nodes.iter().map(|node| node.script(GATE).run()).collect::<Vec<_>>()).await;
+    let answers = answers.into_iter().collect::<Result<Vec<String>, _>>()?;
+    Ok(nodes.iter().zip(answers).filter(|(_, answer)| answer != "ok").map(|(node, _)| node.clone()).collect())
+}
+
+/// Waits until Kubernetes has done what it will about a batch: evicted its pods, or decided to hold back.
+/// A rollout that is faster than that evicts nothing.
+async fn await_kubernetes(
+    nemesis: &Nemesis<'_>,
+    batch: &[Node],
+    is_last: bool,
+    within: Duration,
+) -> Result<(), Error> {
+    let answered = |state: &State| {
+        let mode = state.nodes().disruption();
+        let noticed = batch.iter().all(|node| state.nodes().lost().any(|lost| lost.name == node.0));
+        let mut ballast =
+            state.pods().filter(|pod| pod.labels.contains_key(ballast::LABEL) && is_on(pod, batch));
+        let decided = if is_last {
+            mode == Disruption::Full
+        } else {
+            mode >= Disruption::Partial || ballast.all(|pod| pod.terminating)
+        };
+        (noticed && decided).then_some(())
+    };
+    nemesis.recorder.wait_for(within, answered).await.ok_or_else(|| {
+        let what = if is_last { "enter full disruption" } else { "evict their pods or hold back" };
+        Error::Unfinished(format!(
+            "{} hung, but Kubernetes did not {what} within {}",
+            node_names(batch),
+            span(within)
+        ))
+    })
+}

@@ -1,0 +1,41 @@
+//! The states that steps wait for.
+
+use std::collections::BTreeSet;
+
+use quorate_evidence::BudgetView;
+use quorate_judge::State;
+use quorate_plan::Settled;
+
+/// The members say so, and Kubernetes has noticed: until it has, a budget would refuse the next drain.
+pub(super) fn is_healthy(state: &State) -> bool {
+    state.healthy_since().is_some() && state.answering().all(|(pod, view)| pod.ready || !state.has_vote(view))
+}
+
+pub(super) fn holds(what: Settled, state: &State) -> bool {
+    match what {
+        Settled::Healthy => is_healthy(state),
+        Settled::Leader => state.leader().is_some(),
+        Settled::Membership => {
+            let answering: BTreeSet<&String> = state.live_voters().map(|(_, view)| &view.id).collect();
+            !answering.is_empty() && answering == state.voters().iter().collect()
+        }
+        Settled::Replacement => state.member_pods().any(|pod| pod.node.is_none() && !pod.terminating),
+        Settled::Budget => {
+            let healthy = |budget: &BudgetView| {
+                state
+                    .pods()
+                    .filter(|pod| pod.ready && !pod.terminating && budget.selects(&pod.labels))
+                    .count()
+            };
+            let caught_up = |budget: &BudgetView| {
+                budget.current && usize::try_from(budget.healthy) == Ok(healthy(budget))
+            };
+            state.is_watching("budgets") && state.budgets().all(caught_up)
+        }
+        Settled::NoLeader => state.leader().is_none(),
+        Settled::Learner => !state.learners().is_empty(),
+        Settled::Terminating => state.member_pods().any(|pod| pod.terminating),
+        Settled::NodeLost => state.nodes().lost().next().is_some(),
+        _ => false,
+    }
+}

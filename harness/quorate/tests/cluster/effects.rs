@@ -1,0 +1,137 @@
+//! What each fault must have done, read from a record without trusting the fault's own confirmation.
+
+use quorate::evidence::{Event, Fault, Nanos, Operation, Outcome, Record};
+use quorate::judge::State;
+
+pub const SECOND: Nanos = 1_000_000_000;
+
+/// A fault, with the times at which it was said to take hold and to be over.
+pub struct Held<'a> {
+    pub fault: &'a Fault,
+    pub from: Nanos,
+    pub to: Nanos,
+}
+
+pub fn when(record: &Record, wanted: impl Fn(&Event) -> bool) -> Option<Nanos> {
+    record.events.iter().find(|it| wanted(&it.event)).map(|it| it.at_ns)
+}
+
+pub fn faults(record: &Record) -> Vec<Held<'_>> {
+    let time = |event: Event| when(record, |it| *it == event).unwrap_or_else(|| panic!("no {event:?}"));
+    let held = record.events.iter().filter_map(|stamped| match &stamped.event {
+        Event::FaultStarted(fault) => Some(Held {
+            fault,
+            from: time(Event::FaultConfirmed(fault.id)),
+            to: time(Event::FaultHealed(fault.id)),
+        }),
+        _ => None,
+    });
+    held.collect()
+}
+
+/// The state after each event.
+pub fn replay(record: &Record, mut visit: impl FnMut(&State)) {
+    let mut state = State::new(record.header.members);
+    for stamped in &record.events {
+        state.apply(stamped);
+        visit(&state);
+    }
+}
+
+fn ever(record: &Record, holds: impl Fn(&State) -> bool) -> bool {
+    let mut held = false;
+    replay(record, |state| held |= holds(state));
+    held
+}
+
+/// When the writes that a pod acknowledged began and ended, within these times.
+fn writes<'a>(
+    record: &'a Record,
+    uid: &'a str,
+    from: Nanos,
+    to: Nanos,
+) -> impl Iterator<Item = &'a Operation> {
+    let within = move |op: &&Operation| op.start_ns >= from && op.end_ns <= to;
+    record.history.iter().filter(move |op| op.pod.uid == uid && op.is_acknowledged_write()).filter(within)
+}
+
+impl Held<'_> {
+    /// The undo is under way for a moment before it is on record.
+    fn assert_victims_were_out(&self, record: &Record) {
+        assert!(!self.fault.victims.is_empty() && self.to > self.from + 4 * SECOND);
+        for pod in &self.fault.victims {
+            assert!(writes(record, &pod.uid, 0, self.from).next().is_some(), "{} never served", pod.name);
+            assert_eq!(writes(record, &pod.uid, self.from, self.to - 3 * SECOND).next(), None);
+            let served = |op: &Operation| {
+                op.pod.name == pod.name && op.outcome == Outcome::Ok && op.start_ns > self.to
+            };
+            assert!(record.history.iter().any(served), "{} never came back", pod.name);
+        }
+    }
+
+    /// Kubernetes lost the nodes, while their members took writes without a break.
+    fn assert_only_kubernetes_noticed(&self, record: &Record) {
+        let mut members = Vec::new();
+        replay(record, |state| {
+            if state.now() <= self.from {
+                let hosted =
+                    state.member_pods().filter(|it| it.node.iter().any(|it| self.fault.nodes.contains(it)));
+                members = hosted.map(|pod| pod.uid.clone()).collect();
+            }
+        });
+        assert!(!members.is_empty());
+        for uid in &members {
+            let mut times: Vec<Nanos> = writes(record, uid, self.from, self.to).map(|op| op.end_ns).collect();
+            times.extend([self.from, self.to]);
+            times.sort_unstable();
+            assert!(
+                times.windows(2).all(|pair| pair[1] - pair[0] < 5 * SECOND),
+                "{uid} was not reached throughout"
+            );
+        }
+        for node in &self.fault.nodes {
+            assert!(
+                ever(record, |state| state.nodes().lost().any(|it| it.name == *node)),
+                "{node} stayed Ready"
+            );
+        }
+    }
+
+    pub fn assert_took_hold(&self, record: &Record) {
+        let Fault { kind, victims, nodes, target, .. } = self.fault;
+        let is_gone =
+            |name: &str| when(record, |it| matches!(it, Event::PodGone(pod) if pod.name == name)).is_some();
+        let node_went = || when(record, |it| *it == Event::NodeGone(target.clone())).is_some();
+        let changed = |resource: &str| {
+            when(
+                record,
+                |it| matches!(it, Event::Change(it) if it.resource == resource && it.verb != "create"),
+            )
+            .is_some()
+        };
+        match (kind.as_str(), record.header.scenario.as_str()) {
+            // Raft works round it. The fault counts the packets that it drops.
+            ("partition", "one-way-partition") => assert_eq!(victims.len(), 1),
+            ("partition" | "kubelet-hang", _) if !nodes.is_empty() => {
+                self.assert_only_kubernetes_noticed(record)
+            }
+            ("node-stop", "graceful-reboot") => {
+                let finished = |it: &Event| matches!(it, Event::Pod(pod) if pod.uid == victims[0].uid && ["Succeeded", "Failed"].contains(&pod.phase.as_str()));
+                assert!(when(record, finished).is_some(), "the kubelet did not end the pod");
+            }
+            ("node-stop", "node-loss") | ("node-replace", _) => assert!(node_went()),
+            ("partition" | "member-stall" | "node-stop", _) => self.assert_victims_were_out(record),
+            ("pod-kill", _) => assert!(victims.iter().all(|pod| is_gone(&pod.name))),
+            ("data-wipe", _) => {
+                let is_new = |state: &State| state.answering().all(|(pod, _)| pod.uid != victims[0].uid);
+                assert!(ever(record, |state| state.now() > self.from && state.is_steady() && is_new(state)));
+            }
+            ("drain", _) => assert!(ever(record, |state| {
+                target.split(',').next().and_then(|name| state.node(name)).is_some_and(|it| it.unschedulable)
+            })),
+            ("scale" | "rollout", _) => assert!(changed("etcdclusters")),
+            ("operator-kill", _) => assert!(target.starts_with("specimen-")),
+            other => panic!("no test knows what {other:?} does"),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Each fault takes hold and is undone, and one that does not is no verdict.
+
+use quorate::evidence::{Disruption, Event, Record};
+use quorate::judge::Verdict;
+use quorate::plan::{Timings, select};
+use rstest::rstest;
+
+use crate::effects::{SECOND, faults, replay, when};
+use crate::lab::{Lab, Run, file, kubectl, output};
+
+/// The suite, in the groups that share a cluster.
+#[rstest]
+#[ignore = "ci/test --full"]
+#[case::three_workers("three-workers", Timings::Stock)]
+#[ignore = "ci/test --full"]
+#[case::five_workers("five-workers", Timings::Stock)]
+#[ignore = "ci/test --full"]
+#[case::short_timings("five-workers", Timings::Short)]
+#[ignore = "ci/test --full"]
+#[case::three_zones("three-zones", Timings::Stock)]
+fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings) {
+    let suite = select(&["conformance".to_owned()]).unwrap();
+    let group = suite.iter().filter(|it| it.cluster.name == cluster && it.timings == timings);
+    let lab = Lab::new();
+    let run = lab.run("suite", &group.map(|it| it.name.as_str()).collect::<Vec<_>>()).expect(0, " 0 failed");
+    // The survey before each reuse is what shows that nothing of a fault was left.
+    assert!(!run.said.contains("replacing quorate-"));
+    for report in run.summary().runs.iter().filter(|it| it.verdict != Verdict::Skipped) {
+        let record = Record::read(&run.out.join(&report.scenario)).unwrap();
+        println!("the faults of {}", report.scenario);
+        faults(&record).iter().for_each(|held| held.assert_took_hold(&record));
+    }
+}
+
+struct Rollout {
+    batches: usize,
+    gravest: Disruption,
+    /// The time of each pod's eviction.
+    evictions: Vec<u64>,
+    pods: usize,
+    record: Record,
+}
+
+fn roll_out(lab: &Lab, scenario: &str, turn: u32) -> Rollout {
+    let run: Run = lab.run(&format!("{scenario}-{turn}"), &[scenario, "--keep"]).expect(0, "1 passed");
+    let passed =
+        |name: &str| run.report().checks.iter().any(|it| it.name == name && it.verdict == Verdict::Pass);
+    assert!(["quorum", "durable", "converges", "node-returns", "no-self-harm"].into_iter().all(passed));
+    assert!(run.said.contains("node-monitor-grace-period 12s") && run.said.contains("through its Service"));
+
+    let record = run.record();
+    let batches = faults(&record).iter().inspect(|held| held.assert_took_hold(&record)).count();
+    let first = when(&record, |it| matches!(it, Event::FaultStarted(_))).unwrap();
+    let (mut gravest, mut evicted, mut pods) = (Disruption::Normal, std::collections::BTreeMap::new(), 0);
+    replay(&record, |state| {
+        gravest = gravest.max(state.nodes().disruption());
+        pods = if state.now() <= first { state.pods().count() } else { pods };
+        for pod in state.pods().filter(|pod| pod.is_taint_evicted()) {
+            evicted.entry(pod.uid.clone()).or_insert(state.now());
+        }
+    });
+    Rollout { batches, gravest, evictions: evicted.into_values().collect(), pods, record }
+}
+
+fn assert_ungated_reaches_full_disruption(lab: &Lab, turn: u32) {
+    let Rollout { batches, gravest, evictions, pods, record } = roll_out(lab, "kubelet-rollout", turn);
+    assert_eq!((batches, gravest), (3, Disruption::Full));
+    assert!((1..pods).contains(&evictions.len()), "{} of {pods} pods were evicted", evictions.len());
+    let full = when(&record, |it| matches!(it, Event::Disruption { mode: Disruption::Full, .. })).unwrap();
+    let healed = when(&record, |it| matches!(it, Event::FaultHealed(_))).unwrap();
+    assert!(healed > full + 10 * SECOND && !evictions.iter().any(|at| (full..healed).contains(at)));
+    assert!(when(&record, |it| matches!(it, Event::Service { error: Some(_) })).is_some());
+}
+
+#[test]
+fn an_ungated_kubelet_rollout_evicts_some_pods_and_then_no_more() {
+    assert_ungated_reaches_full_disruption(&Lab::new(), 1);
+}
+
+#[test]
+#[ignore = "ci/test --full"]
+fn both_kubelet_rollouts_hold_five_times_out_of_five() {
+    let lab = Lab::new();
+    for turn in 1..=5 {
+        assert_ungated_reaches_full_disruption(&lab, turn);
+        let Rollout { batches, gravest, record, .. } = roll_out(&lab, "kubelet-rollout-gated", turn);
+        assert_eq!((batches, gravest), (1, Disruption::Normal));
+        assert!(
+            when(&record, |it| matches!(it, Event::Note(it) if it.contains("after batch 1 of 3"))).is_some()
+        );
+    }
+}
+
+#[test]
+#[ignore = "ci/test --full"]
+fn a_users_own_faults_are_held_and_undone_or_else_give_no_verdict() {
+    let lab = Lab::new();
+    let run = |name: &str| {
+        lab.run(name, &[&file(&format!("{name}.yaml")), "--operator", "etcd-statefulset", "--keep"])
+    };
+
+    // Its own commands assert what is there at each moment.
+    let own = run("own-faults").expect(0, "1 passed");
+    let kinds: Vec<String> = faults(&own.record()).iter().map(|held| held.fault.kind.clone()).collect();
+    assert!(["apply", "patch", "run"].iter().all(|kind| kinds.contains(&kind.to_string())), "{kinds:?}");
+
+    // With no peer to lose, the member serves on.
+    run("idle-partition").expect(2, "the fault did not take hold: store-0 was not seen to lose its peers");
+
+    let broken = run("broken-undo").expect(2, "could not undo every fault: `false` failed");
+    let environment = broken.report().environment;
+    assert!(
+        !kubectl(&environment.cluster, &["get", "configmaps", "-n", &environment.namespace])
+            .contains("before")
+    );
+    let worker = format!("{}-worker", environment.cluster);
+    assert!(!output("docker", &["exec", &worker, "ls", "/run"]).contains("after-the-broken-one"));
+}
