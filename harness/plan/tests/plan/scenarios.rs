@@ -98,7 +98,7 @@ fn sizes_are_read(#[case] text: &str, #[case] bytes: u64) {
 #[case("{}", "5", "no action", "")]
 #[case("hold: 1s\n    heal: all", "5", "has `hold` and `heal`", "")]
 #[case("hold: 1s\n    hold: 2s", "6:5", "duplicate key `hold`", "")]
-#[case("hold: 1s\n    timeout: 2s", "6", "beside `settle` only", "")]
+#[case("hold: 1s\n    timeout: 2s", "6", "beside `settle` or `when` only", "")]
 #[case("hold: 1s\n    repeat: 2", "6", "needs `steps`", "")]
 #[case("outage: why", "5", "needs `steps`", "")]
 #[case("{outage: ' ', steps: [{hold: 1s}]}", "5", "must not be empty", "")]
