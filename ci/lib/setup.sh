@@ -11,6 +11,8 @@ declare -rA PINNED=(
 
 # shellcheck source=ci/lib/engine.sh
 source "$REPO/ci/lib/engine.sh"
+# shellcheck source=ci/lib/typesense.sh
+source "$REPO/ci/lib/typesense.sh"
 
 say() { echo "lab: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -78,6 +80,7 @@ set_up_lab() {
   if [[ ${QUORATE_SEALED:-} == 1 || ${DOCKER_HOST:-} == "$SOCKET" ]] || ! docker info >/dev/null 2>&1; then
     start_private_engine
   fi
+  need_typesense
   exec 9>&-
   quorate prepare && return
   # The stock images could not be pulled, and building them takes a program that most machines lack.

@@ -1,5 +1,4 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
-# After https://github.com/bitnami/charts/issues/16069
 version: 1
 name: moved-member
 about: A member's node is drained and stays cordoned. The member must rejoin from another node.

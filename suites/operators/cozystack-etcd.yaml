@@ -45,8 +45,10 @@ resource:
     replicas: "{{ members }}"
     version: "{{ images.store.tag[1:] }}"
     storage:
-      size: 1Gi
+      size: "{{ volume.size }}"
+      storageClassName: "{{ volume.class }}"
       medium: "{{ 'Memory' if storage == 'memory' }}"
+    options: {$when: quota, quotaBackendBytes: "{{ quota }}"}
     # It spreads nothing by default.
     affinity:
       podAntiAffinity:
@@ -54,6 +56,12 @@ resource:
           - topologyKey: kubernetes.io/hostname
             labelSelector:
               matchLabels: {etcd-operator.cozystack.io/cluster: "{{ name }}"}
+
+# The size in the resource is all that it offers, and it never stops its members.
+expand:
+  $when: expansion.mode == 'online'
+  patch: {spec: {storage: {size: "{{ expansion.size }}"}}}
+  done: [{field: /status/observed/storage/size, equals: "{{ expansion.size }}"}]
 
 members:
   selector: {etcd-operator.cozystack.io/cluster: "{{ name }}"}

@@ -35,7 +35,11 @@ resource:
     size: "{{ members }}"
     imageRegistry: "{{ images.store.repository }}"
     version: "{{ images.store.tag }}"
-    storageSpec: {volumeSizeRequest: 1Gi, storageClassName: standard}
+    storageSpec: {volumeSizeRequest: "{{ volume.size }}", storageClassName: "{{ volume.class or 'standard' }}"}
+    etcdOptions: "{{ ['--quota-backend-bytes=' ~ quota] if quota }}"
+
+# It passes no new size on, and would put its StatefulSet back as it was.
+expand: {direct: claims}
 
 members:
   selector: {app: "{{ name }}", controller: "{{ name }}"}

@@ -67,6 +67,8 @@ resource:
               - "--initial-advertise-peer-urls={{ 'https' if values.tls else 'http' }}://$(POD).{{ name }}.{{ namespace }}.svc:2380"
               - "--initial-cluster-token={{ namespace }}"
               - "--initial-cluster={% for i in range(members) %}{{ ',' if i else '' }}{{ name }}-{{ i }}={{ 'https' if values.tls else 'http' }}://{{ name }}-{{ i }}.{{ name }}.{{ namespace }}.svc:2380{% endfor %}"
+              - $when: quota
+                $items: ["--quota-backend-bytes={{ quota }}"]
               - $when: values.tls
                 $items:
                   - --client-cert-auth
@@ -93,8 +95,11 @@ resource:
       - metadata: {name: data}
         spec:
           accessModes: [ReadWriteOnce]
+          storageClassName: "{{ volume.class }}"
           resources:
-            requests: {storage: 1Gi}
+            requests: {storage: "{{ volume.size }}"}
+
+expand: {direct: claims-and-owner}
 
 extras:
   - apiVersion: v1

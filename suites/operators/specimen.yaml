@@ -3,8 +3,8 @@ name: specimen
 about: quorate's own small etcd operator. Correct by default; `--set defect=NAME` plants one defect.
 store: etcd
 can: [persistent, memory, scale]
-promises: [budget, repair, "{{ 'one-at-a-time' if values.strict }}"]
-status: {ready-members: /status/readyMembers, available: Ready}
+promises: [budget, repair, "{{ 'one-at-a-time' if values.strict }}", "{{ 'budget-free' if values.budget_free }}"]
+status: {ready-members: /status/readyMembers, available: Ready, gate: "{{ 'Ready' if values.gate }}"}
 checks:
   converges: {within: 90s}
   status-true: {lag: 15s}
@@ -15,6 +15,9 @@ values:
   defect: none
   # The budget gives up one voter at a time, and not all that a majority can spare.
   strict: false
+  # These two change only what it is held to, to calibrate `budget-free` and `gate-true`.
+  budget-free: false
+  gate: false
 choices:
   defect:
     - none
@@ -36,6 +39,10 @@ choices:
     - parallel-rollout
     - eager-rollout
     - stranded-pod
+    - lost-count
+    - capacity-deadlock
+    - hollow-expansion
+    - blind-probe
 
 images:
   operator: "{{ values.image }}"
@@ -53,7 +60,8 @@ install:
           - {apiGroups: [specimen.quorate.test], resources: ["*"], verbs: ["*"]}
           - {apiGroups: [""], resources: [pods, services, persistentvolumeclaims], verbs: ["*"]}
           - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: ["*"]}
-          # It installs its own two definitions as it starts.
+          - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
+          # It installs its own definitions as it starts.
           - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: ["*"]}
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
@@ -96,9 +104,21 @@ resource:
     members: "{{ members }}"
     image: "{{ images.store.ref }}"
     storage: "{{ storage }}"
+    volumeSize: "{{ volume.size }}"
+    storageClass: "{{ volume.class }}"
+    quota: "{{ quota }}"
     oneAtATime: "{{ values.strict }}"
     # In the resource and not the operator, so that one installation serves every defect.
     defect: "{{ values.defect }}"
+
+expand:
+  request:
+    apiVersion: specimen.quorate.test/v1
+    kind: EtcdExpansion
+    metadata: {name: "{{ expansion.name }}"}
+    spec: {cluster: "{{ name }}", size: "{{ expansion.size }}", offline: "{{ expansion.mode == 'offline' }}"}
+  done: [{field: /status/phase, equals: Successful}]
+  failed: [{field: /status/phase, equals: Failed}]
 
 members:
   selector: {specimen.quorate.test/cluster: "{{ name }}"}

@@ -1,3 +1,4 @@
 //! The part of quorate that runs inside the cluster.
 
+pub mod csi;
 pub mod relay;

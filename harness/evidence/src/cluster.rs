@@ -64,9 +64,19 @@ pub struct PodView {
     /// The reason of its DisruptionTarget condition, while that is true.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disruption: Option<String>,
+    /// The claim that holds the profile's data folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+    /// Its readiness gates that are true.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<String>,
 }
 
 impl PodView {
+    /// Whether this condition is true: `Ready`, or a readiness gate.
+    pub fn has_condition(&self, name: &str) -> bool {
+        if name == "Ready" { self.ready } else { self.gates.iter().any(|gate| gate == name) }
+    }
     /// Whether Kubernetes is deleting it because its node stayed away. No budget has a say in that.
     pub fn is_taint_evicted(&self) -> bool {
         self.terminating && self.disruption.as_deref() == Some("DeletionByTaintManager")

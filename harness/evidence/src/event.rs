@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    BudgetView, Change, Disruption, Drain, Environment, Eviction, Fault, FinalCopy, KubeEvent, LeaseView,
-    Nanos, NodeView, PodRef, PodView, Sample,
+    BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
+    FinalCopy, Growth, KubeEvent, LeaseView, Nanos, NodeView, PodRef, PodView, Sample,
 };
 
 /// An event and its time. Lines are in time order.
@@ -107,6 +107,23 @@ pub enum Event {
     Budget(BudgetView),
     /// The budget of this name is gone.
     BudgetGone(String),
+    /// The hosts in the list from which members learn of their peers, for a store that keeps no list of its own.
+    NodesList(Vec<String>),
+    /// A StatefulSet appeared, or was given another size.
+    Replicas {
+        /// Its name.
+        of: String,
+        /// The size that it asks for.
+        count: u32,
+    },
+    /// A claim appeared or changed.
+    Claim(ClaimView),
+    /// The claim of this name is gone.
+    ClaimGone(String),
+    /// The members' file systems were measured: before the steps, and after the recovery.
+    Disks(Vec<Disk>),
+    /// An expansion came to an end, good or bad.
+    ExpansionEnded(Expansion),
     /// Kubernetes reported an event.
     Kube(KubeEvent),
     /// The status of the store's resource changed.
@@ -154,6 +171,10 @@ impl Event {
             | Self::Sample(Sample { error: text, .. })
             | Self::Copy(FinalCopy { error: text, .. })
             | Self::Pod(PodView { problem: text, .. }) => text.iter_mut().for_each(visit),
+            Self::ExpansionEnded(Expansion {
+                answer: Growth::Refused(text) | Growth::Unfinished(text),
+                ..
+            }) => visit(text),
             Self::Kube(event) => visit(&mut event.message),
             Self::Eviction(eviction) => visit(&mut eviction.message),
             Self::DrainEnded(drain) => drain.left.iter_mut().for_each(|pod| visit(&mut pod.message)),

@@ -67,6 +67,10 @@ pub struct Claims {
     pub one_at_a_time: bool,
     /// The operator answers a lost quorum by removing or restarting members that still run.
     pub recovery: bool,
+    /// The operator makes no disruption budget, on purpose.
+    pub budget_free: bool,
+    /// The condition of a pod that is true only while its member is healthy.
+    pub gate: Option<String>,
     /// The JSON pointer, within the status, to the number of ready members.
     pub ready_members: Option<String>,
     /// The type of the condition that is true while the store serves.
@@ -140,6 +144,14 @@ pub enum Check {
     NoSelfHarm,
     /// A disturbed node is Ready again, with its pods.
     NodeReturns,
+    /// Claims, volumes and file systems have the size that was asked for.
+    Capacity,
+    /// An online expansion replaces and restarts no member.
+    Undisturbed,
+    /// The operator creates no disruption budget.
+    BudgetFree,
+    /// A pod's readiness gate is true only while its member is healthy.
+    GateTrue,
 }
 
 impl Check {
@@ -156,10 +168,14 @@ impl Check {
         Self::Membership,
         Self::OneCluster,
         Self::StatusTrue,
+        Self::GateTrue,
         Self::OneBudget,
+        Self::BudgetFree,
         Self::NoSelfHarm,
         Self::DrainEnds,
         Self::NodeReturns,
+        Self::Capacity,
+        Self::Undisturbed,
     ];
 
     /// The name used in files and reports.
@@ -180,6 +196,10 @@ impl Check {
             Self::Linearizable => "linearizable",
             Self::NoSelfHarm => "no-self-harm",
             Self::NodeReturns => "node-returns",
+            Self::BudgetFree => "budget-free",
+            Self::GateTrue => "gate-true",
+            Self::Capacity => "capacity",
+            Self::Undisturbed => "undisturbed",
         }
     }
 }

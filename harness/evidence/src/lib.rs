@@ -13,6 +13,7 @@ mod header;
 mod history;
 mod member;
 mod read;
+mod volume;
 mod write;
 
 pub use audit::{Actor, Change};
@@ -24,6 +25,7 @@ pub use header::{Check, Claims, FORMAT, Header, Limits, Planned};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
 pub use read::{Data, ReadError, Record};
+pub use volume::{ClaimView, Disk, Expansion, Growth};
 pub use write::Writer;
 
 /// Nanoseconds on the run's monotonic clock, which reads zero when its directory is created.

@@ -38,7 +38,7 @@ pub struct MemberView {
     pub id: String,
     /// The member that it takes for the leader.
     pub leader: Option<String>,
-    /// Its Raft term.
+    /// Its Raft term, or 0 if the store tells none.
     pub term: u64,
     /// The last index that it knows to be committed.
     pub committed: u64,
@@ -54,6 +54,9 @@ pub struct MemberView {
     /// Whether that read found the sentinel key.
     #[serde(default)]
     pub sentinel: bool,
+    /// Whether that read may have been stale, so that a missing sentinel proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_lag: bool,
     /// The alarms that it reports.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<String>,

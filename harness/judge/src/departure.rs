@@ -28,6 +28,8 @@ pub(crate) struct Departure {
     pub remaining: BTreeSet<String>,
     /// The member pods that Kubernetes called ready then, but that did not answer the harness.
     pub unheard: BTreeSet<String>,
+    /// Whether it is part of a declared recovery: no eviction, and after the quorum was seen to be lost.
+    pub is_recovery: bool,
 }
 
 impl Departure {
@@ -67,11 +69,14 @@ impl Victims {
 pub(crate) fn departures(record: &Record) -> Vec<Departure> {
     let (mut state, mut victims) = (State::new(record.header.members), Victims::default());
     let (mut found, mut before) = (Vec::<Departure>::new(), BTreeSet::<PodRef>::new());
-    let mut running = false;
+    let (mut running, mut lost) = (false, None);
     for stamped in record.events.iter().take_while(|it| it.event != Event::WorkloadStopped) {
         state.apply(stamped);
         victims.apply(stamped.at_ns, &stamped.event);
         running |= stamped.event == Event::WorkloadStarted;
+        // The pods that a recovery removes go one by one, and its survivor may be serving by the last.
+        lost = if state.has_lost_quorum() && running { Some(stamped.at_ns) } else { lost };
+        let recovering = record.header.claims.recovery && lost.is_some_and(|at| stamped.at_ns - at <= UNSEEN);
         let live: BTreeSet<PodRef> = state
             .live_voters()
             .filter(|(pod, _)| !victims.has(&pod.uid))
@@ -97,6 +102,11 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
                 listed: state.voters().len(),
                 remaining: live.iter().map(|pod| pod.uid.clone()).collect(),
                 unheard: unheard.map(|pod| pod.uid.clone()).collect(),
+                is_recovery: recovering
+                    && !record
+                        .events
+                        .iter()
+                        .any(|it| matches!(&it.event, Event::Eviction(it) if it.pod.uid == pod.uid)),
             });
         }
         before = live;

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{BudgetView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
+use quorate_evidence::{BudgetView, ClaimView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
 
 use crate::nodes::Nodes;
 use crate::span::SECOND;
@@ -41,6 +41,10 @@ pub struct State {
     members: BTreeMap<String, Member>,
     nodes: Nodes,
     budgets: BTreeMap<String, BudgetView>,
+    claims: BTreeMap<String, ClaimView>,
+    /// The claims that a member pod has ever had.
+    used_claims: BTreeSet<String>,
+    hosts: Vec<String>,
     watching: BTreeSet<String>,
     governing: Option<MemberView>,
     healthy_since: Option<Nanos>,
@@ -66,6 +70,7 @@ impl State {
                 if pod.member && !self.seniority.contains(&pod.name) {
                     self.seniority.push(pod.name.clone());
                 }
+                self.used_claims.extend(pod.claim.clone().filter(|_| pod.member));
                 self.pods.insert(pod.uid.clone(), pod.clone());
             }
             Event::Resized(members) => {
@@ -78,6 +83,9 @@ impl State {
             }
             Event::Budget(budget) => drop(self.budgets.insert(budget.name.clone(), budget.clone())),
             Event::BudgetGone(name) => drop(self.budgets.remove(name)),
+            Event::NodesList(hosts) => self.hosts.clone_from(hosts),
+            Event::Claim(claim) => drop(self.claims.insert(claim.name.clone(), claim.clone())),
+            Event::ClaimGone(name) => drop(self.claims.remove(name)),
             Event::Watch { of, broken: None } => drop(self.watching.insert(of.clone())),
             Event::Watch { of, broken: Some(_) } => drop(self.watching.remove(of)),
             // Health from before the last heal does not count towards recovery.
@@ -170,6 +178,15 @@ impl State {
         self.budgets.values()
     }
 
+    /// The claims with the members' data. While pods are missing, that is every claim that a member has had.
+    pub fn claims(&self) -> impl Iterator<Item = &ClaimView> {
+        let is_complete = self.member_pods().count() >= self.declared;
+        self.claims.values().filter(move |claim| {
+            self.used_claims.contains(&claim.name)
+                && (!is_complete || self.member_pods().any(|pod| pod.claim.as_ref() == Some(&claim.name)))
+        })
+    }
+
     /// The last answer of the pod with this UID, however old, and when it was asked for.
     pub fn last_answer(&self, uid: &str) -> Option<(Nanos, &MemberView)> {
         self.members.get(uid)?.answer.as_ref().map(|(at, view)| (*at, view))
@@ -202,6 +219,24 @@ impl State {
     /// The identities of the store's voters, by the most current member list.
     pub fn voters(&self) -> &[String] {
         self.governing.as_ref().map_or(&[], |view| &view.voters)
+    }
+
+    /// The nodes list as names of pods. A host that is no member pod's stays as it is.
+    pub fn listed_pods(&self) -> Vec<String> {
+        let name = |host: &String| {
+            let is_it =
+                |pod: &&PodView| pod.ip.as_ref() == Some(host) || host.split('.').next() == Some(&pod.name);
+            // A name outlasts its pod.
+            let label = host.split('.').next().filter(|label| self.seniority(label).is_some());
+            self.member_pods().find(is_it).map_or(label.unwrap_or(host), |pod| &pod.name).to_owned()
+        };
+        Vec::from_iter(self.hosts.iter().map(name).collect::<BTreeSet<_>>())
+    }
+
+    /// Whether no member serves, or two that do both claim to lead.
+    pub(crate) fn has_lost_quorum(&self) -> bool {
+        let serving = || self.answering().filter(|(_, view)| view.serving);
+        serving().next().is_none() || serving().filter(|(_, view)| view.claims_lead()).count() > 1
     }
 
     /// The identities of its learners, by the same list.

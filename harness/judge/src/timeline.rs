@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use quorate_evidence::{Ending, Event, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{Ending, Event, Expansion, Nanos, Operation, Outcome, Record};
 
 use crate::departure::{Departure, departures};
 use crate::excuse;
@@ -78,6 +78,15 @@ impl<'a> Timeline<'a> {
     /// The voluntary departures of live voters, in time order.
     pub fn departures(&self) -> &[Departure] {
         self.departures.get_or_init(|| departures(self.record))
+    }
+
+    /// Each expansion, with the time at which it ended.
+    pub fn expansions(&self) -> Vec<(Nanos, &'a Expansion)> {
+        self.events()
+            .filter_map(
+                |(at, event)| if let Event::ExpansionEnded(it) = event { Some((at, it)) } else { None },
+            )
+            .collect()
     }
 
     /// When the watch on these objects was not working.
@@ -188,9 +197,13 @@ impl<'a> Timeline<'a> {
         let told =
             self.record.events.iter().take_while(|stamped| stamped.at_ns <= at).filter_map(|stamped| {
                 let text = match &stamped.event {
-                    Event::FaultStarted(_) | Event::Eviction(_) | Event::Disruption { .. } => {
-                        crate::report::narrate(&stamped.event)?
-                    }
+                    Event::FaultStarted(_)
+                    | Event::Eviction(_)
+                    | Event::Replicas { .. }
+                    | Event::NodesList(_)
+                    | Event::Status(_)
+                    | Event::ExpansionEnded(_)
+                    | Event::Disruption { .. } => crate::report::narrate(&stamped.event)?,
                     other => crate::report::loss(other)?,
                 };
                 Some((stamped.at_ns, text))

@@ -40,6 +40,14 @@ pub(crate) struct Checks {
     no_self_harm: Waivable,
     /// A disturbed node is Ready again, with its pods.
     node_returns: Waivable,
+    /// Claims, volumes and file systems have the size that was asked for.
+    capacity: Waivable,
+    /// An online expansion replaces and restarts no member.
+    undisturbed: Waivable,
+    /// The operator creates no disruption budget, where the profile promises that.
+    budget_free: Waivable,
+    /// A pod's readiness gate is true only while its member is healthy. The lag is that of `status-true`.
+    gate_true: Waivable,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -103,6 +111,10 @@ impl Checks {
             Check::Linearizable => &self.linearizable.waive,
             Check::NoSelfHarm => &self.no_self_harm.waive,
             Check::NodeReturns => &self.node_returns.waive,
+            Check::BudgetFree => &self.budget_free.waive,
+            Check::GateTrue => &self.gate_true.waive,
+            Check::Capacity => &self.capacity.waive,
+            Check::Undisturbed => &self.undisturbed.waive,
             _ => &None,
         };
         reason.as_ref().map(|reason| reason.0.clone())

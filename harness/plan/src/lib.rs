@@ -35,11 +35,12 @@ pub use kind::KindFile;
 pub use objects::{parse_objects, read_objects};
 pub use plan::Plan;
 pub use profile::{
-    Condition, Connect, Content, Generated, Helm, ImageName, Install, Login, Members, ObjectRef, Profile,
-    SecretKey, Source, StoreKind, Subject, Tls,
+    Condition, Connect, Content, Generated, Helm, ImageName, Install, Login, Members, NodesList, ObjectRef,
+    Profile, Route, SecretKey, Source, StoreKind, Subject, Tls,
 };
+pub use scalars::quantity;
 pub use scenario::{
-    Action, Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop,
-    NodeTarget, Partition, Patch, Reads, Role, Run, Scale, Scenario, Settle, Settled, Step, Stop, Storage,
-    Strike, Timings, Trait, Trigger, Wipe, scenario_schema,
+    Action, Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, Mode, NodeReplace,
+    NodeStop, NodeTarget, Partition, Patch, Reads, Role, Run, Scale, Scenario, Settle, Settled, Space, Step,
+    Stop, Storage, Strike, Timings, Trait, Trigger, Wipe, scenario_schema,
 };

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::{Claims, Limits, Planned};
+use quorate_evidence::{Check, Claims, Limits, Planned};
 
 use crate::profile::{Renderer, Store};
 use crate::resource::OwnResource;
-use crate::{Action, Error, ImageName, Profile, Scenario, Subject, Trait, secrecy};
+use crate::{
+    Action, Error, Expand, ImageName, Mode, Profile, Route, Scenario, Storage, StoreKind, Subject, Trait,
+    secrecy,
+};
 
 /// One run, checked as far as is possible without a cluster.
 #[derive(Clone)]
@@ -78,12 +81,24 @@ impl Plan {
         let (traits, claims) = renderer.promises()?;
         let mut secret_values = profile.values.secrets(set);
         let mut store = Store::trial(scenario.members, profile.storage_near(scenario.storage));
+        (store.class, store.volume, store.quota) = (scenario.class.clone(), scenario.volume, scenario.quota);
         let template = renderer.trial(&store)?;
-        let skipped = lacking(scenario, &traits, &template).map(|lack| format!("{} {lack}", profile.name));
+        if profile.store == StoreKind::Typesense && template.members.nodes.is_none() {
+            return Err(Error::new(
+                &profile.name,
+                "Typesense lists no members, so `members.nodes` must name its nodes list",
+            ));
+        }
+        let lack = match lacking(scenario, &traits, &template) {
+            None => lacking_room(scenario, &renderer, &store, &template)?,
+            lack => lack,
+        };
+        let mut skipped = lack.map(|lack| format!("{} {lack}", profile.name));
         let own = resource.map(|path| OwnResource::read(path, &template, scenario.members)).transpose()?;
         if let Some(own) = &own {
             (store.name, store.members) = (own.name().to_owned(), own.members);
             own.collect_secrets(&mut secret_values);
+            skipped = skipped.or_else(|| own.lacks_room(scenario));
             if skipped.is_none() {
                 let note = format!("given the size of {} in `--resource`", own.members);
                 scenario.check_size(own.members).map_err(|error| error.noting(&note))?;
@@ -91,12 +106,31 @@ impl Plan {
             renderer.trial(&store)?;
         }
         secrecy::tidy(&mut secret_values);
+        if let Some(longest) = profile.longest_name.filter(|longest| store.name.len() > *longest) {
+            let cause = format!(
+                "the name `{}` has {} characters, but {} takes at most {longest}",
+                store.name,
+                store.name.len(),
+                profile.name
+            );
+            return Err(Error::new(
+                resource.map(|path| path.display().to_string()).unwrap_or_default(),
+                cause,
+            ));
+        }
+        let mut checks = scenario.checks.planned(&profile.checks);
+        for planned in checks
+            .iter_mut()
+            .filter(|it| it.check == Check::Linearizable && !profile.store.has_consensus_reads())
+        {
+            planned.waived = Some("this store's reads may be stale".to_owned());
+        }
         let upgrades = scenario.does(|action| matches!(action, Action::Upgrade(_)));
         Ok(Self {
             scenario: scenario.clone(),
             profile: profile.clone(),
             members: store.members,
-            checks: scenario.checks.planned(&profile.checks),
+            checks,
             limits: scenario.checks.apply(profile.checks.apply(Limits::default())),
             claims,
             skipped: skipped.or_else(|| upgrades.then(|| NO_EARLIER.to_owned())),
@@ -148,6 +182,13 @@ impl Plan {
         self.own.is_some()
     }
 
+    /// How the `number`th expansion of a store in `namespace` is carried out, if the profile can.
+    pub fn route(&self, namespace: &str, expand: &Expand, number: u32) -> Result<Option<Route>, Error> {
+        let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
+        let route = self.renderer.route(&store, (expand.size, expand.mode), number);
+        route.map_err(|error| error.redact(&self.secret_values))
+    }
+
     /// Renders the profile for a store in `namespace`. `images` names each role of [`Plan::images`].
     pub fn render(&self, namespace: &str, images: &BTreeMap<String, ImageName>) -> Result<Subject, Error> {
         let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
@@ -171,6 +212,7 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
         Trait::OneAtATime => "does not promise to give up one voter at a time",
         Trait::Repair => "does not promise to replace a member that has lost its data",
         Trait::Recovery => "does not promise to recover a lost quorum",
+        Trait::BudgetFree => "does not promise to do without a disruption budget",
         Trait::Scale => "cannot scale",
     });
     let fields = [
@@ -181,7 +223,7 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
             "has no `rollout-field`",
         ),
         (
-            scenario.does(|it| matches!(it, Action::DataWipe(_))),
+            scenario.does(|it| matches!(it, Action::DataWipe(_) | Action::Expand(_) | Action::Fill(_))),
             &subject.members.data,
             "has no `members.data`",
         ),
@@ -189,4 +231,38 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
     let kills_operator = scenario.does(|it| matches!(it, Action::OperatorKill(_)));
     lack.or_else(|| fields.into_iter().find(|(needed, field, _)| *needed && field.is_none()).map(|it| it.2))
         .or((kills_operator && subject.install.is_empty()).then_some("installs no operator"))
+}
+
+/// What the profile lacks for the scenario's volumes and quota. A variable counts as used if it changes the objects.
+fn lacking_room(
+    scenario: &Scenario,
+    renderer: &Renderer,
+    store: &Store,
+    subject: &Subject,
+) -> Result<Option<&'static str>, Error> {
+    let ignores = |other: Store| {
+        renderer
+            .trial(&other)
+            .map(|other| other.resource == subject.resource && other.extras == subject.extras)
+    };
+    if store.class.is_some() && ignores(Store { class: None, ..store.clone() })? {
+        return Ok(Some("does not use `volume.class`"));
+    } else if store.class.is_some() && ignores(Store { volume: store.volume * 2, ..store.clone() })? {
+        return Ok(Some("does not use `volume.size`"));
+    } else if store.quota.is_some() && ignores(Store { quota: None, ..store.clone() })? {
+        return Ok(Some("does not use `quota`"));
+    } else if !scenario.expands() {
+        return Ok(None);
+    }
+    let offline = scenario.does(|it| matches!(it, Action::Expand(Expand { mode: Mode::Offline, .. })));
+    let mode = if offline { Mode::Offline } else { Mode::Online };
+    Ok(match renderer.route(store, (store.volume * 2, mode), 1)? {
+        None if offline => Some("has no `expand` that works offline"),
+        None => Some("has no `expand`"),
+        Some(Route::Claims) if offline => Some("cannot stop its members for an expansion"),
+        Some(Route::Claims | Route::Direct) if scenario.storage == Storage::Memory => {
+            Some("takes no request to expand")
+        }
+        Some(_) => None,
+    })
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::objects::{self, group_kind};
 use crate::scenario::MAX_MEMBERS;
 use crate::yaml::At;
-use crate::{Error, Subject, secrecy};
+use crate::{Error, Scenario, Subject, secrecy};
 
 /// What ties an exported object to the cluster that it came from.
 const EXPORTED: [&str; 11] = [
@@ -71,6 +71,15 @@ impl OwnResource {
 
     pub fn name(&self) -> &str {
         objects::name(&self.resource)
+    }
+
+    /// It is no template, so it must have the scenario's class and quota written in.
+    pub fn lacks_room(&self, scenario: &Scenario) -> Option<String> {
+        let text = self.resource.to_string();
+        let mut wanted = scenario.class.iter().cloned().chain(scenario.quota.map(|bytes| bytes.to_string()));
+        wanted
+            .find(|it| !text.contains(it))
+            .map(|it| format!("the scenario's store needs {it}, which `--resource` does not name"))
     }
 
     pub fn collect_secrets(&self, secrets: &mut Vec<String>) {

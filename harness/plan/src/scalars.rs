@@ -65,13 +65,17 @@ impl Size {
     ];
 
     fn parse(text: &str) -> Result<Self, String> {
+        Self::up_to(1, text)
+    }
+
+    fn up_to(gibibytes: u32, text: &str) -> Result<Self, String> {
         let (digits, unit) = split_unit(text);
         let factor = Self::UNITS.iter().find(|(name, _)| *name == unit).map(|(_, factor)| f64::from(*factor));
         match (digits.parse::<f64>(), factor) {
-            (Ok(number), Some(factor)) if number * factor <= f64::from(1 << 30) => {
+            (Ok(number), Some(factor)) if number * factor <= f64::from(gibibytes) * f64::from(1 << 30) => {
                 Ok(Self((number * factor).round() as u64))
             }
-            (Ok(_), Some(_)) => Err("a size is at most 1GiB".to_owned()),
+            (Ok(_), Some(_)) => Err(format!("a size is at most {gibibytes}GiB")),
             (number, _) => {
                 let guess = number.ok().and_then(|_| nearest(unit, &Self::UNITS.map(|(name, _)| name)[1..]));
                 let guess = guess.map(|unit| format!("{digits}{unit}"));
@@ -79,6 +83,24 @@ impl Size {
             }
         }
     }
+}
+
+/// The size of a volume or a quota, from 1 MiB to 64 GiB.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Capacity(pub u64);
+
+impl Capacity {
+    fn parse(text: &str) -> Result<Self, String> {
+        let Size(bytes) = Size::up_to(64, text)?;
+        if bytes < 1 << 20 { Err("it must be at least 1MiB".to_owned()) } else { Ok(Self(bytes)) }
+    }
+}
+
+/// A number of bytes as Kubernetes writes it.
+pub fn quantity(bytes: u64) -> String {
+    let exact =
+        [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(bits, _)| bytes.trailing_zeros() >= *bits);
+    exact.map_or_else(|| bytes.to_string(), |(bits, unit)| format!("{}{unit}", bytes >> bits))
 }
 
 /// A whole percentage, from 1 to 100.
@@ -170,6 +192,9 @@ scalar!(Span, text_or_number, "Duration", {
 });
 scalar!(Size, text_or_number, "Size", {
     "type": ["string", "integer"], "pattern": "^[0-9.]+ *([KMG]i?|k)?B?$", "examples": ["512KiB", "10MB"]
+});
+scalar!(Capacity, text_or_number, "Capacity", {
+    "type": ["string", "integer"], "pattern": "^[0-9.]+ *([KMG]i?|k)?B?$", "examples": ["512Mi", "1Gi"]
 });
 scalar!(Share, text_or_number, "Share", { "type": "string", "pattern": "^(100|[1-9][0-9]?) *%$" });
 scalar!(Name, String::deserialize, "Name", {

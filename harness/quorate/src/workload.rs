@@ -86,12 +86,16 @@ impl Workload {
         })
     }
 
-    pub fn start(&self) {
+    /// Starts the writers and, where the store can read with consensus, the readers.
+    pub fn start(&self, with_reads: bool) {
         self.0.crew.recorder.event(Event::WorkloadStarted);
         self.repeat(
             WRITE_EVERY,
             |shared, seat, _| async move { drop(shared.write(&seat, Purpose::Probe).await) },
         );
+        if !with_reads {
+            return;
+        }
         self.repeat(READ_EVERY, |shared, seat, turn| async move { shared.read(&seat, turn).await });
         self.repeat(CONTEND_EVERY, |shared, seat, turn| async move { shared.contend(&seat, turn).await });
     }

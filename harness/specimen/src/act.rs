@@ -19,7 +19,7 @@ use crate::view::{Member, View};
 use crate::{Defect, Error, manifests};
 
 /// A namespaced kind that can be read and written.
-trait Kind:
+pub trait Kind:
     Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + Debug + DeserializeOwned
 {
 }
@@ -188,7 +188,8 @@ impl Actor<'_> {
         }
     }
 
-    fn api<K: Kind>(&self) -> Api<K> {
+    /// The cluster's namespace.
+    pub fn api<K: Kind>(&self) -> Api<K> {
         Api::namespaced(self.client.clone(), &self.cluster.namespace().unwrap_or_default())
     }
 

@@ -18,6 +18,7 @@ use tracing::{debug, info, warn};
 
 use crate::act::Actor;
 use crate::decide::decide;
+use crate::expand::{self, EtcdExpansion, Expanding};
 use crate::observe::observe;
 use crate::resources::{CLUSTER_LABEL, EtcdCluster, EtcdMember, MANAGER};
 use crate::{Error, budget, status};
@@ -30,15 +31,15 @@ const WHEN_SETTLED: Duration = Duration::from_secs(2);
 const PASS_DEADLINE: Duration = Duration::from_secs(20);
 const INSTALL_DEADLINE: Duration = Duration::from_secs(60);
 
-/// Installs the two resource definitions, and then operates every namespace's clusters until SIGTERM.
+/// Installs the resource definitions, and then operates every namespace's clusters until SIGTERM.
 ///
 /// # Errors
 ///
 /// Outside a pod, or if a definition cannot be installed. Later trouble is logged and retried.
 pub async fn run() -> Result<(), Error> {
     let client = Client::try_from(Config::incluster()?)?;
-    // In this order, so that whoever waits for the cluster's definition can count on both.
-    install(&client, EtcdMember::crd()).await?;
+    // In this order, so that whoever waits for the cluster's definition can count on all.
+    tokio::try_join!(install(&client, EtcdMember::crd()), install(&client, EtcdExpansion::crd()))?;
     install(&client, EtcdCluster::crd()).await?;
 
     info!("watching all namespaces");
@@ -47,6 +48,9 @@ pub async fn run() -> Result<(), Error> {
         .owns(Api::<EtcdMember>::all(client.clone()), ours.clone())
         .watches(Api::<Pod>::all(client.clone()), ours, |pod| {
             Some(ObjectRef::new(pod.labels().get(CLUSTER_LABEL)?).within(&pod.namespace()?))
+        })
+        .watches(Api::<EtcdExpansion>::all(client.clone()), watcher::Config::default(), |request| {
+            Some(ObjectRef::new(&request.spec.cluster).within(&request.namespace()?))
         })
         .shutdown_on_signal()
         .run(reconcile, retry, Arc::new(client))
@@ -105,6 +109,10 @@ async fn pass(client: &Client, cached: &EtcdCluster) -> Result<Next, Error> {
         actor.set_status(&status).await?;
     }
 
+    let expanding = expand::advance(&actor).await?;
+    if expanding == Expanding::MembersStopped {
+        return Ok(Next::requeue(WHILE_BUSY));
+    }
     let actions = decide(&view);
     let outcomes = join_all(actions.iter().map(|action| actor.act(action))).await;
     for (action, outcome) in actions.iter().zip(&outcomes) {
@@ -114,7 +122,7 @@ async fn pass(client: &Client, cached: &EtcdCluster) -> Result<Next, Error> {
     }
     Ok(Next::requeue(if outcomes.iter().any(Result::is_ok) {
         AT_ONCE
-    } else if actions.is_empty() && view.settled() {
+    } else if actions.is_empty() && view.settled() && expanding == Expanding::No {
         WHEN_SETTLED
     } else {
         WHILE_BUSY

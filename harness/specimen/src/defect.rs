@@ -50,6 +50,14 @@ pub enum Defect {
     EagerRollout,
     /// A pod that has finished, as after a graceful shutdown of its node, is taken for one that runs.
     StrandedPod,
+    /// After an expansion the count of members is one for a moment, and the others' pods are deleted.
+    LostCount,
+    /// An offline expansion waits for the claims' capacity, which grows only once a pod mounts them.
+    CapacityDeadlock,
+    /// Every expansion is reported as a success, and nothing is done.
+    HollowExpansion,
+    /// A pod is Ready as long as its port is open.
+    BlindProbe,
 }
 
 impl Defect {
@@ -74,6 +82,10 @@ impl Defect {
         Self::ParallelRollout,
         Self::EagerRollout,
         Self::StrandedPod,
+        Self::LostCount,
+        Self::CapacityDeadlock,
+        Self::HollowExpansion,
+        Self::BlindProbe,
     ];
 
     /// The spelling in `spec.defect` and `--set defect=NAME`.
@@ -98,6 +110,10 @@ impl Defect {
             Self::ParallelRollout => "parallel-rollout",
             Self::EagerRollout => "eager-rollout",
             Self::StrandedPod => "stranded-pod",
+            Self::BlindProbe => "blind-probe",
+            Self::LostCount => "lost-count",
+            Self::CapacityDeadlock => "capacity-deadlock",
+            Self::HollowExpansion => "hollow-expansion",
         }
     }
 }

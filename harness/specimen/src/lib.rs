@@ -12,6 +12,7 @@ mod decide;
 mod defect;
 mod error;
 mod etcd;
+mod expand;
 #[cfg(test)]
 mod fixtures;
 mod manifests;

@@ -53,11 +53,15 @@ pub fn service(cluster: &EtcdCluster, member: &Member) -> Result<Service, Error>
     }))?)
 }
 
-/// A persistent member's claim, of the default class.
+/// A persistent member's claim.
 pub fn claim(cluster: &EtcdCluster, member: &Member) -> Result<PersistentVolumeClaim, Error> {
     Ok(from_value(json!({
         "metadata": metadata(cluster, member),
-        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
+        "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "storageClassName": cluster.spec.storage_class,
+            "resources": {"requests": {"storage": cluster.spec.volume_size.as_deref().unwrap_or("1Gi")}},
+        },
     }))?)
 }
 
@@ -75,6 +79,11 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
         metadata["annotations"][PEERS_ANNOTATION] = json!(peers);
     }
 
+    let probe = match cluster.spec.defect {
+        // DEFECT: knows nothing of quorum.
+        Defect::BlindProbe => json!({"tcpSocket": {"port": METRICS_PORT}, "periodSeconds": 1}),
+        _ => json!({"httpGet": {"path": "/health", "port": METRICS_PORT}, "periodSeconds": 1}),
+    };
     let volume = match member.storage {
         Storage::Persistent => json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}}),
         Storage::Memory => json!({"name": "data", "emptyDir": {"medium": "Memory"}}),
@@ -103,7 +112,7 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
                 "image": cluster.spec.image,
                 "imagePullPolicy": "IfNotPresent",
                 "command": command(cluster, member, address, start),
-                "readinessProbe": {"httpGet": {"path": "/health", "port": METRICS_PORT}, "periodSeconds": 1},
+                "readinessProbe": probe,
                 // Without a request it is the first to starve on a busy machine, and calls elections.
                 "resources": {"requests": {"cpu": "100m"}},
                 "volumeMounts": [{"name": "data", "mountPath": "/data"}],
@@ -139,6 +148,7 @@ fn command(cluster: &EtcdCluster, member: &Member, address: IpAddr, start: &Star
         // It would hold each addition back for 5 s. The operator checks the quorum itself.
         "--strict-reconfig-check=false".to_owned(),
     ];
+    command.extend(cluster.spec.quota.map(|bytes| format!("--quota-backend-bytes={bytes}")));
     match cluster.spec.defect {
         // DEFECT: followers refuse every candidate for this long after the leader's last heartbeat, so no
         // restart shortens the outage. The founding pod is spared, or electing itself could take as long.

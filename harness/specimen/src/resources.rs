@@ -1,4 +1,4 @@
-//! The two custom resources, and the labels that tie pods to them.
+//! The custom resources of a cluster and its members, and the labels that tie pods to them.
 
 #![allow(clippy::duplicated_attributes, reason = "it takes two columns of one type for a repetition")]
 
@@ -42,6 +42,12 @@ pub struct ClusterSpec {
     /// Where new members keep their data.
     #[serde(default)]
     pub storage: Storage,
+    /// The size of new claims. Default: 1Gi.
+    pub volume_size: Option<String>,
+    /// The class of new claims. Default: the cluster's.
+    pub storage_class: Option<String>,
+    /// etcd's quota in bytes, for pods created afterwards.
+    pub quota: Option<i64>,
     /// Whether the budget gives up only one voter at a time.
     #[serde(default)]
     pub one_at_a_time: bool,

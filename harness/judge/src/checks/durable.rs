@@ -107,8 +107,25 @@ fn failure(timeline: &Timeline<'_>, first_seen: Nanos, violations: &[Violation<'
             format!("{} {what} {}", keys.len(), Vec::from_iter(pods).join(", "))
         })
         .collect();
-    let message = format!("{}; first seen {}", parts.join("; "), timeline.when(first_seen));
+    let shrink = last_shrink(timeline, violations[0].write.end_ns, first_seen).unwrap_or_default();
+    let message = format!("{}; first seen {}{shrink}", parts.join("; "), timeline.when(first_seen));
     Finding::fail(message, first_seen, timeline.story_until(first_seen).into_iter().chain(examples).collect())
+}
+
+/// Tells of the last time that a StatefulSet was made smaller between a write and its loss.
+fn last_shrink(timeline: &Timeline<'_>, written: Nanos, missed: Nanos) -> Option<String> {
+    let (mut sizes, mut last) = (BTreeMap::new(), None);
+    for (at, event) in timeline.events().take_while(|(at, _)| *at <= missed) {
+        if let Event::Replicas { of, count } = event
+            && let Some(before) = sizes.insert(of, count).filter(|before| *before > count && at >= written)
+        {
+            last = Some(format!(
+                "; in between, {of} was scaled from {before} to {count} at +{:.1}s",
+                seconds(at)
+            ));
+        }
+    }
+    last
 }
 
 fn example(violation: &Violation<'_>) -> String {

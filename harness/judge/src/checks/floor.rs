@@ -1,6 +1,6 @@
 //! `quorum-floor` and `one-at-a-time`: no voluntary removal of a live voter leaves too few.
 //!
-//! No window excuses them.
+//! No window excuses them. A declared recovery, once the quorum is lost, is no such removal.
 
 use quorate_evidence::{Answer, Event};
 
@@ -24,7 +24,7 @@ pub(super) fn one_at_a_time(timeline: &Timeline<'_>) -> Finding {
 
 fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Finding {
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
-    let all = timeline.departures();
+    let all: Vec<&Departure> = timeline.departures().iter().filter(|it| !it.is_recovery).collect();
     let mut doubt = None;
     for departure in all.iter().filter(|it| it.remaining.len() < floor(it.size)) {
         let message = format!(
@@ -36,7 +36,7 @@ fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Fin
             timeline.when(departure.at)
         );
         if departure.is_surely_below(floor(departure.size), &timeline.blind) {
-            return Finding::fail(message, departure.at, ledger(timeline, all));
+            return Finding::fail(message, departure.at, ledger(timeline, timeline.departures()));
         }
         doubt.get_or_insert(format!("{message}; but the harness could not see every member then"));
     }

@@ -2,11 +2,14 @@
 
 mod agree;
 mod available;
+mod budget_free;
+mod capacity;
 mod converges;
 mod copies;
 mod drain_ends;
 mod durable;
 mod floor;
+mod gate_true;
 mod linearizable;
 mod membership;
 mod no_self_harm;
@@ -15,6 +18,7 @@ mod one_budget;
 mod one_cluster;
 mod quorum;
 mod status_true;
+mod undisturbed;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
@@ -41,6 +45,10 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::OneBudget => one_budget::check(timeline),
         Check::NoSelfHarm => no_self_harm::check(timeline),
         Check::NodeReturns => node_returns::check(timeline),
+        Check::BudgetFree => budget_free::check(timeline),
+        Check::GateTrue => gate_true::check(timeline),
+        Check::Capacity => capacity::check(timeline),
+        Check::Undisturbed => undisturbed::check(timeline),
         other => Finding::error(format!("this judge has no check named {other}")),
     }
 }

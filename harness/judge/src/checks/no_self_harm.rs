@@ -47,7 +47,10 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let cost = || format!("which left {} live voters of {}", departure.remaining.len(), departure.listed);
         let costly = departure.remaining.len() < needed;
         match request_behind(timeline, departure, &changes) {
-            Some(request) if request.actor != Actor::Operator || is_recovery(timeline, request) => {}
+            Some(request)
+                if request.actor != Actor::Operator
+                    || departure.is_recovery
+                    || is_recovery(timeline, request) => {}
             Some(request) => {
                 let deed =
                     Deed { at: departure.at, what: format!("removed the healthy voter {name}"), request };
@@ -61,7 +64,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
                 }
                 deeds.push(deed);
             }
-            None if costly => drop(doubt.get_or_insert(format!(
+            None if costly && !departure.is_recovery => drop(doubt.get_or_insert(format!(
                 "the audit log does not tell who removed {name} {}, {}",
                 when(),
                 cost()
@@ -132,10 +135,9 @@ fn request_behind<'a>(
         .max_by_key(|it| it.asked_ns)
 }
 
-/// Whether the profile declares a recovery, and no member could serve when the operator acted.
+/// Whether the profile declares a recovery, and the quorum was seen to be lost when the operator acted.
 fn is_recovery(timeline: &Timeline<'_>, request: &Change) -> bool {
-    timeline.record.header.claims.recovery
-        && !timeline.state_at(request.asked_ns).answering().any(|(_, view)| view.serving)
+    timeline.record.header.claims.recovery && timeline.state_at(request.asked_ns).has_lost_quorum()
 }
 
 fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload: Span) -> Vec<Deed<'a>> {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use quorate_evidence::{Event, MemberView, Nanos, Operation, Sample};
 
-use crate::span::{SECOND, length};
+use crate::span::{SECOND, length, millis};
+use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -29,7 +30,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         }
     }
     let writes = timeline.acknowledged();
-    let found = [without_sentinel(&writes, &served), shared_revision(&writes), two_leaders(&served)];
+    let found = [
+        without_sentinel(&writes, &served),
+        shared_revision(&writes),
+        two_leaders(&served),
+        split_brain(timeline),
+    ];
     let mut found: Vec<Violation> = found.into_iter().flatten().collect();
     found.sort();
     if let Some((at, first)) = found.first() {
@@ -64,7 +70,7 @@ fn without_sentinel(
         let answers = served.get(write.pod.uid.as_str())?;
         let next = answers.partition_point(|(sample, _)| sample.asked_ns <= write.start_ns);
         let mut around = answers[next.checked_sub(1)?..].iter().take(2);
-        around.all(|(_, view)| !view.sentinel).then(|| {
+        around.all(|(_, view)| !view.sentinel && !view.may_lag).then(|| {
             let cause = "acknowledged a write while it lacked the sentinel from before the first fault";
             (write.end_ns, format!("{} {cause}", write.pod.name))
         })
@@ -89,7 +95,9 @@ fn shared_revision(writes: &[&Operation]) -> Option<Violation> {
 fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<Violation> {
     let pairs = served.values().flat_map(|answers| answers.array_windows());
     let mut claims: Vec<(&Sample, &MemberView)> = pairs
-        .filter(|[(_, one), (_, two)]| one.claims_lead() && two.claims_lead() && one.term == two.term)
+        .filter(|[(_, one), (_, two)]| {
+            one.claims_lead() && two.claims_lead() && one.term == two.term && one.term != 0
+        })
         .map(|[_, second]| *second)
         .collect();
     claims.sort_by_key(|(sample, _)| sample.asked_ns);
@@ -102,5 +110,20 @@ fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<V
                 format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term),
             )
         })
+    })
+}
+
+/// Where a store tells no term: two members lead and serve for longer than a deposed one takes to notice.
+fn split_brain(timeline: &Timeline<'_>) -> Option<Violation> {
+    let limit = millis(timeline.record.header.limits.election_allowance_ms);
+    let (mut state, mut since) = (State::new(timeline.record.header.members), None);
+    timeline.record.events.iter().find_map(|stamped| {
+        state.apply(stamped);
+        let leading =
+            state.answering().filter(|(_, view)| view.term == 0 && view.serving && view.claims_lead());
+        let names: Vec<&str> = leading.map(|(pod, _)| pod.name.as_str()).collect();
+        since = (names.len() > 1).then(|| since.unwrap_or(stamped.at_ns));
+        let began = since.filter(|since| stamped.at_ns - since > limit)?;
+        Some((began, format!("{} led side by side for more than {}", names.join(" and "), length(limit))))
     })
 }

@@ -10,5 +10,5 @@ pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
 pub use markdown::markdown;
 pub use narrate::narrate;
-pub(crate) use narrate::{arithmetic, loss, mode};
+pub(crate) use narrate::{arithmetic, growth, loss, mode, size};
 pub use text::{printable, run_text, totals};

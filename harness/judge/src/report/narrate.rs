@@ -1,6 +1,6 @@
 //! Events as lines for people.
 
-use quorate_evidence::{Answer, BudgetView, Disruption, Event};
+use quorate_evidence::{Answer, BudgetView, Disruption, Event, Growth};
 
 /// The line that tells of an event, or `None` for the many that are not worth one.
 pub fn narrate(event: &Event) -> Option<String> {
@@ -27,6 +27,17 @@ pub fn narrate(event: &Event) -> Option<String> {
             format!("the node controller's mode in zone {zone}: {}", mode(*it))
         }
         Event::Disruption { mode: it, .. } => format!("the node controller's mode: {}", mode(*it)),
+        Event::Claim(claim) => format!(
+            "claim {}: {} of {}, {}",
+            claim.name,
+            size(claim.capacity),
+            size(claim.requested),
+            claim.stage.as_ref()?
+        ),
+        Event::ExpansionEnded(it) => format!("the change to {} {}", size(it.size), growth(&it.answer)),
+        Event::Replicas { of, count } => format!("{of} asks for {count} pods"),
+        Event::NodesList(hosts) => format!("the nodes list is {}", hosts.join(", ")),
+        Event::Status(status) => format!("the resource's phase is {}", status["phase"].as_str()?),
         Event::Note(note) => note.clone(),
         Event::Recovering => "waiting for the store to recover".to_owned(),
         Event::Trouble(trouble) => format!("trouble: {trouble}"),
@@ -67,4 +78,17 @@ pub(crate) fn arithmetic(budget: &BudgetView) -> String {
         "budget {} ({form}: {} expected, {} healthy, {} desired, {} allowed{stale})",
         budget.name, budget.expected, budget.healthy, budget.desired, budget.allowed
     )
+}
+
+pub(crate) fn growth(answer: &Growth) -> String {
+    match answer {
+        Growth::Refused(words) => format!("was refused: {words}"),
+        Growth::Unfinished(lack) => format!("did not finish: {lack}"),
+        _ => "was reported as done".to_owned(),
+    }
+}
+
+/// Bytes as people say them of disks.
+pub(crate) fn size(bytes: u64) -> String {
+    format!("{} MiB", bytes >> 20)
 }

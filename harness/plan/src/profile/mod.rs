@@ -1,6 +1,7 @@
 //! Profiles: how to install an operator and get a store from it.
 
 pub(crate) mod condition;
+mod expand;
 mod expression;
 mod install;
 mod promise;
@@ -17,16 +18,17 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 pub use condition::{Condition, ObjectRef};
+pub use expand::Route;
 pub use install::{Helm, Install, Source};
 pub use render::ImageName;
 pub(crate) use render::{Renderer, Store};
-pub use subject::{Connect, Content, Generated, Login, Members, SecretKey, Subject, Tls};
+pub use subject::{Connect, Content, Generated, Login, Members, NodesList, SecretKey, Subject, Tls};
 
 use crate::catalog::{Form, builtin_profiles};
 use crate::checks::Checks;
 use crate::scalars::Name;
 use crate::yaml::{Document, Text};
-use crate::{Error, Storage, Trait, files};
+use crate::{Error, Mode, Storage, Trait, files};
 
 /// A profile whose templates have not been rendered yet.
 #[derive(Debug, Clone)]
@@ -39,6 +41,7 @@ pub struct Profile {
     pub path: Option<PathBuf>,
     /// The store that its operator runs.
     pub store: StoreKind,
+    pub(crate) longest_name: Option<usize>,
     pub(crate) checks: Checks,
     pub(crate) values: values::Declared,
     can: Vec<Ability>,
@@ -54,6 +57,15 @@ pub struct Profile {
 pub enum StoreKind {
     /// etcd, through its v3 API.
     Etcd,
+    /// Typesense, through its HTTP API.
+    Typesense,
+}
+
+impl StoreKind {
+    /// Whether a read can be made to see every acknowledged write.
+    pub fn has_consensus_reads(self) -> bool {
+        self == Self::Etcd
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
@@ -75,6 +87,7 @@ struct File {
     about: String,
     store: StoreKind,
     can: Option<Vec<Ability>>,
+    longest_name: Option<usize>,
     promises: Option<IgnoredAny>,
     status: Option<IgnoredAny>,
     #[serde(default)]
@@ -92,6 +105,7 @@ struct File {
     rollout_field: Option<IgnoredAny>,
     resource: IgnoredAny,
     extras: Option<IgnoredAny>,
+    expand: Option<IgnoredAny>,
     members: IgnoredAny,
     connect: Option<IgnoredAny>,
     ready: Option<IgnoredAny>,
@@ -126,6 +140,7 @@ impl Profile {
             about: file.about.trim().to_owned(),
             path: path.map(Path::to_owned),
             store: file.store,
+            longest_name: file.longest_name,
             checks: file.checks,
             values,
             can: file.can.unwrap_or_else(|| vec![Ability::Persistent]),
@@ -172,6 +187,7 @@ impl Profile {
             let store = Store::trial(crate::scenario::DEFAULT_MEMBERS, storage);
             let renderer = Renderer::new(self, set)?;
             renderer.promises()?;
+            renderer.route(&store, (store.volume * 2, Mode::Online), 1)?;
             renderer.trial(&store).map(drop)
         };
         let usual = self.storage_near(Storage::Persistent);

@@ -16,6 +16,7 @@ enum Promise {
     OneAtATime,
     Repair,
     Recovery,
+    BudgetFree,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,6 +31,7 @@ struct Sections {
 struct Status {
     ready_members: Option<String>,
     available: Option<Words>,
+    gate: Option<Words>,
 }
 
 pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
@@ -38,6 +40,8 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
     claims.budget = promises.contains(&Promise::Budget);
     claims.one_at_a_time = promises.contains(&Promise::OneAtATime);
     claims.recovery = promises.contains(&Promise::Recovery);
+    claims.budget_free = promises.contains(&Promise::BudgetFree);
+    claims.gate = status.gate.map(|name| name.0);
     claims.available = status.available.map(|name| name.0);
     if let Some(pointer) = status.ready_members {
         let Some(inside) = pointer.strip_prefix("/status").filter(|rest| rest.starts_with('/')) else {
@@ -50,6 +54,7 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
         Promise::Budget => Trait::Budget,
         Promise::OneAtATime => Trait::OneAtATime,
         Promise::Repair => Trait::Repair,
+        Promise::BudgetFree => Trait::BudgetFree,
         Promise::Recovery => Trait::Recovery,
     });
     Ok((traits.collect(), claims))

@@ -10,12 +10,13 @@ use serde_json::{Map, Value, json};
 
 use super::template::{self, Rendered};
 use super::values::{check_keys, identifier};
-use super::{Profile, Subject, install, promise, subject};
+use super::{Profile, Route, Subject, expand, install, promise, subject};
 use crate::scalars::Words;
+use crate::scenario::DEFAULT_VOLUME;
 use crate::yaml::{At, Fault};
-use crate::{Error, Storage, Trait, files};
+use crate::{Error, Mode, Storage, Trait, files, quantity};
 
-const BUILTIN_IMAGES: [&str; 2] = ["builtin:quorate", "builtin:etcd"];
+const BUILTIN_IMAGES: [&str; 3] = ["builtin:quorate", "builtin:etcd", "builtin:typesense"];
 
 /// The name under which an image was loaded into the nodes.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,12 +34,16 @@ pub(crate) struct Store {
     pub namespace: String,
     pub members: u32,
     pub storage: Storage,
+    pub class: Option<String>,
+    pub volume: u64,
+    pub quota: Option<u64>,
 }
 
 impl Store {
     /// A store with the default name, whose namespace is yet to be chosen.
     pub fn trial(members: u32, storage: Storage) -> Self {
-        Self { name: "store".to_owned(), namespace: "quorate-trial".to_owned(), members, storage }
+        let (name, namespace) = ("store".to_owned(), "quorate-trial".to_owned());
+        Self { name, namespace, members, storage, class: None, volume: DEFAULT_VOLUME, quota: None }
     }
 }
 
@@ -96,6 +101,31 @@ impl Renderer {
             .map_err(|fault| rendered.document.explain(fault))
     }
 
+    fn context(&self, store: &Store) -> Value {
+        json!({
+            "values": self.values,
+            "name": store.name,
+            "namespace": store.namespace,
+            "members": store.members,
+            "storage": store.storage.to_string(),
+            "volume": {"size": quantity(store.volume), "class": store.class},
+            "quota": store.quota,
+        })
+    }
+
+    /// How an expansion to a size and in a mode is carried out, if the profile can. `number` tells it from others.
+    pub fn route(
+        &self,
+        store: &Store,
+        (size, mode): (u64, Mode),
+        number: u32,
+    ) -> Result<Option<Route>, Error> {
+        let mut context = self.context(store);
+        let name = format!("{}-expand-{number}", store.name);
+        context["expansion"] = json!({"size": quantity(size), "mode": mode.to_string(), "name": name});
+        expand::read(&template::render(&self.profile.document, &[expand::SECTION], &context)?.document)
+    }
+
     /// Renders with made-up image names, to find mistakes before any image exists.
     pub fn trial(&self, store: &Store) -> Result<Subject, Error> {
         let placeholder = |role: String| {
@@ -119,14 +149,8 @@ impl Renderer {
             template::render(document, &["install"], &json!({"values": self.values, "images": images}))?;
         let install = install::read(&Paths { renderer: self, rendered: &rendered })?;
 
-        let context = json!({
-            "values": self.values,
-            "images": images,
-            "name": store.name,
-            "namespace": store.namespace,
-            "members": store.members,
-            "storage": store.storage.to_string(),
-        });
+        let mut context = self.context(store);
+        context["images"] = images.into();
         subject::read(
             &template::render(document, &subject::SECTIONS, &context)?.document,
             &store.name,

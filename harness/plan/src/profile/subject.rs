@@ -71,8 +71,11 @@ pub enum Content {
         /// The names in the server's certificate: at least one.
         hosts: Vec<String>,
     },
-    /// The key `password`.
-    Password,
+    /// A password.
+    Password {
+        /// Its key: `password`, unless the profile names another.
+        key: String,
+    },
 }
 
 /// How to find the members' pods and the store in them.
@@ -90,6 +93,18 @@ pub struct Members {
     pub data: Option<String>,
     /// The Service that clients use, if the operator makes one with a cluster IP.
     pub service: Option<String>,
+    /// Where the members learn of their peers, for a store that lists none itself.
+    pub nodes: Option<NodesList>,
+}
+
+/// A key of a ConfigMap that holds `HOST:PORT:PORT` for each member, with commas between.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct NodesList {
+    /// The ConfigMap's name.
+    pub config_map: String,
+    /// The key in it.
+    pub key: String,
 }
 
 /// What a client needs beyond an address.
@@ -119,7 +134,8 @@ pub struct Tls {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Login {
-    /// The user's name.
+    /// The user's name. Empty where the password is an API key.
+    #[serde(default)]
     pub user: String,
     /// Where the password is.
     pub password: SecretKey,
@@ -169,7 +185,9 @@ struct Certificates {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Password {}
+struct Password {
+    key: Option<Words>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -259,7 +277,9 @@ fn secrets(written: Vec<WrittenSecret>) -> Result<Vec<Generated>, Fault> {
             (Some(Certificates { hosts }), None) => {
                 Content::Certificates { hosts: hosts.into_iter().map(|host| host.0).collect() }
             }
-            (None, Some(Password {})) => Content::Password,
+            (None, Some(Password { key })) => {
+                Content::Password { key: key.map_or_else(|| "password".to_owned(), |key| key.0) }
+            }
             _ => return Err(at.fault("a secret needs exactly one of `certificates` and `password`")),
         };
         secrets.push(Generated { name, content });

@@ -26,8 +26,14 @@ pub enum Settled {
     Learner,
     /// A member pod is being deleted.
     Terminating,
+    /// No member pod is Ready.
+    Unready,
+    /// At most one member pod is left that is not being deleted.
+    Shrunk,
     /// A node is not Ready.
     NodeLost,
+    /// A member's volume has grown, and its file system has yet to.
+    Resizing,
 }
 
 /// A choice of nodes.
@@ -84,6 +90,9 @@ impl fmt::Display for Settled {
             Self::Learner => "learner",
             Self::Terminating => "terminating",
             Self::NodeLost => "node-lost",
+            Self::Unready => "unready",
+            Self::Shrunk => "shrunk",
+            Self::Resizing => "resizing",
         })
     }
 }

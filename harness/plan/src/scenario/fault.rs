@@ -217,3 +217,59 @@ pub struct Run {
     /// How long each may take.
     pub timeout: Duration,
 }
+
+/// A change to the size of every member's volume.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Expand {
+    /// The new size in bytes.
+    pub size: u64,
+    /// Whether the members keep running.
+    pub mode: Mode,
+    /// Whether it must be refused.
+    pub refused: bool,
+    /// How long it may take.
+    pub timeout: Duration,
+}
+
+/// How members are treated while their volumes grow.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// They keep running.
+    #[default]
+    Online,
+    /// They are all stopped.
+    Offline,
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Online { "online" } else { "offline" })
+    }
+}
+
+/// A lack of room.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fill {
+    /// What is filled.
+    pub space: Space,
+    /// Whose. A quota is always that of all.
+    pub member: Role,
+    /// Whether a heal leaves it full.
+    pub keep: bool,
+    /// How long it may take until writes fail.
+    pub timeout: Duration,
+}
+
+/// What can be filled.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Space {
+    /// The members' volumes, with a file.
+    #[default]
+    Disk,
+    /// The store's own limit, with old versions of one key.
+    Quota,
+}

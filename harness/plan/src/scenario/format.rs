@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::keys::{
-    Apply, Drain, Heal, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch, Run, Scale,
-    Strike, Timed, When, Wipe,
+    Apply, Drain, Expand, Fill, Heal, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
+    Run, Scale, Strike, Timed, When, Wipe,
 };
 use super::{Reads, Settled, Storage, Timings, Trait};
 use crate::checks::Checks;
-use crate::scalars::{Name, Size, Span, Words};
+use crate::scalars::{Capacity, Name, Size, Span, Words};
 
 /// The keys that say what a step does. A step has exactly one, but those of [`AROUND_STEPS`] also take `steps`.
-pub(super) const ACTIONS: [&str; 24] = [
+pub(super) const ACTIONS: [&str; 27] = [
     "drain",
     "node-replace",
     "pod-kill",
@@ -29,6 +29,9 @@ pub(super) const ACTIONS: [&str; 24] = [
     "apply",
     "patch",
     "run",
+    "fill",
+    "reclaim",
+    "expand",
     "scale",
     "rollout",
     "upgrade",
@@ -87,6 +90,13 @@ pub(super) struct Store {
     pub members: Option<u32>,
     /// Where members keep their data. Default: persistent.
     pub storage: Option<Storage>,
+    /// The storage class of their volumes. quorate brings quorate-online, quorate-offline, quorate-fixed and
+    /// quorate-pinned. Default: the cluster's.
+    pub class: Option<Words>,
+    /// The size of each volume. Default: 1Gi.
+    pub volume: Option<Capacity>,
+    /// The store's own limit on its data. Default: the store's.
+    pub quota: Option<Capacity>,
     /// How much data to write before the first step, at most 1GiB. Default: none.
     pub preload: Option<Size>,
     /// How the contended keys are read. Default: consensus.
@@ -124,6 +134,12 @@ pub(super) struct Step {
     pub patch: Option<Patch>,
     /// Run a command, which must exit with 0.
     pub run: Option<Run>,
+    /// Fill members' disks, or the store's quota, until a heal.
+    pub fill: Option<Fill>,
+    /// Compact and defragment the store, and clear its alarm.
+    pub reclaim: Option<Timed>,
+    /// Ask for another size of volume.
+    pub expand: Option<Expand>,
     /// Ask for another number of members.
     pub scale: Option<Scale>,
     /// Have the operator restart every member.

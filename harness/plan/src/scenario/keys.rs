@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Direction, Hang, NodeTarget, Role, Settled, Stop};
+use super::{Direction, Hang, Mode, NodeTarget, Role, Settled, Space, Stop};
 use crate::ObjectRef;
-use crate::scalars::{Share, Span, Words};
+use crate::scalars::{Capacity, Share, Span, Words};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -192,4 +192,30 @@ pub(super) struct When {
     pub condition: Option<Words>,
     /// The reason that `condition` must have.
     pub reason: Option<Words>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Expand {
+    /// The new size of each member's volume.
+    pub size: Capacity,
+    /// Whether the members keep running. Default: online.
+    pub mode: Option<Mode>,
+    /// Expect a refusal. Default: false.
+    pub refused: Option<bool>,
+    /// How long it may take. Default: 3m.
+    pub timeout: Option<Span>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Fill {
+    /// What to fill. Default: disk.
+    pub space: Option<Space>,
+    /// Whose disks. Default: all.
+    pub member: Option<Role>,
+    /// Leave it full when faults are healed. Default: false.
+    pub keep: Option<bool>,
+    /// How long it may take until writes fail. Default: 60s.
+    pub timeout: Option<Span>,
 }

@@ -6,8 +6,8 @@ use super::keys::{self, Far};
 use super::lower::Lowering;
 use super::target::Target;
 use super::{
-    Action, Apply, Cut, Drain, KubeletHang, KubeletRollout, NodeReplace, NodeStop, NodeTarget, Partition,
-    Patch, Role, Run, Scale, Strike, Wipe, format,
+    Action, Apply, Cut, Drain, Expand, Fill, KubeletHang, KubeletRollout, NodeReplace, NodeStop, NodeTarget,
+    Partition, Patch, Role, Run, Scale, Space, Strike, Wipe, format,
 };
 use crate::objects;
 use crate::scalars::Span;
@@ -42,6 +42,9 @@ impl Lowering {
             "apply" apply: |it, at| Action::Apply(apply(it, at)?),
             "patch" patch: |it, at| Action::Patch(patch(it, at)?),
             "run" run: |it, at| Action::Run(self.run(it, at)?),
+            "fill" fill: |it, at| Action::Fill(self.fill(it, at)?),
+            "reclaim" reclaim: |it, _| Action::Reclaim(Span::or_seconds(it.timeout, 300)),
+            "expand" expand: |it, at| Action::Expand(self.expand(it, at)),
             "scale" scale: |it, at| Action::Scale(self.scale(it, at)),
             "rollout" rollout: |it, _| Action::Rollout(Span::or_seconds(it.timeout, 300)),
             "upgrade" upgrade: |it, at| self.upgrade(it, at, times)?,
@@ -129,6 +132,27 @@ impl Lowering {
             node: it.node.as_ref().map(|nodes| self.nodes(nodes, at)),
             timeout: Span::or_seconds(it.timeout, 60),
         })
+    }
+
+    fn fill(&mut self, it: &keys::Fill, at: &At) -> Result<Fill, Fault> {
+        let space = it.space.unwrap_or_default();
+        if space == Space::Quota && it.member.is_some() {
+            return Err(at.key("member").fault("a quota fills on all members together").on_key());
+        }
+        self.targets.push(Target::Space(at.clone(), space));
+        let member = self.members(it.member.unwrap_or(Role::All), at);
+        Ok(Fill { space, member, keep: it.keep.unwrap_or(false), timeout: Span::or_seconds(it.timeout, 60) })
+    }
+
+    fn expand(&mut self, it: &keys::Expand, at: &At) -> Expand {
+        let (size, refused) = (it.size.0, it.refused.unwrap_or(false));
+        self.targets.extend((!refused).then(|| Target::Growth(at.clone(), size)));
+        Expand {
+            size,
+            mode: it.mode.unwrap_or_default(),
+            refused,
+            timeout: Span::or_seconds(it.timeout, 180),
+        }
     }
 
     fn scale(&mut self, it: &keys::Scale, at: &At) -> Scale {

@@ -18,8 +18,8 @@ use serde::Deserialize;
 
 pub use choice::{NodeTarget, Role, Settled};
 pub use fault::{
-    Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
-    Run, Scale, Stop, Strike, Wipe,
+    Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, Mode, NodeReplace,
+    NodeStop, Partition, Patch, Run, Scale, Space, Stop, Strike, Wipe,
 };
 pub use format::scenario_schema;
 pub use step::{Action, Settle, Step, Trigger};
@@ -27,11 +27,12 @@ pub use step::{Action, Settle, Step, Trigger};
 use self::target::Target;
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
-use crate::scalars::Span;
-use crate::yaml::{At, Document, Text};
+use crate::scalars::{Span, quantity};
+use crate::yaml::{At, Document, Fault, Text};
 use crate::{Error, KindFile};
 
 pub(crate) const DEFAULT_MEMBERS: u32 = 3;
+pub(crate) const DEFAULT_VOLUME: u64 = 1 << 30;
 pub(crate) const MAX_MEMBERS: u32 = 9;
 
 /// A checked scenario.
@@ -55,6 +56,12 @@ pub struct Scenario {
     pub members: u32,
     /// Where members keep their data.
     pub storage: Storage,
+    /// The storage class of their volumes, or `None` for the cluster's default.
+    pub class: Option<String>,
+    /// The size of each of those volumes, in bytes.
+    pub volume: u64,
+    /// The store's own limit on its data, in bytes, if it is not the store's default.
+    pub quota: Option<u64>,
     /// The bytes to write before the first step.
     pub preload: u64,
     /// How the contended keys are read.
@@ -120,6 +127,8 @@ pub enum Trait {
     Repair,
     /// A lost quorum is recovered, if need be by removing or restarting members that still run.
     Recovery,
+    /// There is no disruption budget, on purpose.
+    BudgetFree,
     /// The store follows a change of its declared size.
     Scale,
 }
@@ -148,6 +157,7 @@ impl fmt::Display for Trait {
             Self::OneAtATime => "one-at-a-time",
             Self::Repair => "repair",
             Self::Recovery => "recovery",
+            Self::BudgetFree => "budget-free",
             Self::Scale => "scale",
         })
     }
@@ -174,6 +184,9 @@ impl Scenario {
             timings: file.timings,
             members,
             storage: file.store.storage.unwrap_or_default(),
+            class: file.store.class.map(|name| name.0),
+            volume: file.store.volume.map_or(DEFAULT_VOLUME, |size| size.0),
+            quota: file.store.quota.map(|size| size.0),
             preload: file.store.preload.map_or(0, |size| size.0),
             reads: file.store.reads.unwrap_or_default(),
             deadline,
@@ -201,7 +214,40 @@ impl Scenario {
             }
             return Err(self.document.explain(fault));
         }
-        Target::check_all(&self.targets, members, &self.cluster).map_err(|fault| self.document.explain(fault))
+        Target::check_all(&self.targets, members, &self.cluster)
+            .and_then(|()| self.check_room())
+            .map_err(|fault| self.document.explain(fault))
+    }
+
+    /// Refuses the steps that the store's volumes or quota cannot take.
+    fn check_room(&self) -> Result<(), Fault> {
+        let mut size = self.volume;
+        for target in &self.targets {
+            match target {
+                Target::Growth(at, _) | Target::Space(at, Space::Disk)
+                    if self.class.is_none() || self.storage == Storage::Memory =>
+                {
+                    let fault =
+                        at.fault("this needs persistent volumes of a class that has limits and can grow");
+                    return Err(fault.help("add `class: quorate-online` to `store`"));
+                }
+                Target::Growth(at, to) if *to <= size => {
+                    let fault = at.key("size").fault(format!("the volumes have {} already", quantity(size)));
+                    return Err(fault.help("ask for more, or add `refused: true`"));
+                }
+                Target::Growth(_, to) => size = *to,
+                Target::Space(at, Space::Quota) if self.quota.is_none() => {
+                    return Err(at.fault("this needs a small quota").help("add `quota: 8Mi` to `store`"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a step asks for another size of volume.
+    pub fn expands(&self) -> bool {
+        self.does(|action| matches!(action, Action::Expand(_)))
     }
 
     /// Whether any step, however deeply nested, is such an action.

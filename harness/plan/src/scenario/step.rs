@@ -4,10 +4,10 @@ use std::fmt;
 use std::time::Duration;
 
 use super::{
-    Apply, Cut, Direction, Drain, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
-    Run, Scale, Settled, Stop, Strike, Wipe,
+    Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop,
+    Partition, Patch, Run, Scale, Settled, Space, Stop, Strike, Wipe,
 };
-use crate::Condition;
+use crate::{Condition, quantity};
 
 /// An action and its place in the scenario.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,6 +48,12 @@ pub enum Action {
     Patch(Patch),
     /// Runs a command.
     Run(Run),
+    /// Fills members' disks, or the store's quota.
+    Fill(Fill),
+    /// Compacts and defragments the store and clears its alarm, within this time.
+    Reclaim(Duration),
+    /// Asks for another size of volume.
+    Expand(Expand),
     /// Asks for another number of members.
     Scale(Scale),
     /// Has the operator restart every member, within this time.
@@ -158,6 +164,12 @@ impl fmt::Display for Action {
             Self::Run(run) => write!(f, "run {}", run.command.first().map_or("", String::as_str)),
             Self::When { trigger, steps, .. } => write!(f, "run {} upon {trigger}", count(steps)),
             Self::While { steps, .. } => write!(f, "hold faults during {}", count(steps)),
+            Self::Fill(Fill { space: Space::Disk, member, .. }) => write!(f, "fill the disk of {member}"),
+            Self::Fill(_) => f.write_str("fill the store's quota"),
+            Self::Reclaim(_) => f.write_str("compact, defragment and clear the alarm"),
+            Self::Expand(Expand { size, mode, .. }) => {
+                write!(f, "ask for volumes of {}, {mode}", quantity(*size))
+            }
             Self::Scale(scale) => write!(f, "scale to {}", scale.members),
             Self::Rollout(_) => f.write_str("roll out a change to every member"),
             Self::Upgrade(_) => f.write_str("upgrade the operator"),

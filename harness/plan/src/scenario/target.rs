@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{MAX_MEMBERS, NodeTarget, Role};
+use super::{MAX_MEMBERS, NodeTarget, Role, Space};
 use crate::kind::{KindFile, ZONE_LABEL};
 use crate::yaml::{At, Fault};
 
@@ -16,6 +16,10 @@ pub(super) enum Target {
     Zone(At, Option<String>),
     /// A new size, and the number of voters to wait for.
     Size(At, u32, Option<u32>),
+    /// A size that the volumes must reach.
+    Growth(At, u64),
+    /// Something to fill.
+    Space(At, Space),
 }
 
 impl Target {

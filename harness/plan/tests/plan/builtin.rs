@@ -55,7 +55,7 @@ fn the_statefulset_follows_its_switches(#[values(false, true)] tls: bool, #[valu
     assert_eq!(container["command"].as_array().unwrap().contains(&json!("--client-cert-auth")), tls);
     assert_eq!(subject.connect.tls.map(|tls| tls.server_name), tls.then(|| "{pod}.store.ns.svc".to_owned()));
     assert_eq!(subject.connect.login.is_some(), auth);
-    assert_eq!(subject.secrets.iter().any(|secret| secret.content == Content::Password), auth);
+    assert_eq!(subject.secrets.iter().any(|secret| matches!(secret.content, Content::Password { .. })), auth);
     assert_eq!(subject.secrets.len(), usize::from(tls) + usize::from(auth));
     assert_eq!(subject.extras[1]["spec"]["minAvailable"], 2);
 }

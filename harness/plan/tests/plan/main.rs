@@ -12,6 +12,7 @@ mod profiles;
 mod resources;
 mod scenarios;
 mod templates;
+mod volumes;
 
 use std::fs;
 use std::path::PathBuf;

@@ -91,10 +91,35 @@ pub async fn doctor() -> Exit {
             show("low", "inotify", Err(format!("{setting} is {limit}")), &remedy);
         }
     }
+    show(
+        "optional",
+        "loop devices",
+        kernel_has("loop", "/proc/devices"),
+        "scenarios with a `class` of quorate's need them: sudo modprobe loop",
+    );
+    show(
+        "optional",
+        "XFS",
+        kernel_has("xfs", "/proc/filesystems"),
+        "scenarios with a `class` of quorate's need it: sudo modprobe xfs",
+    );
     if has_engine {
         images().await;
     }
     if findings.missing { Exit::NO_VERDICT } else { Exit::PASSED }
+}
+
+/// Whether this machine's kernel lists a driver, or has it as a module that it loads on first use.
+fn kernel_has(driver: &str, list: &str) -> Result<String, String> {
+    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
+    let modules = read(&format!("/lib/modules/{}/modules.dep", read("/proc/sys/kernel/osrelease").trim()));
+    if read(list).split_whitespace().any(|word| word == driver) {
+        Ok("in the kernel".to_owned())
+    } else if modules.contains(&format!("/{driver}.ko")) {
+        Ok("a module of the kernel".to_owned())
+    } else {
+        Err("not in this machine's kernel".to_owned())
+    }
 }
 
 fn recent_kind(version: String) -> Result<String, String> {
@@ -144,6 +169,7 @@ pub async fn prepare() -> miette::Result<Exit> {
             // On standard error, which `ci/lab CMD` does not mix into the output of CMD.
             image::provide(stock, &scratch, &|text| eprintln!("{text}")).await?;
         }
+        image::provide_disk_tools(&scratch, &|text| eprintln!("{text}")).await?;
         Ok::<_, image::Error>(Exit::PASSED)
     };
     let result = tokio::select! {

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use quorate_agent::csi;
 use tracing_subscriber::EnvFilter;
 
 use self::exit::Exit;
@@ -52,7 +53,7 @@ enum Command {
     Schema,
     /// Name whatever is missing on this machine, and how to get it
     Doctor,
-    /// Pull or build the node and etcd images now, so that runs need no network
+    /// Pull or build the images now, so that runs need no network
     Prepare,
     /// Remove the clusters that were kept, or left by a killed run
     Clean {
@@ -64,6 +65,13 @@ enum Command {
     Relay(inside::RelayArgs),
     #[command(hide = true)]
     Specimen,
+    #[command(hide = true)]
+    DiskController,
+    #[command(hide = true)]
+    DiskNode {
+        #[arg(long, env = "NODE")]
+        node: String,
+    },
 }
 
 /// The `quorate` program.
@@ -75,7 +83,10 @@ pub fn main() -> ExitCode {
             return if error.use_stderr() { Exit::USAGE } else { Exit::PASSED }.into();
         }
     };
-    let inside = matches!(cli.command, Command::Relay(_) | Command::Specimen);
+    let inside = matches!(
+        cli.command,
+        Command::Relay(_) | Command::Specimen | Command::DiskController | Command::DiskNode { .. }
+    );
     let filter = EnvFilter::try_from_env("QUORATE_LOG")
         .unwrap_or_else(|_| EnvFilter::new(if inside { "info" } else { "off" }));
     let _ = tracing_subscriber::fmt()
@@ -112,6 +123,8 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
         Command::Doctor => Ok(doctor::doctor().await),
         Command::Prepare => doctor::prepare().await,
         Command::Clean { spare_kept } => clean::clean(spare_kept).await,
+        Command::DiskController => csi::run_controller().await.map(|()| Exit::PASSED).map_err(problem),
+        Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
         Command::Relay(args) => inside::relay(args).await,
         Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
     }

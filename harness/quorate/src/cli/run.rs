@@ -37,6 +37,9 @@ pub struct Args {
     /// The seed of the random choice of targets [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// The storage class for the scenarios that need volumes to grow, move or fill [default: quorate's own]
+    #[arg(long, value_name = "NAME")]
+    storage_class: Option<String>,
     /// Keep Kubernetes' own timings for giving up a node, also where a scenario asks for short ones
     #[arg(long)]
     stock_timings: bool,
@@ -69,6 +72,7 @@ impl Args {
         });
         let others = [
             ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
+            ("--storage-class", self.storage_class.clone()),
             ("--node-image", self.node_image.clone()),
             ("--agent-image", self.agent_image.clone()),
         ];
@@ -79,7 +83,11 @@ impl Args {
 
 pub async fn run(args: Args) -> miette::Result<Exit> {
     let profile = Profile::find(&args.operator)?;
-    let scenarios = quorate_plan::select(&args.scenarios)?;
+    let mut scenarios = quorate_plan::select(&args.scenarios)?;
+    // The class that cannot grow is there to be refused, which another need not be.
+    for class in scenarios.iter_mut().filter_map(|it| it.class.as_mut()).filter(|it| *it != "quorate-fixed") {
+        args.storage_class.iter().for_each(|name| class.clone_from(name));
+    }
     let plan = |scenario| {
         Plan::new(scenario, &profile, &args.set, args.resource.as_deref())?.upgrading_from(&args.from)
     };

@@ -43,7 +43,7 @@ pub(super) fn ranges(config: &Value) -> [&str; 2] {
 /// Prints `NAME=VALUE` for each setting of [`defaults`] that a control plane has, whoever gave it.
 pub(super) const LIST_TIMINGS: &str = r"
 grep -ohE '(node-monitor-(grace-)?period|node-eviction-rate|default-[a-z-]*-toleration-seconds)=.*' /etc/kubernetes/manifests/* || true
-sed -n 's/^nodeLeaseDurationSeconds: */node-lease-duration-seconds=/p' /var/lib/kubelet/config.yaml
+sed -nE '/ 0s$/d; s/^(nodeLeaseDurationSeconds|nodeStatusUpdateFrequency|syncFrequency): */\1=/p' /var/lib/kubelet/config.yaml
 ";
 
 /// The patches that go before the user's, and so yield to them.
@@ -57,6 +57,8 @@ fn defaults(timings: Timings) -> Vec<Value> {
     }
     // Six renewals fit into the grace period, so that a busy machine does not lose nodes by itself.
     kubelet["nodeLeaseDurationSeconds"] = json!(8);
+    // These two decide how soon a kubelet mounts a volume, and notices that one has grown.
+    (kubelet["nodeStatusUpdateFrequency"], kubelet["syncFrequency"]) = (json!("4s"), json!("10s"));
     let cluster = json!({
         "kind": "ClusterConfiguration",
         "controllerManager": {"extraArgs": {
@@ -94,6 +96,7 @@ pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Val
         // Left out of the node controller's count of unhealthy nodes, as a managed control plane is.
         set(node, "labels", "node.kubernetes.io/exclude-disruption", "true");
         if index == 0 {
+            set(node, "labels", "quorate.test/first", "true");
             // With no host port, kind picks a free one.
             push(
                 node,
@@ -139,7 +142,7 @@ mod tests {
         assert_eq!(config["nodes"][0], json!({"role": "worker"}));
         assert_eq!(
             config["nodes"][1]["labels"],
-            json!({"a": "b", "node.kubernetes.io/exclude-disruption": "true"})
+            json!({"a": "b", "node.kubernetes.io/exclude-disruption": "true", "quorate.test/first": "true"})
         );
         assert_eq!(config["nodes"][1]["extraPortMappings"][0]["listenAddress"], "127.0.0.1");
         assert!(config["nodes"][2]["extraPortMappings"].is_null());

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::Api;
+use quorate_agent::csi;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -43,7 +44,8 @@ pub(super) async fn create(
         recorder.stage("installing the operator");
     }
     let install = async { Ok(operator::install(&cluster, wanted.install).await?) };
-    let (_, namespaces) = tokio::try_join!(start_relay(&cluster, wanted), install)?;
+    let (_, _, namespaces) =
+        tokio::try_join!(start_relay(&cluster, wanted), start_disks(&cluster, wanted), install)?;
     cluster.facts.operator_namespaces = namespaces;
     for node in cluster.nodes() {
         let locator = Locator::new("v1", "Node", &node.0, "");
@@ -89,11 +91,17 @@ async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error> {
 }
 
 async fn load_images(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
-    let distinct: BTreeMap<String, &Image> =
-        wanted.images.values().chain([wanted.agent]).map(|image| (image.reference(), image)).collect();
+    let distinct: BTreeMap<String, &Image> = wanted
+        .images
+        .values()
+        .chain([wanted.agent])
+        .chain(wanted.disk_tools)
+        .map(|image| (image.reference(), image))
+        .collect();
     // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
     let on_workers = |image: &Image| {
         image.id != wanted.agent.id
+            || wanted.disk_tools.is_some()
             || wanted.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
     };
     let loads = distinct.into_values().flat_map(|image| {
@@ -156,6 +164,31 @@ async fn start_relay(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error
     let locator = api::apply(&cluster.client, &pod, SYSTEM).await?;
     api::wait(&cluster.client, &locator, START_UP, |pod| api::unready("Pod", pod)).await?;
     reach_relay(cluster).await
+}
+
+async fn start_disks(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
+    let Some(tools) = wanted.disk_tools else { return Ok(()) };
+    let mut applied = Vec::new();
+    for object in csi::manifests(&wanted.agent.reference(), &tools.reference()) {
+        applied.push(api::apply(&cluster.client, &object, SYSTEM).await?);
+    }
+    for locator in applied.iter().filter(|it| it.kind == "DaemonSet") {
+        api::wait(&cluster.client, locator, START_UP, |it| api::unready("DaemonSet", it)).await?;
+    }
+    for node in &cluster.workers {
+        let unknown = |it: &Value| {
+            (!it["spec"].to_string().contains(csi::DRIVER))
+                .then(|| "its kubelet lacks the volume driver".to_owned())
+        };
+        api::wait(
+            &cluster.client,
+            &Locator::new("storage.k8s.io/v1", "CSINode", &node.0, ""),
+            START_UP,
+            unknown,
+        )
+        .await?;
+    }
+    Ok(())
 }
 
 /// Docker accepts on a published port whether or not anything listens behind it, so only an echo tells.

@@ -30,6 +30,17 @@ impl Node {
         self.exec(["sh", "-ec", script, "sh"])
     }
 
+    /// Runs a script with `$pid` set to the main process of the container `$1`, and `$folder` to its folder `$2`. That
+    /// works on any kind of volume, and needs no shell in the image.
+    pub fn script_in(&self, container: &str, folder: &str, script: &str) -> Tool {
+        const FIND: &str = r#"
+pid=$(ctr --namespace k8s.io tasks list | sed -n "s/^$1  *\([0-9][0-9]*\) .*/\1/p")
+[ "${pid:-0}" -gt 1 ] || { echo "error: the container is not running" >&2; exit 1; }
+folder=/proc/$pid/root$2/
+"#;
+        self.script(&format!("{FIND}{script}")).args([container, folder])
+    }
+
     /// Its container's state, such as `running`, or nothing if there is no such container.
     pub async fn state(&self) -> Result<String, tool::Error> {
         docker(["ps", "--all", "--format", "{{.State}}", "--filter", &format!("name=^{}$", self.0)])

@@ -26,6 +26,8 @@ pub struct Wanted<'a> {
     pub profile: &'a str,
     pub node_image: &'a quorate_evidence::Image,
     pub agent: &'a Image,
+    /// The volume driver's programs, if it is to be installed.
+    pub disk_tools: Option<&'a Image>,
     /// By role.
     pub images: &'a BTreeMap<String, Image>,
     pub install: &'a [Install],
@@ -35,7 +37,13 @@ impl Wanted<'_> {
     /// Clusters of one family stand in for each other as images and charts are rebuilt.
     fn family(&self) -> String {
         crate::digest(
-            json!([self.kind_file.config, self.timings == Timings::Stock, self.profile]).to_string(),
+            json!([
+                self.kind_file.config,
+                self.timings == Timings::Stock,
+                self.disk_tools.map(|it| &it.id),
+                self.profile
+            ])
+            .to_string(),
         )
     }
 

@@ -8,12 +8,8 @@ use quorate_plan::Wipe;
 use super::pod_kill::delete;
 use super::{Error, Nemesis, names};
 
-/// Through the process's own root, so that it works on any kind of volume and needs no shell in the image.
 /// The process is stopped first, or it would write new files.
 const WIPE: &str = r#"
-pid=$(ctr --namespace k8s.io tasks list | sed -n "s/^$1  *\([0-9][0-9]*\) .*/\1/p")
-[ "${pid:-0}" -gt 1 ] || { echo "error: the container is not running" >&2; exit 1; }
-folder=/proc/$pid/root$2/
 [ -n "$(ls -A "$folder")" ] || { echo "error: $2 holds no data" >&2; exit 1; }
 trap 'kill -KILL "$pid"' EXIT
 kill -STOP "$pid"
@@ -28,8 +24,7 @@ pub async fn data_wipe(nemesis: &Nemesis<'_>, step: &str, wipe: &Wipe) -> Result
     let victims = nemesis.members_with(wipe.member, step).await?;
     let containers = nemesis.containers(&victims).await?;
     let id = nemesis.strike(step, "data-wipe", &victims);
-    let wipes =
-        containers.iter().map(|(node, container)| node.script(WIPE).args([container.as_str(), folder]).run());
+    let wipes = containers.iter().map(|(node, container)| node.script_in(container, folder, WIPE).run());
     try_join_all(wipes.collect::<Vec<_>>()).await?;
     if wipe.delete_pod {
         let pods = nemesis.pods();

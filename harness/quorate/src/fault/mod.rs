@@ -6,6 +6,9 @@ mod command;
 mod data_wipe;
 mod drain;
 mod eviction;
+mod expand;
+mod expand_direct;
+mod fill;
 mod journal;
 mod kubelet_hang;
 mod kubelet_rollout;
@@ -34,6 +37,8 @@ use quorate_plan::Subject;
 pub use self::command::run;
 pub use self::data_wipe::data_wipe;
 pub use self::drain::drain;
+pub use self::expand::expand;
+pub use self::fill::{fill, reclaim};
 pub use self::journal::Journal;
 pub use self::kubelet_hang::kubelet_hang;
 pub use self::kubelet_rollout::kubelet_rollout;
@@ -46,8 +51,10 @@ pub use self::partition::partition;
 pub use self::pod_kill::pod_kill;
 pub use self::resource::{rollout, scale};
 pub use self::snapshot::snapshot;
+pub use self::target::running;
 use self::undo::Undo;
 use crate::cluster::{Cluster, Node};
+use crate::observe::Roster;
 use crate::recorder::Recorder;
 use crate::{api, lock, tool};
 
@@ -66,6 +73,8 @@ pub enum Error {
     #[error("cannot tell which pods to evict: {0}")]
     Preflight(#[from] quorate_preflight::Error),
     #[error(transparent)]
+    Plan(#[from] Box<quorate_plan::Error>),
+    #[error(transparent)]
     Api(#[from] api::Error),
     #[error(transparent)]
     Tool(#[from] tool::Error),
@@ -75,6 +84,7 @@ pub enum Error {
 pub struct Nemesis<'a> {
     pub cluster: &'a Cluster,
     pub recorder: &'a Recorder,
+    roster: &'a Roster,
     pub namespace: &'a str,
     pub subject: &'a Subject,
     pub seed: u64,
@@ -84,18 +94,21 @@ pub struct Nemesis<'a> {
     draws: Mutex<BTreeMap<String, u32>>,
     /// The pods that a fault has chosen, by UID. Parallel steps must not pick the same follower.
     chosen: Mutex<BTreeSet<String>>,
+    /// The faults that have filled the quota. Their undo needs the clients, so it is not in the journal.
+    filled: Mutex<Vec<u32>>,
 }
 
 impl<'a> Nemesis<'a> {
     pub fn new(
         cluster: &'a Cluster,
         recorder: &'a Recorder,
+        roster: &'a Roster,
         namespace: &'a str,
         subject: &'a Subject,
         seed: u64,
     ) -> Self {
-        let (steps, draws, chosen) = Default::default();
-        Self { cluster, recorder, namespace, subject, seed, steps, draws, chosen }
+        let (steps, draws, chosen, filled) = Default::default();
+        Self { cluster, recorder, roster, namespace, subject, seed, steps, draws, chosen, filled }
     }
 
     /// Records that a fault begins which takes nothing by force, and gives its number.
@@ -175,7 +188,12 @@ impl<'a> Nemesis<'a> {
         lock(&self.chosen).clear();
         let picked =
             |id: u32| lock(&self.steps).get((id as usize).wrapping_sub(1)).is_some_and(|step| which(step));
-        Journal::of(self.cluster).heal(picked, |id| self.recorder.event(Event::FaultHealed(id))).await
+        let healed =
+            Journal::of(self.cluster).heal(picked, |id| self.recorder.event(Event::FaultHealed(id))).await;
+        if lock(&self.filled).iter().any(|id| picked(*id)) {
+            reclaim(self, Duration::from_secs(120)).await?;
+        }
+        healed
     }
 }
 

@@ -120,7 +120,7 @@ pub(super) fn is_on(pod: &PodView, nodes: &[Node]) -> bool {
 }
 
 /// The name of each container of a pod that runs, with its node and its ID there.
-pub(super) fn running(pod: &Pod) -> impl Iterator<Item = (&str, (Node, String))> {
+pub fn running(pod: &Pod) -> impl Iterator<Item = (&str, (Node, String))> {
     let statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
     statuses.filter_map(|status| {
         let id = status.container_id.as_ref()?.strip_prefix("containerd://")?;

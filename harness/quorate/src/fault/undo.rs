@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::command::Command;
-use super::{Error, drain, kubelet_hang, member_stall, node_replace, node_stop, object, partition};
+use super::{Error, drain, fill, kubelet_hang, member_stall, node_replace, node_stop, object, partition};
 use crate::api::{self, Locator};
 use crate::cluster::{Cluster, Node};
 
@@ -28,6 +28,11 @@ pub(super) enum Undo {
     Thaw(Node),
     Unblock(Node),
     PowerOn(Node),
+    /// Removes the filler from this volume, if the node has it mounted.
+    Free {
+        node: Node,
+        volume: String,
+    },
     /// Merges this patch into an object, or with none deletes it.
     Restore(Locator, Option<Value>),
     Run(Command),
@@ -70,6 +75,7 @@ impl Undo {
                 Self::Unblock(node) => kubelet_hang::unblock(node).await?,
                 Self::PowerOn(node) => drop(node_stop::power_on(node).await?),
                 Self::Restore(locator, patch) => object::restore(cluster, locator, patch.as_ref()).await?,
+                Self::Free { node, volume } => fill::free(node, volume).await?,
                 Self::Run(command) => command.undo().await?,
                 Self::Each(all) => {
                     join_all(all.iter().map(|undo| undo.carry_out(cluster)))

@@ -1,6 +1,7 @@
 //! Images: from a name, an archive or quorate's own recipes to an archive with a known ID.
 
 mod archive;
+mod disks;
 mod executable;
 mod packages;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use quorate_plan::ImageName;
 
+pub use self::disks::provide_disk_tools;
 pub use self::packages::{Stock, cached_or_present, provide};
 use crate::lease::{self, Lease};
 use crate::tool::{self, docker};
@@ -22,7 +24,7 @@ pub enum Error {
         "{stock} cannot be pulled, and building a stand-in from packages failed (see `quorate doctor`): {cause}"
     )]
     Build { stock: &'static str, cause: tool::Error },
-    #[error("`{0}` is not a built-in image: there are builtin:quorate and builtin:etcd")]
+    #[error("`{0}` is not a built-in image: there are builtin:quorate, builtin:etcd and builtin:typesense")]
     UnknownBuiltin(String),
     #[error("{}: not an archive of one tagged image as `docker save NAME:TAG` writes it: {cause}", .0.display(), cause = .1)]
     Archive(PathBuf, io::Error),
@@ -73,6 +75,8 @@ impl Image {
         }
         let reference = match source.strip_prefix("builtin:") {
             Some("etcd") => provide(Stock::Etcd, scratch, announce).await?,
+            Some("typesense") => provide(Stock::Typesense, scratch, announce).await?,
+            Some("disks") => provide_disk_tools(scratch, announce).await?,
             Some(_) => return Err(Error::UnknownBuiltin(source.to_owned())),
             None => fetch(source).await.map(|()| source.to_owned())?,
         };

@@ -17,6 +17,7 @@ const KUBERNETES: &str = "1.34.3";
 pub enum Stock {
     Node,
     Etcd,
+    Typesense,
 }
 
 impl Stock {
@@ -26,6 +27,7 @@ impl Stock {
                 "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
             }
             Self::Etcd => "gcr.io/etcd-development/etcd:v3.5.16",
+            Self::Typesense => "typesense/typesense:30.2",
         }
     }
 
@@ -33,6 +35,7 @@ impl Stock {
         match self {
             Self::Node => "node",
             Self::Etcd => "etcd",
+            Self::Typesense => "typesense",
         }
     }
 }
@@ -57,6 +60,8 @@ fn built(target: &str) -> String {
     match target {
         // Operators put an image's name together from a repository and etcd's version.
         "etcd" => format!("quorate.local/etcd-{digest:.12}:v3.5.16"),
+        // No distribution has it, so only `ci/lab` makes this one.
+        "typesense" => "quorate.local/typesense:0.24.1".to_owned(),
         _ => format!("quorate.local/{target}:{digest:.12}"),
     }
 }
@@ -77,12 +82,12 @@ pub async fn provide(
     scratch: &Lease,
     announce: &(dyn Fn(String) + Sync),
 ) -> Result<String, Error> {
-    if fetch(stock.reference()).await.is_ok() {
-        return Ok(stock.reference().to_owned());
-    }
+    let Err(unavailable) = fetch(stock.reference()).await else { return Ok(stock.reference().to_owned()) };
     let (base, tag) = (built("base"), built(stock.target()));
     if is_present(&tag).await {
         return Ok(tag);
+    } else if matches!(stock, Stock::Typesense) {
+        return Err(unavailable);
     }
     let name = stock.reference().split('@').next().unwrap_or_default();
     announce(format!("{name} cannot be pulled: building {tag} from packages, once"));

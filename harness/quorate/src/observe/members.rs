@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use quorate_agent::relay::Relay;
-use quorate_evidence::{Event, PodRef, Sample};
+use quorate_evidence::{Event, MemberView, PodRef, Sample};
 use quorate_judge::State;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Interval, MissedTickBehavior, interval, timeout};
 
 use super::Crew;
 use crate::lock;
+use crate::recorder::Recorder;
 use crate::store::Member;
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(200);
@@ -32,6 +33,17 @@ pub struct Seat {
     pub number: u64,
     pub pod: PodRef,
     pub client: Arc<dyn Member>,
+}
+
+impl Seat {
+    /// The member's own view. One that keeps no list of its peers gets that of the nodes list.
+    pub async fn view(&self, recorder: &Recorder) -> Result<MemberView, String> {
+        let mut view = self.client.view().await?;
+        if view.voters.is_empty() {
+            view.voters = recorder.state(State::listed_pods);
+        }
+        Ok(view)
+    }
 }
 
 /// By pod and address, since a pod whose sandbox is made anew gets another address.
@@ -100,7 +112,7 @@ async fn sample(crew: Crew, roster: Roster, place: Place, seat: Seat) {
     clock.tick().await;
     while roster.has(&place, seat.number) {
         let asked_ns = crew.recorder.now();
-        let answer = seat.client.view().await;
+        let answer = seat.view(&crew.recorder).await;
         let error = answer.as_ref().err().cloned();
         crew.recorder.event(Event::Sample(Sample {
             pod: seat.pod.clone(),

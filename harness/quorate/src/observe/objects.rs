@@ -1,4 +1,4 @@
-//! Watching pods, nodes, leases, budgets, events, Secrets and the store's resource.
+//! Watching pods, claims, nodes, leases, budgets, events, Secrets and the store's resource.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
@@ -7,25 +7,42 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::coordination::v1::Lease;
-use k8s_openapi::api::core::v1::{Event as KubeEvent, Node, Pod, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Event as KubeEvent, Node, PersistentVolumeClaim, Pod, Secret};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::DynamicObject;
 use kube::runtime::watcher;
 use kube::{Api, Client, Resource, ResourceExt};
 use quorate_evidence::{Event, PodRef};
+use quorate_plan::{Members, NodesList};
 use serde::de::DeserializeOwned;
 
 use super::Crew;
 use super::logs::Logs;
-use super::views::{budget_view, event_view, lease_view, node_view, pod_view};
+use super::views::{budget_view, claim_view, event_view, lease_view, node_view, pod_view};
 use crate::api::{self, Locator};
 use crate::cluster::Cluster;
 use crate::recorder::Recorder;
 
 /// Starts the observers of everything that Kubernetes says about the store's namespace and the nodes.
-pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: BTreeMap<String, String>) {
+pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: Members) {
     let client = || cluster.client.clone();
+    if let Some(NodesList { config_map, key }) = members.nodes.clone() {
+        let hosts = move |it: &ConfigMap| {
+            let entries =
+                it.data.as_ref()?.get(&key)?.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+            Some(Event::NodesList(
+                entries.map(|entry| entry.split(':').next().unwrap_or(entry).to_owned()).collect(),
+            ))
+        };
+        let name = format!("metadata.name={config_map}");
+        follow(crew, "the nodes list", Api::namespaced(client(), namespace), &name, hosts, |_| None);
+    }
+    let replicas = |it: &StatefulSet| {
+        Some(Event::Replicas { of: it.name_any(), count: it.spec.as_ref()?.replicas?.unsigned_abs() })
+    };
+    follow(crew, "statefulsets", Api::namespaced(client(), namespace), "", replicas, |_| None);
     let logs = Logs::new(crew, client());
 
     let (pods, store_logs) = (Api::<Pod>::namespaced(client(), namespace), logs.clone());
@@ -54,6 +71,15 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: B
         |it| Some(Event::BudgetGone(it.name)),
     );
 
+    let claims = Api::<PersistentVolumeClaim>::namespaced(client(), namespace);
+    follow(
+        crew,
+        "claims",
+        claims,
+        "",
+        |it| Some(Event::Claim(claim_view(it))),
+        |it| Some(Event::ClaimGone(it.name)),
+    );
     let event = |it: &KubeEvent| Some(Event::Kube(event_view(it)));
     follow(crew, "events", Api::namespaced(client(), namespace), "", event, |_| None);
     // Events about nodes are kept in `default`, where those of earlier scenarios still lie.

@@ -1,24 +1,31 @@
 //! Kubernetes objects, reduced to what the record keeps. Specs are left out: they can hold passwords.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
 use k8s_openapi::api::coordination::v1::Lease;
-use k8s_openapi::api::core::v1::{Event, Node, Pod, PodStatus};
+use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod, PodStatus};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
-use quorate_evidence::{BudgetView, KubeEvent, LeaseView, NodeView, PodView};
+use quorate_agent::csi::bytes;
+use quorate_evidence::{BudgetView, ClaimView, KubeEvent, LeaseView, NodeView, PodView};
+use quorate_plan::Members;
 use serde_json::json;
 
-pub(super) fn pod_view(pod: &Pod, members: &BTreeMap<String, String>) -> PodView {
+pub(super) fn pod_view(pod: &Pod, members: &Members) -> PodView {
     let status = pod.status.clone().unwrap_or_default();
     let mut view = PodView::default();
     view.name = pod.name_any();
     view.uid = pod.uid().unwrap_or_default();
     view.labels = pod.labels().clone();
-    view.member = members.iter().all(|(key, value)| view.labels.get(key) == Some(value));
+    view.claim = data_claim(pod, members);
+    view.member = members.selector.iter().all(|(key, value)| view.labels.get(key) == Some(value));
     view.node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
     view.ready = status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True");
+    let is_true =
+        |name: &String| status.conditions.iter().flatten().any(|it| it.type_ == *name && it.status == "True");
+    let gates = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten());
+    view.gates = gates.map(|gate| gate.condition_type.clone()).filter(is_true).collect();
     view.terminating = pod.metadata.deletion_timestamp.is_some();
     view.restarts =
         status.container_statuses.iter().flatten().map(|it| it.restart_count.unsigned_abs()).sum();
@@ -31,6 +38,30 @@ pub(super) fn pod_view(pod: &Pod, members: &BTreeMap<String, String>) -> PodView
         .and_then(|it| it.reason.clone());
     view.phase = status.phase.unwrap_or_default();
     view.ip = status.pod_ip;
+    view
+}
+
+/// The claim that is mounted nearest above the data folder.
+fn data_claim(pod: &Pod, members: &Members) -> Option<String> {
+    let (spec, folder) = (pod.spec.as_ref()?, Path::new(members.data.as_ref()?));
+    let mounts = spec.containers.iter().find(|it| it.name == members.container)?.volume_mounts.as_ref()?;
+    let mount =
+        mounts.iter().filter(|it| folder.starts_with(&it.mount_path)).max_by_key(|it| it.mount_path.len())?;
+    let volume = spec.volumes.as_ref()?.iter().find(|it| it.name == mount.name)?;
+    Some(volume.persistent_volume_claim.as_ref()?.claim_name.clone())
+}
+
+pub(super) fn claim_view(claim: &PersistentVolumeClaim) -> ClaimView {
+    let (spec, status) = (claim.spec.clone().unwrap_or_default(), claim.status.clone().unwrap_or_default());
+    let mut view = ClaimView::default();
+    view.name = claim.name_any();
+    view.requested = bytes(spec.resources.as_ref().and_then(|it| it.requests.as_ref()?.get("storage")));
+    view.capacity = bytes(status.capacity.as_ref().and_then(|it| it.get("storage")));
+    (view.class, view.volume) = (spec.storage_class_name, spec.volume_name);
+    // An older resizer sets only the condition.
+    let pending = status.conditions.iter().flatten().any(|it| it.type_ == "FileSystemResizePending");
+    let stage = status.allocated_resource_statuses.and_then(|mut stages| stages.remove("storage"));
+    view.stage = stage.or_else(|| pending.then(|| "NodeResizePending".to_owned()));
     view
 }
 
@@ -107,6 +138,8 @@ pub(super) fn event_view(event: &Event) -> KubeEvent {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use rstest::rstest;
     use serde_json::Value;
 

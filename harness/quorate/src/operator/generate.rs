@@ -12,7 +12,7 @@ use crate::secrets::Secrets;
 /// The Secret's manifest. Its content is registered in `secrets` before it exists anywhere else.
 pub(super) fn secret(wanted: &Generated, secrets: &Secrets) -> Result<Value, rcgen::Error> {
     let data = match &wanted.content {
-        Content::Password => json!({"password": crate::random_token()}),
+        Content::Password { key } => json!({key: crate::random_token()}),
         Content::Certificates { hosts } => certificates(hosts)?,
     };
     let values = data.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(Value::as_str);

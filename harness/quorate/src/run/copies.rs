@@ -21,7 +21,7 @@ pub(super) async fn read(roster: &Roster, recorder: &Recorder) {
     let seats = roster.seats();
     let mut readings = Vec::new();
     for _ in 0..PASSES {
-        readings = join_all(seats.iter().map(read_one)).await;
+        readings = join_all(seats.iter().map(|seat| read_one(seat, recorder))).await;
         let moved =
             join_all(seats.iter().zip(&mut readings).map(|(seat, reading)| void_if_moved(seat, reading)))
                 .await;
@@ -38,8 +38,8 @@ pub(super) async fn read(roster: &Roster, recorder: &Recorder) {
     }
 }
 
-async fn read_one(seat: &Seat) -> Reading {
-    let view = seat.client.view().await;
+async fn read_one(seat: &Seat, recorder: &Recorder) -> Reading {
+    let view = seat.view(recorder).await;
     let copy = async {
         view.as_ref().map_err(Clone::clone)?;
         let mark = seat.client.catch_up().await.map_err(|cause| format!("it did not catch up: {cause}"))?;

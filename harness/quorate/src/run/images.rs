@@ -9,6 +9,8 @@ use crate::recorder::Recorder;
 
 pub(super) const AGENT: &str = "builtin:quorate";
 
+pub(super) const DISK_TOOLS: &str = "builtin:disks";
+
 pub(super) struct Images {
     scratch: Lease,
     node: Option<quorate_evidence::Image>,

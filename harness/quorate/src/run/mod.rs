@@ -86,7 +86,8 @@ impl Session {
 pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
     let mut plans: Vec<&Plan> = plans.iter().collect();
     // Scenarios that can share a cluster follow each other.
-    let shape = |plan: &Plan| (plan.scenario.cluster.config.clone(), options.timings(plan));
+    let shape =
+        |plan: &Plan| (plan.scenario.cluster.config.clone(), options.timings(plan), setup::needs_disks(plan));
     let shapes: Vec<_> = plans.iter().map(|plan| shape(plan)).collect();
     plans.sort_by_cached_key(|plan| shapes.iter().position(|other| *other == shape(plan)));
 

@@ -16,7 +16,7 @@ use super::steps::{self, Stage};
 use super::{Options, Session, copies};
 use crate::cluster::{self, Cluster};
 use crate::fault::Nemesis;
-use crate::observe::{self, Audit, Crew};
+use crate::observe::{self, Audit, Crew, Roster};
 use crate::recorder::Recorder;
 use crate::workload::{self, Workload};
 use crate::{api, image, lease, operator, span, store};
@@ -33,6 +33,8 @@ pub(super) enum Error {
     NeverHealthy(String),
     #[error("no member pod has a container named {0}")]
     NoContainer(String),
+    #[error("not every member has the profile's `members.data` on a claim of the class {0}")]
+    WrongClass(String),
     #[error("no write was acknowledged (last answer: {0})")]
     NoWrite(String),
     #[error("loading the data took more than {}", span(PRELOAD))]
@@ -118,8 +120,18 @@ async fn stages(
 
     let workload = started.workload.insert(Workload::new(&recorder, roster.clone(), plan.scenario.reads));
     load(plan, workload, &recorder).await?;
-    shake(plan, options, &site, &recorder).await?;
+    let measure = async || {
+        if plan.scenario.expands() {
+            recorder.event(Event::Disks(
+                observe::measure_disks(&site.cluster, &site.namespace, &site.first.subject.members).await?,
+            ));
+        }
+        Ok::<(), Error>(())
+    };
+    measure().await?;
+    shake(plan, options, &site, &recorder, &roster).await?;
     await_recovery(plan, &recorder).await;
+    measure().await?;
     workload.stop().await;
 
     recorder.stage("reading each member's own copy");
@@ -136,16 +148,24 @@ async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(
         timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
     }
     let before = recorder.acknowledged();
-    workload.start();
+    workload.start(plan.profile.store.has_consensus_reads());
     let written = recorder.until(FIRST_WRITE, || (recorder.acknowledged() > before).then_some(())).await;
     written.ok_or_else(|| Error::NoWrite(recorder.last_refusal().unwrap_or_else(|| "none".to_owned())))
 }
 
 /// Takes the steps, and heals whatever they leave.
-async fn shake(plan: &Plan, options: &Options, site: &Site, recorder: &Recorder) -> Result<(), steps::Error> {
-    let nemesis = Nemesis::new(&site.cluster, recorder, &site.namespace, &site.first.subject, options.seed);
+async fn shake(
+    plan: &Plan,
+    options: &Options,
+    site: &Site,
+    recorder: &Recorder,
+    roster: &Roster,
+) -> Result<(), steps::Error> {
+    let nemesis =
+        Nemesis::new(&site.cluster, recorder, roster, &site.namespace, &site.first.subject, options.seed);
     let folder = plan.scenario.path.as_deref().and_then(Path::parent).filter(|it| !it.as_os_str().is_empty());
     let stage = Stage {
+        plan,
         site,
         nemesis,
         folder: folder.unwrap_or(Path::new(".")),

@@ -8,7 +8,7 @@ use quorate_judge::State;
 use quorate_plan::{Plan, Subject};
 use serde_json::json;
 
-use super::images::AGENT;
+use super::images::{AGENT, DISK_TOOLS};
 use super::scenario::Error;
 use super::states::is_healthy;
 use super::{Options, Session};
@@ -58,6 +58,11 @@ impl Release {
     }
 }
 
+/// Whether the scenario names one of the classes of quorate's own volume driver.
+pub(super) fn needs_disks(plan: &Plan) -> bool {
+    plan.scenario.class.as_deref().is_some_and(|class| quorate_agent::csi::CLASSES.contains(&class))
+}
+
 pub(super) async fn site(
     plan: &Plan,
     options: &Options,
@@ -67,6 +72,10 @@ pub(super) async fn site(
     recorder.stage("preparing images");
     let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
     let agent = session.images.get(AGENT, &options.agent, recorder).await?;
+    let disk_tools = match needs_disks(plan) {
+        true => Some(session.images.get(DISK_TOOLS, &options.agent, recorder).await?),
+        false => None,
+    };
     let namespace = format!("quorate-{:.6}", crate::random_token());
     let tested = Release::of(plan, &namespace, options, recorder, session).await?;
     let mut images = tested.images.clone();
@@ -96,6 +105,7 @@ pub(super) async fn site(
         profile: &plan.profile.name,
         node_image: &node_image,
         agent: &agent,
+        disk_tools: disk_tools.as_ref(),
         images: &images,
         install: &first.subject.install,
     };
@@ -123,7 +133,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
         "",
     )
     .await?;
-    observe::watch_cluster(observers, cluster, namespace, subject.members.selector.clone());
+    observe::watch_cluster(observers, cluster, namespace, subject.members.clone());
     observe::heartbeat(observers, cluster.relay.clone());
     observe::watch_resource(observers, client, &Locator::of(&subject.resource, namespace)).await?;
 
@@ -166,6 +176,13 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
         .await?
         .ok_or_else(|| Error::NeverHealthy(recorder.state(State::describe_health)))?;
     verify_store(plan, site, recorder).await?;
+    if let Some(class) = &plan.scenario.class {
+        let on_class =
+            |state: &State| state.claims().filter(|claim| claim.class.as_ref() == Some(class)).count();
+        if recorder.state(on_class) < plan.members as usize {
+            return Err(Error::WrongClass(class.clone()));
+        }
+    }
     if plan.scenario.disturbs_nodes() {
         observe::watch_controller(observers, cluster);
         let address = observe::service_address(client, &subject.members, namespace).await?;

@@ -35,6 +35,11 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         Settled::NoLeader => state.leader().is_none(),
         Settled::Learner => !state.learners().is_empty(),
         Settled::Terminating => state.member_pods().any(|pod| pod.terminating),
+        Settled::Resizing => {
+            state.claims().any(|it| it.stage.is_some() && it.awaits_only_its_node(it.requested))
+        }
+        Settled::Unready => state.member_pods().all(|pod| !pod.ready),
+        Settled::Shrunk => state.member_pods().filter(|pod| !pod.terminating).count() <= 1,
         Settled::NodeLost => state.nodes().lost().next().is_some(),
         _ => false,
     }

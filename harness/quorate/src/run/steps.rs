@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use quorate_evidence::{Event, Record};
 use quorate_judge::{State, Verdict, judge};
-use quorate_plan::{Action, Settle, Settled, Step, Trigger};
+use quorate_plan::{Action, Plan, Settle, Settled, Step, Trigger};
 
 use super::setup::Site;
 use super::states::holds;
@@ -36,6 +36,7 @@ pub(super) enum Error {
 }
 
 pub(super) struct Stage<'a> {
+    pub plan: &'a Plan,
     pub site: &'a Site,
     pub nemesis: Nemesis<'a>,
     /// The scenario's own folder.
@@ -77,6 +78,9 @@ impl Stage<'_> {
             Action::Apply(it) => fault::apply(nemesis, id, it).boxed(),
             Action::Patch(it) => fault::patch(nemesis, id, it).boxed(),
             Action::Run(it) => fault::run(nemesis, id, it, self.folder).boxed(),
+            Action::Fill(it) => fault::fill(nemesis, id, it).boxed(),
+            Action::Reclaim(within) => fault::reclaim(nemesis, *within).boxed(),
+            Action::Expand(it) => fault::expand(nemesis, id, it, self.plan).boxed(),
             Action::Scale(it) => fault::scale(nemesis, id, it).boxed(),
             Action::Rollout(within) => fault::rollout(nemesis, id, *within).boxed(),
             other => return self.conduct(id, other).await,

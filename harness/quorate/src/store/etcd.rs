@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use etcd_client::{
-    Channel, Client, Compare, CompareOp, ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp,
-    TxnOpResponse, TxnResponse,
+    AlarmAction, AlarmOptions, AlarmType, Channel, Client, CompactionOptions, Compare, CompareOp,
+    ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse, TxnResponse,
 };
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -25,6 +25,7 @@ const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
 const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
 /// Checking a password is slow by design.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(4);
+const MAINTENANCE_TIMEOUT: Duration = Duration::from_secs(60);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
 const PAGE: i64 = 200;
@@ -247,6 +248,31 @@ impl Member for Etcd {
                 .ok_or_else(|| "its answer has no revision".to_owned())
         };
         self.get(SENTINEL.to_owned(), Reads::Consensus).map(revision).boxed()
+    }
+
+    fn shrink(&self) -> BoxFuture<'_, Result<(), String>> {
+        let shrink = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
+            let revision = client.get(SENTINEL, None).await?.header().map_or(0, ResponseHeader::revision);
+            match client.compact(revision, Some(CompactionOptions::new().with_physical())).await {
+                // Through another member, and nothing has been written since.
+                Err(error) if describe(&error).ends_with("has been compacted") => {}
+                other => drop(other?),
+            }
+            client.defragment().await.map(drop)
+        });
+        shrink.map(|done| done.map_err(|failure| failure.cause)).boxed()
+    }
+
+    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>> {
+        let clear = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
+            for alarm in client.alarm(AlarmAction::Get, AlarmType::None, None).await?.alarms() {
+                let mut options = AlarmOptions::new();
+                options.with_member(alarm.member_id());
+                client.alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options)).await?;
+            }
+            Ok(())
+        });
+        clear.map(|done| done.map_err(|failure| failure.cause)).boxed()
     }
 
     fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {

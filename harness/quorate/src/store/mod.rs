@@ -1,9 +1,11 @@
 //! Speaking to a store's members, each by its own address.
 
 mod etcd;
+mod http;
 #[cfg(test)]
 mod real_server;
 mod transport;
+mod typesense;
 
 use std::sync::Arc;
 
@@ -82,6 +84,12 @@ pub trait Member: Send + Sync {
     /// Returns once the member has applied all that its cluster has committed, with a mark of how far that is.
     fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>>;
 
+    /// Drops old versions of the keys, and gives the room back.
+    fn shrink(&self) -> BoxFuture<'_, Result<(), String>>;
+
+    /// Has the store take writes again after it ran out of room.
+    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>>;
+
     /// Reads the keys under `prefix` from the member's own copy, as [`fingerprint`]s.
     fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>>;
 }
@@ -92,6 +100,7 @@ pub type Connect = fn(Route, Option<(String, String)>) -> Arc<dyn Member>;
 pub fn client(kind: StoreKind) -> Result<Connect, Error> {
     match kind {
         StoreKind::Etcd => Ok(|route, login| Arc::new(etcd::Etcd::new(route, login))),
+        StoreKind::Typesense => Ok(|route, login| Arc::new(typesense::Typesense::new(route, login))),
         other => Err(Error::NoClient(other)),
     }
 }

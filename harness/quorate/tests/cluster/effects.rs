@@ -120,6 +120,27 @@ impl Held<'_> {
                 assert!(when(record, finished).is_some(), "the kubelet did not end the pod");
             }
             ("node-stop", "node-loss") | ("node-replace", _) => assert!(node_went()),
+            ("expand", _) => {
+                let grew =
+                    when(record, |it| matches!(it, Event::Claim(claim) if claim.has(1 << 30))).is_some();
+                assert_eq!(
+                    grew,
+                    !["expand-fixed", "expand-ephemeral"].contains(&record.header.scenario.as_str())
+                );
+            }
+            ("fill", _) => {
+                // From any member, for as long as the scenario holds it.
+                let acknowledged = |from, to| {
+                    record
+                        .history
+                        .iter()
+                        .any(|op| op.is_acknowledged_write() && op.start_ns > from && op.end_ns < to)
+                };
+                assert!(
+                    !acknowledged(self.from + SECOND, self.from + 5 * SECOND)
+                        && acknowledged(self.to, Nanos::MAX)
+                );
+            }
             ("partition" | "member-stall" | "node-stop", _) => self.assert_victims_were_out(record),
             ("pod-kill", _) => assert!(victims.iter().all(|pod| is_gone(&pod.name))),
             ("data-wipe", _) => {

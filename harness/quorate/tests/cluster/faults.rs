@@ -18,6 +18,8 @@ use crate::lab::{Lab, Run, file, kubectl, output};
 #[case::short_timings("five-workers", Timings::Short)]
 #[ignore = "ci/test --full"]
 #[case::three_zones("three-zones", Timings::Stock)]
+#[ignore = "ci/test --full"]
+#[case::volumes("three-workers", Timings::Short)]
 fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings) {
     let suite = select(&["conformance".to_owned()]).unwrap();
     let group = suite.iter().filter(|it| it.cluster.name == cluster && it.timings == timings);

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use quorate::evidence::Record;
-use quorate::judge::{RunReport, Summary};
+use quorate::judge::{RunReport, Summary, Verdict};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
@@ -139,6 +139,16 @@ impl Run {
 
     pub fn record(&self) -> Record {
         Record::read(&self.out.join(self.report().scenario)).unwrap()
+    }
+
+    /// The checks of its first scenario that have this verdict.
+    pub fn with(&self, verdict: Verdict) -> Vec<String> {
+        self.report()
+            .checks
+            .into_iter()
+            .filter(|check| check.verdict == verdict)
+            .map(|check| check.name)
+            .collect()
     }
 
     /// The value of an XPath expression over `junit.xml`, by a parser that is not ours.

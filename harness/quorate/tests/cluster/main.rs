@@ -10,3 +10,5 @@ mod lab;
 mod preflight;
 mod reuse;
 mod smoke;
+mod typesense;
+mod volumes;

@@ -30,7 +30,9 @@ pub(super) fn chart(
 ) -> String {
     let mut chart = Chart { series, svg: String::new(), y: 36 };
     let prefix = format!("{cluster}-");
-    for (title, lanes) in [("Faults", &series.faults), ("Members", &series.members)] {
+    for (title, lanes) in
+        [("Faults", &series.faults), ("Members", &series.members), ("Operator", &series.operator)]
+    {
         chart.lanes(title, lanes, &prefix);
     }
     let voters = [
@@ -107,6 +109,9 @@ impl Chart<'_> {
     }
 
     fn lanes(&mut self, title: &str, lanes: &[(String, Lane)], prefix: &str) {
+        if lanes.is_empty() {
+            return;
+        }
         self.heading(title);
         for (name, lane) in lanes.iter().take(MAX_LANES) {
             let short = name.strip_prefix(prefix).unwrap_or(name);

@@ -45,6 +45,7 @@ pub(super) struct Series {
     pub span: Span,
     pub faults: Vec<(String, Lane)>,
     pub members: Vec<(String, Lane)>,
+    pub operator: Vec<(String, Lane)>,
     pub nodes: Vec<(String, Lane)>,
     pub live_voters: Line,
     /// A majority of the member list, which is what Raft needs.
@@ -64,6 +65,7 @@ impl Series {
             span,
             faults: Vec::new(),
             members: Vec::new(),
+            operator: Vec::new(),
             nodes: Vec::new(),
             live_voters: line(),
             raft_quorum: line(),
@@ -74,6 +76,7 @@ impl Series {
         };
         let (mut state, mut fallout) = (State::new(record.header.members), Fallout::default());
         let (mut held, mut nodes) = (BTreeMap::new(), BTreeSet::new());
+        let mut phase = None;
         for (index, stamped) in record.events.iter().enumerate() {
             state.apply(stamped);
             fallout.apply(&state, &stamped.event);
@@ -81,12 +84,14 @@ impl Series {
                 Event::FaultStarted(fault) => drop(held.insert(fault.id, fault)),
                 Event::FaultHealed(id) => drop(held.remove(id)),
                 Event::Node(node) => drop(nodes.insert(node.name.as_str())),
+                Event::Status(status) => phase = status["phase"].as_str(),
                 _ => {}
             }
             let until = record.events.get(index + 1).map_or(stamped.at_ns, |next| next.at_ns);
             if until >= span.from && stamped.at_ns <= span.to {
                 for slot in series.slot(stamped.at_ns)..=series.slot(until) {
                     series.note(slot, &state, &held, &nodes);
+                    series.note_operator(slot, &state, phase, record.header.claims.gate.as_deref());
                     series.fallout.iter_mut().for_each(|rows| rows.note(slot, &state, &fallout));
                 }
             }
@@ -113,6 +118,20 @@ impl Series {
 
     fn slot(&self, at: Nanos) -> usize {
         ((self.share(at) * SLOTS as f64) as usize).min(SLOTS - 1)
+    }
+
+    /// What the operator says, below what the members do.
+    fn note_operator(&mut self, slot: usize, state: &State, phase: Option<&str>, gate: Option<&str>) {
+        if let Some(phase) = phase {
+            paint(&mut self.operator, "phase", slot, (Look::Ready, phase));
+        }
+        let mut pods: Vec<&PodView> = state.member_pods().filter(|_| gate.is_some()).collect();
+        pods.sort_by_key(|pod| state.seniority(&pod.name));
+        for pod in pods {
+            let is_open = gate.is_some_and(|gate| pod.has_condition(gate));
+            let cell = if is_open { (Look::Ready, "gate true") } else { (Look::Cordoned, "gate false") };
+            paint(&mut self.operator, &pod.name, slot, cell);
+        }
     }
 
     fn note(&mut self, slot: usize, state: &State, held: &BTreeMap<u32, &Fault>, nodes: &BTreeSet<&str>) {

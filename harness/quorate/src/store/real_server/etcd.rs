@@ -1,23 +1,9 @@
-//! The etcd client against a real server in a container, through a real relay. No Kubernetes.
+//! The etcd client.
 
-use std::net::SocketAddr;
-use std::sync::Arc;
-
-use quorate_agent::relay::{Policy, Relay, serve};
-use quorate_evidence::Outcome;
-use quorate_plan::StoreKind;
 use serde_json::Value;
-use testcontainers::core::{CmdWaitFor, ExecCommand, WaitFor};
-use testcontainers::runners::AsyncRunner;
-use testcontainers::{ContainerAsync, GenericImage, ImageExt};
+use testcontainers::core::{CmdWaitFor, ExecCommand};
 
 use super::*;
-use crate::image::{Stock, cached_or_present, split};
-
-struct Server {
-    container: ContainerAsync<GenericImage>,
-    route: Route,
-}
 
 impl Server {
     async fn start(flags: &[&str], tls: Option<&Value>) -> Self {
@@ -32,28 +18,12 @@ impl Server {
         let command = ["/usr/local/bin/etcd", "--data-dir=/tmp/etcd", &urls[0], &urls[1]];
         let mut request = GenericImage::new(name.repository, name.tag)
             .with_wait_for(WaitFor::message_on_stderr("serving client traffic"))
-            .with_cmd(command.into_iter().chain(flags.iter().copied()))
-            .with_mapped_port(0, 2379.into())
-            .with_host_config_modifier(|host| {
-                host.publish_all_ports = Some(false);
-                let bindings =
-                    host.port_bindings.iter_mut().flat_map(|ports| ports.values_mut()).flatten().flatten();
-                bindings.for_each(|binding| binding.host_ip = Some("127.0.0.1".to_owned()));
-            });
+            .with_cmd(command.into_iter().chain(flags.iter().copied()));
         for (file, content) in tls.and_then(Value::as_object).into_iter().flatten() {
             request =
                 request.with_copy_to(format!("/tmp/{file}"), content.as_str().unwrap().as_bytes().to_vec());
         }
-        let container = request.start().await.unwrap();
-
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let relay = Relay::new(listener.local_addr().unwrap(), "token".into());
-        tokio::spawn(serve(
-            listener,
-            Policy { token: "token".into(), ranges: vec!["127.0.0.1/32".parse().unwrap()] },
-        ));
-        let address = SocketAddr::from(([127, 0, 0, 1], container.get_host_port_ipv4(2379).await.unwrap()));
-        Self { container, route: Route { relay, address, pod: "one".into(), tls: None } }
+        Self::behind_relay(request, 2379).await
     }
 
     async fn member(&self, password: Option<&str>) -> Arc<dyn Member> {

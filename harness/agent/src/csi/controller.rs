@@ -1,0 +1,80 @@
+//! The controller, which does the jobs of the standard provisioner, attacher and resizer.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use futures::stream::{BoxStream, select_all};
+use futures::{FutureExt, StreamExt};
+use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
+use k8s_openapi::api::storage::v1::VolumeAttachment;
+use k8s_openapi::serde::de::DeserializeOwned;
+use kube::api::ListParams;
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, Client, Config, Resource, ResourceExt};
+use tokio::time::timeout;
+use tracing::warn;
+
+use super::disks::Disks;
+use super::{DRIVER, Error, attach, device, provision, resize};
+
+/// No event tells that a device has been unmounted.
+const RETRY: Duration = Duration::from_secs(1);
+const RESYNC: Duration = Duration::from_secs(30);
+
+/// Serves the claims of the driver's classes until the process is stopped.
+pub async fn run_controller() -> Result<(), Error> {
+    device::see_new_devices().await?;
+    let client = Client::try_from(Config::incluster()?)?;
+    let mut changes = select_all([
+        changes::<PersistentVolumeClaim>(&client),
+        changes::<PersistentVolume>(&client),
+        changes::<VolumeAttachment>(&client),
+    ]);
+    let mut disks = Disks::default();
+    loop {
+        let done = pass(&client, &mut disks)
+            .await
+            .inspect_err(|error| warn!(%error, "cannot list"))
+            .unwrap_or(false);
+        let _ = timeout(if done { RESYNC } else { RETRY }, changes.next()).await;
+        while let Some(Some(())) = changes.next().now_or_never() {}
+    }
+}
+
+fn changes<K>(client: &Client) -> BoxStream<'static, ()>
+where
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
+{
+    watcher(Api::<K>::all(client.clone()), watcher::Config::default()).default_backoff().map(drop).boxed()
+}
+
+/// Takes each object one step further, and says whether all went well.
+async fn pass(client: &Client, disks: &mut Disks) -> Result<bool, Error> {
+    let all = ListParams::default();
+    let claims = Api::<PersistentVolumeClaim>::all(client.clone()).list(&all).await?.items;
+    let mut volumes = Api::<PersistentVolume>::all(client.clone()).list(&all).await?.items;
+    volumes.retain(|it| it.spec.iter().flat_map(|spec| &spec.csi).any(|csi| csi.driver == DRIVER));
+    let mut attachments = Api::<VolumeAttachment>::all(client.clone()).list(&all).await?.items;
+    attachments.retain(|it| it.spec.attacher == DRIVER);
+
+    let mut done = true;
+    let mut note = |object: String, result: Result<(), Error>| {
+        done &= result.inspect_err(|error| warn!(object, %error, "will try again")).is_ok();
+    };
+    for claim in &claims {
+        let name = provision::volume_name(claim);
+        let result = match volumes.iter().find(|volume| volume.name_any() == name) {
+            Some(volume) => resize::advance(client, disks, claim, volume).await,
+            None => provision::create(client, disks, claim).await,
+        };
+        note(claim.name_any(), result);
+    }
+    for attachment in &attachments {
+        note(attachment.name_any(), attach::advance(client, disks, attachment, &attachments).await);
+    }
+    for volume in &volumes {
+        let is_attached = attachments.iter().any(|it| attach::volume(it) == volume.name_any());
+        note(volume.name_any(), provision::keep_or_reclaim(client, disks, volume, is_attached).await);
+    }
+    Ok(done)
+}

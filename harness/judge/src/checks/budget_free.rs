@@ -1,0 +1,28 @@
+//! `budget-free`: an operator that does without a disruption budget on purpose creates none. A user's does not count.
+
+use quorate_evidence::{Actor, Change, Event};
+
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    if !timeline.record.header.claims.budget_free {
+        return Finding::skipped("the profile does not promise it");
+    }
+    let own = |event| match event {
+        &Event::Change(ref it @ Change { actor: Actor::Operator, .. }) => Some(it),
+        _ => None,
+    };
+    let requests: Vec<&Change> = timeline.events().filter_map(|(_, event)| own(event)).collect();
+    match requests.iter().find(|it| it.resource == "poddisruptionbudgets" && !it.verb.starts_with("delete")) {
+        Some(it) => {
+            let message = format!("the operator made the budget {} {}", it.name, timeline.when(it.asked_ns));
+            Finding::fail(message, it.asked_ns, Vec::new())
+        }
+        None if timeline.first(|it| *it == Event::Audited { operator: false }).is_some() => {
+            Finding::skipped("the profile installs no operator")
+        }
+        None if requests.is_empty() => Finding::error("the audit log shows nothing by the operator"),
+        None => Finding::pass(format!("none of the operator's {} changes was to a budget", requests.len())),
+    }
+}

@@ -1,0 +1,113 @@
+//! `capacity`: claims and volumes have the size that was asked for, and the file systems have grown with them. What
+//! the scenario expects to be refused is refused, and changes nothing.
+
+use quorate_evidence::{ClaimView, Disk, Event, Expansion, Growth, Nanos};
+
+use crate::report::{growth, size};
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// A file system keeps some of what it gains for itself.
+const SHARE_PERCENT: u64 = 90;
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let expansions = timeline.expansions();
+    let Some(&(last_at, last)) = expansions.last() else {
+        return Finding::skipped("no volume was asked to grow");
+    };
+    let fail = |at: Nanos, what: String, detail: Vec<String>| {
+        Finding::fail(
+            format!("{what}, {}", timeline.when(at)),
+            at,
+            [timeline.story_until(at), detail].concat(),
+        )
+    };
+    let told = |it: &Expansion| format!("the change to {} {}", size(it.size), growth(&it.answer));
+    if let Some((at, it)) =
+        expansions.iter().find(|(_, it)| it.refusable && !matches!(it.answer, Growth::Refused(_)))
+    {
+        return fail(*at, format!("a refusal was due, but {}", told(it)), Vec::new());
+    }
+
+    let measured: Vec<(Nanos, &Vec<Disk>)> = timeline
+        .events()
+        .filter_map(|(at, event)| if let Event::Disks(disks) = event { Some((at, disks)) } else { None })
+        .collect();
+    let [(first_at, before), (at, after)] = measured[..] else {
+        return Finding::error("the file systems were not measured both before and after");
+    };
+    let (earlier, state) = (timeline.state_at(first_at), timeline.state_at(at));
+    if !state.is_watching("claims") || !state.is_watching("pods") {
+        return Finding::error("the harness could not see the claims and the pods at the end");
+    }
+    let Some(&(ended, wanted)) = expansions.iter().rfind(|(_, it)| !it.refusable) else {
+        let is_changed =
+            |claim: &&ClaimView| earlier.claims().any(|it| it.name == claim.name && it != *claim);
+        return match state.claims().find(is_changed) {
+            Some(claim) => fail(last_at, format!("{}, yet {}", told(last), describe(claim)), Vec::new()),
+            None => Finding::pass(told(last)),
+        };
+    };
+
+    let mut wrong: Vec<String> = state.claims().filter(|it| !it.has(wanted.size)).map(describe).collect();
+    let mut unknown = None;
+    for disk in after {
+        match shortfall(disk, before, wanted.size) {
+            Ok(short) => wrong.extend(short.map(|it| format!("{} {it}", disk.pod))),
+            Err(cause) => {
+                unknown = Some(format!("the file system of {} was not measured: {cause}", disk.pod))
+            }
+        }
+    }
+    let unfinished = expansions.iter().find(|(_, it)| !it.refusable && it.answer != Growth::Done);
+    match (unfinished, wrong.first(), unknown) {
+        (Some((at, it)), ..) => fail(*at, told(it), wrong),
+        (None, Some(first), _) => fail(ended, format!("{}, but {first}", told(wanted)), wrong),
+        (None, None, Some(cause)) => Finding::error(cause),
+        _ if after.len() < state.declared() => {
+            Finding::error(format!("only {} of {} file systems were measured", after.len(), state.declared()))
+        }
+        _ => {
+            let least = |disks: &[Disk]| {
+                size(disks.iter().flat_map(|it| &it.sizes).map(|it| it.1).min().unwrap_or(0))
+            };
+            Finding::pass(format!(
+                "{} claims have {}, and their file systems grew from {} to {}",
+                after.len(),
+                size(wanted.size),
+                least(before),
+                least(after)
+            ))
+        }
+    }
+}
+
+fn describe(claim: &ClaimView) -> String {
+    let stage = claim.stage.as_ref().map(|stage| format!(" ({stage})")).unwrap_or_default();
+    format!(
+        "the claim {} asks for {} and has {}{stage}",
+        claim.name,
+        size(claim.requested),
+        size(claim.capacity)
+    )
+}
+
+fn shortfall(disk: &Disk, before: &[Disk], wanted: u64) -> Result<Option<String>, String> {
+    let (volume, now) = disk.sizes.clone()?;
+    // A replacement's claim is held to what its predecessors had.
+    let earlier = before.iter().find(|it| it.claim == disk.claim).or(before.first());
+    let (old_volume, then) = earlier.ok_or("there was none before")?.sizes.clone()?;
+    let due = wanted.saturating_sub(old_volume) / 100 * SHARE_PERCENT;
+    Ok(if volume < wanted {
+        Some(format!("has a volume of {}", size(volume)))
+    } else if now > volume {
+        Some(format!(
+            "has a file system of {} on a volume of {}, so nothing limits it",
+            size(now),
+            size(volume)
+        ))
+    } else {
+        (now.saturating_sub(then) < due)
+            .then(|| format!("has a file system that went from {} to {}", size(then), size(now)))
+    })
+}

@@ -1,0 +1,58 @@
+//! `undisturbed`: from an online expansion on, no member pod is replaced or restarted, but for those that a fault kills.
+
+use std::collections::BTreeMap;
+
+use quorate_evidence::{Event, Fault};
+
+use crate::timeline::Timeline;
+use crate::verdict::Finding;
+
+/// The faults that give no reason to touch a pod that they do not name.
+const HARMLESS: [&str; 3] = ["expand", "operator-kill", "pod-kill"];
+
+pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
+    let expansions = timeline.expansions();
+    let faults: Vec<(u64, &Fault)> = timeline
+        .events()
+        .filter_map(
+            |(at, event)| if let Event::FaultStarted(fault) = event { Some((at, fault)) } else { None },
+        )
+        .collect();
+    let began = faults.iter().find(|(_, fault)| fault.kind == "expand").map(|(at, _)| *at);
+    let Some(from) = began.filter(|_| expansions.iter().all(|(_, it)| it.online)) else {
+        return Finding::skipped("no expansion promised it");
+    };
+    if let Some((_, other)) = faults.iter().find(|(_, fault)| !HARMLESS.contains(&fault.kind.as_str())) {
+        return Finding::skipped(format!(
+            "the {} of step {} disturbs members itself",
+            other.kind, other.step
+        ));
+    }
+
+    let is_victim = |uid: &str| faults.iter().flat_map(|(_, fault)| &fault.victims).any(|pod| pod.uid == uid);
+    let state = timeline.state_at(from);
+    let spared = state.member_pods().filter(|pod| !pod.terminating && !is_victim(&pod.uid));
+    let restarts: BTreeMap<&String, u32> = spared.map(|pod| (&pod.uid, pod.restarts)).collect();
+    let touched = timeline.events().filter(|(at, _)| *at >= from).find_map(|(at, event)| match event {
+        Event::PodGone(pod) if restarts.contains_key(&pod.uid) => Some((at, &pod.name, "deleted")),
+        Event::Pod(pod) => match restarts.get(&pod.uid)? {
+            _ if pod.terminating => Some((at, &pod.name, "deleted")),
+            before if pod.restarts > *before || pod.phase != "Running" => Some((at, &pod.name, "restarted")),
+            _ => None,
+        },
+        _ => None,
+    });
+    match touched {
+        Some((at, pod, how)) => {
+            Finding::fail(format!("{pod} was {how} {}", timeline.when(at)), at, timeline.story_until(at))
+        }
+        None if restarts.is_empty() => Finding::skipped("every member was killed"),
+        // A watch that comes back lists the pods again, so only the end matters.
+        None if !timeline.state_at(timeline.end).is_watching("pods") => {
+            Finding::error("the harness could not see the pods at the end")
+        }
+        None => {
+            Finding::pass(format!("{} member pods kept their identities and restart counts", restarts.len()))
+        }
+    }
+}

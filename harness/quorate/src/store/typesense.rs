@@ -1,0 +1,240 @@
+//! The Typesense client. A key is a document of one collection. Reads come from the member's own copy.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
+use hyper::body::Bytes;
+use hyper::{Method, Request};
+use quorate_evidence::{Data, MemberView, Outcome};
+use quorate_plan::Reads;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use tokio::time::{Instant, sleep};
+
+use super::http::Http;
+use super::{Failure, Member, Reply, Route, SENTINEL, fingerprint};
+
+const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
+const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
+const CATCH_UP: Duration = Duration::from_secs(30);
+const EXPORT_TIMEOUT: Duration = Duration::from_secs(120);
+const COLLECTION: &str = "/collections/quorate";
+
+/// The answers that come before Raft. A 422 for a full disk is not one: it can follow the commit.
+const NOT_PROPOSED: [(u16, &str); 3] =
+    [(503, "Not Ready or Lagging"), (500, "Could not find a leader."), (401, "")];
+
+pub struct Typesense {
+    http: Http,
+    key: String,
+    version: OnceCell<String>,
+}
+
+impl Typesense {
+    pub fn new(route: Route, login: Option<(String, String)>) -> Self {
+        Self { http: Http::new(route), key: login.unwrap_or_default().1, version: OnceCell::new() }
+    }
+
+    /// Posts `body`, or with none gets. An answer whose status is not `accepted` is a failure.
+    async fn call(
+        &self,
+        path: &str,
+        body: Option<Value>,
+        accepted: &[u16],
+        within: Duration,
+    ) -> Result<(u16, Bytes), Failure> {
+        let request = Request::builder()
+            .method(if body.is_some() { Method::POST } else { Method::GET })
+            .uri(path)
+            .header("host", self.http.route.address.to_string())
+            .header("x-typesense-api-key", &self.key)
+            .body(body.map(|body| body.to_string()).unwrap_or_default().into());
+        let request =
+            request.map_err(|error| Failure { outcome: Outcome::Refused, cause: error.to_string() })?;
+        let (status, body) = self.http.send(request, within).await?;
+        if accepted.contains(&status) { Ok((status, body)) } else { Err(classify(status, &body)) }
+    }
+
+    async fn ask(&self, path: &str, accepted: &[u16]) -> Result<(u16, Value), String> {
+        let (status, body) =
+            self.call(path, None, accepted, VIEW_TIMEOUT).await.map_err(|failure| failure.cause)?;
+        Ok((status, parse(&body)))
+    }
+
+    async fn create_collection(&self) -> Result<(), Failure> {
+        // It must have a field. The others are stored, and not indexed.
+        let schema =
+            json!({"name": "quorate", "fields": [{"name": "unused", "type": "int32", "optional": true}]});
+        self.call("/collections", Some(schema), &[201, 409], OPERATION_TIMEOUT).await.map(drop)
+    }
+
+    async fn write(&self, key: &str, value: &[u8]) -> Result<Reply, Failure> {
+        // Only ever with the first write: on a store that has lost it, writes must fail.
+        if key == SENTINEL {
+            self.create_collection().await?;
+        }
+        let document = json!({"id": id(key), "key": key, "value": String::from_utf8_lossy(value)});
+        self.call(
+            &format!("{COLLECTION}/documents?action=upsert"),
+            Some(document),
+            &[200, 201],
+            OPERATION_TIMEOUT,
+        )
+        .await?;
+        Ok(Reply { value: None, revision: None, swapped: None })
+    }
+
+    async fn read(&self, key: &str, within: Duration) -> Result<Reply, Failure> {
+        let (_, body) =
+            self.call(&format!("{COLLECTION}/documents/{}", id(key)), None, &[200, 404], within).await?;
+        Ok(Reply { value: parse(&body)["value"].as_str().map(Vec::from), revision: None, swapped: None })
+    }
+
+    async fn look(&self) -> Result<MemberView, String> {
+        let version = self.version.get_or_try_init(async || {
+            let (_, debug) = self.ask("/debug", &[200]).await?;
+            Ok::<String, String>(format!(
+                "Typesense {}",
+                debug["version"].as_str().unwrap_or("of unknown version")
+            ))
+        });
+        let mut view = MemberView::default();
+        view.version.clone_from(version.await?);
+        let (_, status) = self.ask("/status", &[200]).await?;
+        let (_, health) = self.ask("/health", &[200, 503]).await?;
+        let sentinel = self.read(SENTINEL, VIEW_TIMEOUT).await;
+
+        // It tells neither its identity, its term, its peers nor who leads.
+        (view.cluster, view.id) = ("typesense".to_owned(), self.http.route.pod.clone());
+        view.leader = match status["state"].as_str() {
+            Some("LEADER") => Some(view.id.clone()),
+            Some("FOLLOWER") if health["ok"] == true => Some("another".to_owned()),
+            _ => None,
+        };
+        view.committed = status["committed_index"].as_u64().unwrap_or(0);
+        let queued = status["queued_writes"].as_u64().unwrap_or(0);
+        view.applied = view.committed.saturating_sub(queued);
+        view.alarms.extend(health["resource_error"].as_str().map(str::to_owned));
+        view.sentinel = sentinel.as_ref().is_ok_and(|reply| reply.value.is_some());
+        view.serving = view.leader.is_some() && health["ok"] == true && sentinel.is_ok();
+        // A member that replays its log answers already. Only a leader with nothing queued lacks the key for good.
+        view.may_lag = !view.claims_lead() || queued > 0;
+        Ok(view)
+    }
+
+    /// Writes a mark through Raft, and waits until it shows here. A collection's writes are applied in order.
+    async fn await_mark(&self) -> Result<i64, Failure> {
+        let (key, mark) =
+            (format!("quorate/mark/{}", self.http.route.pod), crate::random_token().into_bytes());
+        // A store that has lost everything can still be shown to have.
+        if self.call(COLLECTION, None, &[200, 404], OPERATION_TIMEOUT).await?.0 == 404 {
+            self.create_collection().await?;
+        }
+        self.write(&key, &mark).await?;
+        let deadline = Instant::now() + CATCH_UP;
+        while self.read(&key, OPERATION_TIMEOUT).await?.value.as_ref() != Some(&mark) {
+            if Instant::now() > deadline {
+                return Err(Failure {
+                    outcome: Outcome::Unknown,
+                    cause: "its own write never reached it".to_owned(),
+                });
+            }
+            sleep(Duration::from_millis(50)).await;
+        }
+        let (_, collection) = self.call(COLLECTION, None, &[200], OPERATION_TIMEOUT).await?;
+        Ok(parse(&collection)["num_documents"].as_i64().unwrap_or(0))
+    }
+
+    async fn documents(&self, prefix: &str) -> Result<Data, String> {
+        let export = self.call(&format!("{COLLECTION}/documents/export"), None, &[200], EXPORT_TIMEOUT).await;
+        let (mut data, (_, body)) = (Data::new(), export.map_err(|failure| failure.cause)?);
+        for document in serde_json::Deserializer::from_slice(&body).into_iter::<Value>() {
+            let document =
+                document.map_err(|error| format!("its export is cut short or damaged: {error}"))?;
+            if let (Some(key), Some(value)) = (document["key"].as_str(), document["value"].as_str())
+                && key.starts_with(prefix)
+            {
+                data.insert(key.to_owned(), fingerprint(value.as_bytes()));
+            }
+        }
+        Ok(data)
+    }
+}
+
+impl Member for Typesense {
+    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>> {
+        async move { self.write(&key, &value).await }.boxed()
+    }
+
+    fn get(&self, key: String, _: Reads) -> BoxFuture<'_, Result<Reply, Failure>> {
+        async move { self.read(&key, OPERATION_TIMEOUT).await }.boxed()
+    }
+
+    fn cas(&self, _: String, _: Option<String>, _: String) -> BoxFuture<'_, Result<Reply, Failure>> {
+        ready(Err(Failure {
+            outcome: Outcome::Refused,
+            cause: "Typesense has no compare-and-swap".to_owned(),
+        }))
+        .boxed()
+    }
+
+    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
+        self.look().boxed()
+    }
+
+    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>> {
+        self.await_mark().map(|done| done.map_err(|failure| failure.cause)).boxed()
+    }
+
+    fn shrink(&self) -> BoxFuture<'_, Result<(), String>> {
+        ready(Err("Typesense has no quota to reclaim".to_owned())).boxed()
+    }
+
+    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>> {
+        self.shrink()
+    }
+
+    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {
+        self.documents(prefix).boxed()
+    }
+}
+
+/// An ID must stand in a path as it is.
+fn id(key: &str) -> String {
+    key.replace('/', "_")
+}
+
+fn parse(body: &[u8]) -> Value {
+    serde_json::from_slice(body).unwrap_or_default()
+}
+
+fn classify(status: u16, body: &[u8]) -> Failure {
+    let message = parse(body)["message"].as_str().unwrap_or_default().to_owned();
+    let refused = NOT_PROPOSED.iter().any(|(code, words)| *code == status && message.starts_with(words));
+    Failure {
+        outcome: if refused { Outcome::Refused } else { Outcome::Unknown },
+        cause: format!("{status} {message:.200}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(503, "Not Ready or Lagging", Outcome::Refused)]
+    #[case(500, "Could not find a leader.", Outcome::Refused)]
+    #[case(500, "", Outcome::Unknown)]
+    #[case(503, "Shutting down.", Outcome::Unknown)]
+    #[case(422, "Rejecting write: running out of resource type: OUT_OF_DISK", Outcome::Unknown)]
+    fn only_answers_from_before_raft_are_refusals(
+        #[case] status: u16,
+        #[case] message: &str,
+        #[case] outcome: Outcome,
+    ) {
+        assert_eq!(classify(status, json!({"message": message}).to_string().as_bytes()).outcome, outcome);
+    }
+}

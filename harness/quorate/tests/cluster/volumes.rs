@@ -1,0 +1,84 @@
+//! The volume driver: its volumes grow, move, are mounted once, and leave nothing behind.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use quorate::evidence::{Event, Record};
+use quorate::judge::Verdict;
+use rstest::rstest;
+use rustix::process::Signal;
+
+use crate::effects::replay;
+use crate::lab::{Lab, file, inventory, output};
+
+/// The kernel frees a device a moment after its last user.
+pub fn assert_no_devices_are_left() {
+    let ours = || output("losetup", &["--all"]).matches("quorate-pvc-").count();
+    let freed = (0..100).any(|_| {
+        ours() == 0 || {
+            std::thread::sleep(Duration::from_millis(100));
+            false
+        }
+    });
+    assert!(freed, "{}", output("losetup", &["--all"]));
+}
+
+fn stages(record: &Record) -> BTreeSet<&str> {
+    record
+        .events
+        .iter()
+        .filter_map(|it| if let Event::Claim(claim) = &it.event { claim.stage.as_deref() } else { None })
+        .collect()
+}
+
+#[rstest]
+#[ignore = "ci/test --full"]
+fn both_expansions_pass_five_times_out_of_five(#[values("specimen", "etcd-statefulset")] operator: &str) {
+    let lab = Lab::new();
+    for (turn, scenario) in (1..=10).zip(["expand-online", "expand-offline"].into_iter().cycle()) {
+        let run = lab.run(&turn.to_string(), &[scenario, "--operator", operator, "--keep"]);
+        let run =
+            run.expect(0, "3 claims have 1024 MiB, and their file systems grew from 448 MiB to 960 MiB");
+        let is_online = scenario == "expand-online";
+        assert_eq!(run.with(Verdict::Pass).contains(&"undisturbed".to_owned()), is_online);
+        assert_eq!(run.said.contains("apart from an excused one"), !is_online);
+        assert!(
+            stages(&run.record()).is_superset(&["ControllerResizeInProgress", "NodeResizePending"].into())
+        );
+    }
+}
+
+#[test]
+#[ignore = "ci/test --full"]
+fn a_volume_follows_its_member_but_is_never_on_two_nodes() {
+    let lab = Lab::new();
+    // Its own commands assert which nodes have the volume mounted.
+    let run = lab
+        .run("fenced", &[&file("fenced-volume.yaml"), "--operator", "etcd-statefulset"])
+        .expect(0, "1 passed");
+    let (mut nodes, mut identities) = (Vec::new(), BTreeSet::new());
+    replay(&run.record(), |state| {
+        for (pod, view) in state.answering() {
+            nodes.extend(pod.node.clone().filter(|node| nodes.last() != Some(node)));
+            identities.insert(view.id.clone());
+        }
+    });
+    assert!(nodes.len() == 4 && identities.len() == 1, "{nodes:?} {identities:?}");
+    assert_no_devices_are_left();
+}
+
+#[rstest]
+#[ignore = "ci/test --full"]
+fn no_device_outlives_a_run_that_is_cut_short(#[values(Signal::TERM, Signal::KILL)] signal: Signal) {
+    let (lab, before) = (Lab::new(), inventory());
+    let mut run = lab.start("cut", &[&file("pinned-volume.yaml"), "--operator", "etcd-statefulset"]);
+    run.until("step 2");
+    assert_eq!(output("losetup", &["--all"]).matches("quorate-pvc-").count(), 1);
+    run.signal(signal);
+    run.finish();
+    if signal == Signal::KILL {
+        lab.clean();
+    }
+    assert_no_devices_are_left();
+    assert_eq!(inventory(), before);
+}

@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+# After https://github.com/akyriako/typesense-operator/issues/278
+version: 1
+name: image-rollout
+about: The store's image goes from that of `--from` to that of `--set`, which restarts every member.
+suites: [recovery]
+cluster: three-workers
+store: {members: 3, preload: 8MiB}
+deadline: 20m
+steps:
+  - upgrade: {}
+  - settle: [terminating]
+    timeout: 5m
+  - hold: 30s

@@ -1,0 +1,15 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+# After https://github.com/typesense/typesense/issues/2076
+version: 1
+name: repeated-kill
+about: The same member is killed again and again. The other two must carry on.
+suites: [recovery]
+cluster: three-workers
+store: {members: 3, preload: 8MiB}
+deadline: 20m
+steps:
+  - repeat: 3
+    steps:
+      - pod-kill: {member: last}
+      - settle: [healthy]
+        timeout: 6m
