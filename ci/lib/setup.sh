@@ -54,20 +54,24 @@ works() {
   esac >/dev/null 2>&1
 }
 
+# from_conda_forge PROGRAM PACKAGE=VERSION
+from_conda_forge() {
+  local prefix=$LAB/tools/${2//=/-}
+  if [[ ! -e $prefix/complete ]]; then
+    have micromamba || fail "$1 is missing: install it, or install micromamba (https://mamba.readthedocs.io) for this script to use"
+    say "installing $2"
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
+      fail "could not install $2"
+    touch "$prefix/complete"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
 need_tools() {
-  local tool prefix
+  local tool
   for tool in "${!PINNED[@]}"; do
-    works "$tool" && continue
-    prefix=$LAB/tools/${PINNED[$tool]//=/-}
-    if [[ ! -e $prefix/complete ]]; then
-      have micromamba || fail "$tool is missing: install it, or install micromamba (https://mamba.readthedocs.io) for this script to use"
-      say "installing ${PINNED[$tool]}"
-      rm -rf "$prefix"
-      micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${PINNED[$tool]}" >&2 ||
-        fail "could not install ${PINNED[$tool]}"
-      touch "$prefix/complete"
-    fi
-    PATH=$prefix/bin:$PATH
+    works "$tool" || from_conda_forge "$tool" "${PINNED[$tool]}"
   done
 }
 

@@ -52,7 +52,7 @@ resource:
         containers:
           - name: etcd
             image: "{{ images.store.ref }}"
-            imagePullPolicy: Never
+            imagePullPolicy: IfNotPresent
             env:
               - name: POD
                 valueFrom: {fieldRef: {fieldPath: metadata.name}}
@@ -138,7 +138,7 @@ extras:
           initContainers:
             - name: add-root
               image: "{{ images.store.ref }}"
-              imagePullPolicy: Never
+              imagePullPolicy: IfNotPresent
               command: [/usr/local/bin/etcdctl, user, add, "root:$(PASSWORD)"]
               env: &etcdctl-env
                 - name: PASSWORD
@@ -156,7 +156,7 @@ extras:
           containers:
             - name: enable
               image: "{{ images.store.ref }}"
-              imagePullPolicy: Never
+              imagePullPolicy: IfNotPresent
               command: [/usr/local/bin/etcdctl, auth, enable]
               env: *etcdctl-env
               volumeMounts: *etcdctl-mounts

@@ -84,7 +84,7 @@ install:
               containers:
                 - name: operator
                   image: "{{ images.operator.ref }}"
-                  imagePullPolicy: Never
+                  imagePullPolicy: IfNotPresent
                   args: [specimen]
     wait:
       for:

@@ -49,7 +49,7 @@ resource:
         containers:
           - name: typesense
             image: "{{ images.store.ref }}"
-            imagePullPolicy: Never
+            imagePullPolicy: IfNotPresent
             env:
               - name: TYPESENSE_API_KEY
                 valueFrom: {secretKeyRef: {name: "{{ name }}-key", key: password}}

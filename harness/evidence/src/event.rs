@@ -74,6 +74,8 @@ pub enum Event {
     Sample(Sample),
     /// The relay echoed a byte, so the path to the members worked.
     Heartbeat,
+    /// The API server took so many milliseconds, which is too long, over a trivial request that has just ended.
+    Sluggish(u64),
     /// A watch on the API server began to work, or ceased to.
     Watch {
         /// The plural of what it watches, such as `pods`.

@@ -1,5 +1,6 @@
 //! What was asked of a run: everything a check needs that is not an observation.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,12 @@ pub struct Header {
     /// Why the scenario was not run at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
+    /// Which of several runs of the scenario it is, from 1, where it is repeated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
+    /// The checks that are known not to pass, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub known: BTreeMap<Check, String>,
 }
 
 impl Header {
@@ -52,7 +59,14 @@ impl Header {
             limits: Limits::default(),
             claims: Claims::default(),
             skipped: None,
+            turn: None,
+            known: BTreeMap::new(),
         }
+    }
+
+    /// The name of its folder among those of one run. No scenario's name has a dot.
+    pub fn folder(&self) -> String {
+        self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
     }
 }
 

@@ -5,6 +5,7 @@
 //! was none, and is an error otherwise.
 
 mod checks;
+mod compare;
 mod departure;
 mod excuse;
 mod fallout;
@@ -13,11 +14,13 @@ mod nodes;
 mod outage;
 pub mod report;
 mod span;
+mod starvation;
 mod state;
 mod timeline;
 mod verdict;
 
 pub use checks::{is_settled, judge};
+pub use compare::{Comparison, Difference, Drift, Shift, compare};
 pub use linear::judge_history;
 pub use nodes::Nodes;
 pub use state::{STEADY_NS, State, majority};

@@ -87,6 +87,9 @@ pub struct CheckReport {
     /// The evidence, a line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub detail: Vec<String>,
+    /// The verdict that it had, where it counts as skipped because it is a known failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Verdict>,
 }
 
 /// One scenario on one operator.
@@ -97,6 +100,15 @@ pub struct RunReport {
     pub scenario: String,
     /// The profile's name.
     pub operator: String,
+    /// Which of several runs of the scenario it is, from 1, where it is repeated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
+    /// The longest gap between acknowledged writes, excused or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage_seconds: Option<f64>,
+    /// How long after the last heal the store was healthy for good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery_seconds: Option<f64>,
     /// When it began, in RFC 3339.
     pub started: String,
     /// How long it took, set-up included.
@@ -117,6 +129,23 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// The scenario's name, with the turn where it is repeated.
+    pub fn title(&self) -> String {
+        self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
+    }
+
+    /// Takes a check's failure or error for a skip, or notes that it passes after all.
+    pub fn excuse(&mut self, check: &str, reason: &str) {
+        let Some(found) = self.checks.iter_mut().find(|it| it.name == check) else { return };
+        // A run that never got as far as a write has not shown the failure that is known.
+        if found.verdict > Verdict::Pass && self.outage_seconds.is_some() {
+            found.message = format!("known failure ({reason}): {}", found.message);
+            found.known = Some(std::mem::replace(&mut found.verdict, Verdict::Skipped));
+            self.verdict = Verdict::of(self.checks.iter().map(|it| it.verdict));
+        } else if found.verdict == Verdict::Pass {
+            self.notes.push(format!("{check} passes, but is listed as a known failure: {reason}"));
+        }
+    }
     /// The check that failed first, and when on the run's clock.
     pub fn first_violation(&self) -> Option<(Nanos, &CheckReport)> {
         let failed = self.checks.iter().filter(|check| check.verdict == Verdict::Fail);

@@ -6,7 +6,7 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 
 use crate::yaml::{At, Document, Text};
-use crate::{Error, KindFile, Profile, Scenario, files};
+use crate::{Error, KindFile, Known, Profile, Scenario, files};
 
 static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
 static KIND_CONFIGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/kind-configs");
@@ -34,6 +34,10 @@ impl Form {
         } else {
             Self::Scenario
         }
+    }
+
+    fn is_known(document: &Document) -> bool {
+        document.root.get("known").is_some() && document.root.get("steps").is_none()
     }
 
     /// Refuses a document of another form, of which every key would otherwise be called a slip.
@@ -139,7 +143,8 @@ fn scenarios_below(folder: &Path) -> Result<Vec<Scenario>, Error> {
     for path in files::walk(folder, &YAML)? {
         // Read as a manifest first: one that lies beside a profile may be large and hold Secrets.
         let documents = crate::objects::read_documents(&path)?;
-        if documents.iter().any(|document| Form::of(document) == Form::Scenario) {
+        if documents.iter().any(|document| Form::of(document) == Form::Scenario && !Form::is_known(document))
+        {
             scenarios.push(Scenario::new(Text::read(&path)?.document()?, Some(&path))?);
         }
     }
@@ -156,6 +161,7 @@ fn scenarios_below(folder: &Path) -> Result<Vec<Scenario>, Error> {
 pub fn validate(path: &Path) -> Result<String, Error> {
     let document = Text::read(path)?.document()?;
     match Form::of(&document) {
+        _ if Form::is_known(&document) => Known::read(path).map(|_| "list of known failures".to_owned()),
         Form::Object if document.root["kind"] == "Cluster" => {
             Ok(format!("kind file {}", KindFile::new(&document)?.name))
         }

@@ -19,6 +19,7 @@ mod checks;
 mod error;
 mod files;
 mod kind;
+mod known;
 mod objects;
 mod plan;
 mod profile;
@@ -32,6 +33,7 @@ pub use catalog::{builtin_profiles, builtin_scenarios, select, validate};
 pub use error::Error;
 pub use files::read_text;
 pub use kind::KindFile;
+pub use known::Known;
 pub use objects::{parse_objects, read_objects};
 pub use plan::Plan;
 pub use profile::{

@@ -15,6 +15,8 @@ use tokio::time::{Instant, sleep};
 use crate::tool::{self, Tool, docker};
 
 const PREFIX: &str = "quorate-";
+/// The folder in a lease that holds the undos.
+pub const JOURNAL: &str = "undo";
 const OWNER_LOCK: &str = "owner.lock";
 const HELPER_LOCK: &str = "helper.lock";
 
@@ -28,6 +30,8 @@ pub enum Error {
     Io(PathBuf, io::Error),
     #[error("a program started for {0} is still running: try `quorate clean` again once it has ended")]
     Busy(String),
+    #[error("{0} has faults on an existing cluster that are not undone")]
+    Pending(String),
     #[error(transparent)]
     Tool(#[from] tool::Error),
 }
@@ -41,6 +45,9 @@ pub fn at(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 
+/// The home of the leases on existing clusters, which stand for nothing in an engine.
+const CONTEXTS: &str = "contexts";
+
 impl Home {
     /// Each engine has its own, or cleaning up beside one would forget the clusters on another.
     pub async fn of_engine() -> Result<Self, Error> {
@@ -51,13 +58,21 @@ impl Home {
             let said = "it named no engine".to_owned();
             return Err(Error::NoEngine(tool::Error::Failed { command: "docker info".to_owned(), said }));
         }
+        Self::named(&crate::digest(engine)[..12])
+    }
+
+    pub fn of_contexts() -> Result<Self, Error> {
+        Self::named(CONTEXTS)
+    }
+
+    fn named(name: &str) -> Result<Self, Error> {
         let variable =
             |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let root = variable("QUORATE_HOME")
             .or_else(|| Some(variable("XDG_STATE_HOME")?.join("quorate")))
             .or_else(|| Some(variable("HOME")?.join(".local/state/quorate")))
             .ok_or(Error::NoHome)?;
-        Self::open(&root.join(&crate::digest(engine)[..12]))
+        Self::open(&root.join(name))
     }
 
     fn open(dir: &Path) -> Result<Self, Error> {
@@ -157,6 +172,16 @@ impl Lease {
 
     /// Removes its containers, their volumes, its network and, last, the folder.
     pub async fn remove(self) -> Result<(), Error> {
+        if self.dir.parent().is_some_and(|home| home.ends_with(CONTEXTS)) {
+            // The cluster stays, so the journal is all that knows of its cordons.
+            let pending =
+                fs::read_dir(self.dir.join(JOURNAL)).is_ok_and(|mut entries| entries.next().is_some());
+            return if pending {
+                Err(Error::Pending(self.name))
+            } else {
+                fs::remove_dir_all(&self.dir).map_err(at(&self.dir))
+            };
+        }
         let (helpers, deadline) = (self.helper_lock()?, Instant::now() + Duration::from_secs(300));
         while helpers.try_lock().is_err() {
             if Instant::now() > deadline {

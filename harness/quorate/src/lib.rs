@@ -22,7 +22,7 @@ mod workload;
 pub use quorate_evidence as evidence;
 pub use quorate_judge as judge;
 pub use quorate_plan as plan;
-pub use run::{Agent, Error, Interrupt, Listener, Options, Progress, run};
+pub use run::{Agent, Error, Interrupt, Listener, Options, Progress, Shard, run};
 
 /// Locks a mutex, poisoned or not. A task's panic is reported as trouble, and the record must still be closed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -32,3 +32,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     ));
     finding
 }
+
+/// The longest gap between acknowledged writes, excused or not.
+pub(super) fn longest_gap(timeline: &Timeline<'_>) -> Option<Nanos> {
+    let times: Vec<Nanos> = timeline.acknowledged().iter().map(|op| op.end_ns).collect();
+    timeline.workload.filter(|_| !times.is_empty())?.gaps(&times).into_iter().map(|gap| gap.length()).max()
+}

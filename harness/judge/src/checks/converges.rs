@@ -1,6 +1,6 @@
 //! `converges`: the declared number of members is healthy, unaided, by the deadline, and stays so for 10 s.
 
-use quorate_evidence::Event;
+use quorate_evidence::{Event, Nanos};
 
 use crate::span::{SECOND, Span, length, millis};
 use crate::state::{STEADY_NS, State};
@@ -66,4 +66,14 @@ fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span) -> Finding {
         timeline.when(allowed.to)
     );
     Finding::fail(message, allowed.to, timeline.story_until(allowed.to))
+}
+
+/// How long after the last heal the first steady stretch of health began.
+pub(super) fn recovery(timeline: &Timeline<'_>) -> Option<Nanos> {
+    let healed = timeline.first(|event| matches!(event, Event::Recovering))?;
+    let mut state = State::new(timeline.record.header.members);
+    timeline.record.events.iter().find_map(|stamped| {
+        state.apply(stamped);
+        state.healthy_since().filter(|_| state.is_steady())?.checked_sub(healed)
+    })
 }

@@ -24,6 +24,7 @@ use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
 use crate::fallout;
 use crate::span::seconds;
+use crate::starvation::discount;
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::{CheckReport, Finding, RunReport, Verdict};
@@ -67,7 +68,10 @@ pub fn judge(record: &Record) -> RunReport {
     let checks: Vec<CheckReport> =
         header.checks.iter().map(|planned| report(planned, &timeline, shortfall.as_deref())).collect();
     let unfinished = (header.skipped.is_none() && shortfall.is_some()).then_some(Verdict::Error);
-    RunReport {
+    let mut run = RunReport {
+        turn: header.turn,
+        outage_seconds: available::longest_gap(&timeline).map(seconds),
+        recovery_seconds: converges::recovery(&timeline).map(seconds),
         scenario: header.scenario.clone(),
         operator: header.operator.clone(),
         started: header.started.clone(),
@@ -78,7 +82,10 @@ pub fn judge(record: &Record) -> RunReport {
         seed: header.seed,
         rerun: header.rerun.clone(),
         environment: environment(&timeline),
-    }
+    };
+    header.known.iter().for_each(|(check, reason)| run.excuse(check.name(), reason));
+    run.verdict = run.verdict.max(unfinished.unwrap_or(Verdict::Skipped));
+    run
 }
 
 fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -> CheckReport {
@@ -89,7 +96,7 @@ fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -
     } else {
         // A violation stands whatever came after it, if the store ever worked. Anything else needs the whole scenario.
         let stands = |finding: &Finding| finding.verdict == Verdict::Fail && timeline.has_writes();
-        match (examine(planned.check, timeline), shortfall) {
+        match (discount(planned.check, examine(planned.check, timeline), timeline), shortfall) {
             (finding, Some(shortfall)) if !stands(&finding) => Finding::error(shortfall),
             (finding, _) => finding,
         }
@@ -101,6 +108,7 @@ fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -
         at_seconds: finding.at.map(seconds),
         step: finding.at.and_then(|at| timeline.step_at(at)).map(|(step, _)| step),
         detail: finding.detail,
+        known: None,
     }
 }
 

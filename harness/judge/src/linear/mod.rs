@@ -69,12 +69,16 @@ pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
     let first = history.answered().map(|call| call.start).min().unwrap_or(0);
     let last = history.answered().map(|call| call.end).max().unwrap_or(0);
     Ok(RunReport {
+        turn: None,
+        outage_seconds: None,
+        recovery_seconds: None,
         scenario: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         operator: "history".to_owned(),
         started: String::new(),
         seconds: seconds(last - first),
         verdict: finding.verdict,
         checks: vec![CheckReport {
+            known: None,
             name: "linearizable".to_owned(),
             verdict: finding.verdict,
             message: finding.message,

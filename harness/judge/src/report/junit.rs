@@ -25,7 +25,7 @@ pub fn junit(summary: &Summary, evidence: &[Vec<PathBuf>]) -> io::Result<Vec<u8>
 }
 
 fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
-    let mut suite = TestSuite::new(&attribute(&format!("{}.{}", run.operator, run.scenario)));
+    let mut suite = TestSuite::new(&attribute(&format!("{}.{}", run.operator, run.title())));
     let started =
         humantime::parse_rfc3339(&run.started).map_or(OffsetDateTime::UNIX_EPOCH, OffsetDateTime::from);
     suite.set_timestamp(started);
@@ -43,7 +43,7 @@ fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
 
 fn case(run: &RunReport, check: &CheckReport, time: Duration, files: &[PathBuf]) -> TestCase {
     // Some viewers key on the name alone, so it carries the scenario too.
-    let name = attribute(&format!("{}/{}", run.scenario, check.name));
+    let name = attribute(&format!("{}/{}", run.title(), check.name));
     let (kind, message) = (attribute(&check.name), attribute(&check.message));
     let mut case = match check.verdict {
         Verdict::Pass => TestCaseBuilder::success(&name, time),
@@ -69,11 +69,11 @@ fn case(run: &RunReport, check: &CheckReport, time: Duration, files: &[PathBuf])
     case.build()
 }
 
-fn attribute(text: &str) -> String {
+pub(super) fn attribute(text: &str) -> String {
     printable(text).replace(['\n', '\t'], " ")
 }
 
 /// junit-report puts bodies into CDATA as they are, so the end marker must be split across two sections.
-fn body(text: &str) -> String {
+pub(super) fn body(text: &str) -> String {
     printable(text).replace("]]>", "]]]]><![CDATA[>")
 }

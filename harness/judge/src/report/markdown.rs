@@ -1,6 +1,6 @@
 //! `summary.md`, for pull requests and the pages of CI jobs.
 
-use super::{printable, totals};
+use super::{printable, rates, totals};
 use crate::verdict::{RunReport, Summary, Verdict};
 
 /// A table of the runs, and then the cause of each that did not pass.
@@ -13,12 +13,15 @@ pub fn markdown(summary: &Summary) -> String {
         let emphasis = if run.verdict > Verdict::Pass { "**" } else { "" };
         page += &format!(
             "| {} | {} | {emphasis}{}{emphasis} | {} | {:.0} s |\n",
-            inline(&run.scenario),
+            inline(&run.title()),
             inline(&run.operator),
             run.verdict,
             failed.join(", "),
             run.seconds
         );
+    }
+    if !rates(summary).is_empty() {
+        page += &format!("\n{}", fenced(&rates(summary).join("\n")));
     }
     page.extend(summary.runs.iter().filter(|run| run.verdict != Verdict::Pass).map(causes));
     page
@@ -37,10 +40,14 @@ fn causes(run: &RunReport) -> String {
         lines.extend(check.detail.iter().map(|line| format!("    {line}")));
     }
     lines.push(format!("rerun: {}", run.rerun));
-    // In a block of code, nothing in a message can become a link, a mention or markup.
-    let text = printable(&lines.join("\n"));
+    format!("\n### {} on {}\n\n{}", inline(&run.title()), inline(&run.operator), fenced(&lines.join("\n")))
+}
+
+/// In a block of code, nothing in a message can become a link, a mention or markup.
+pub(super) fn fenced(text: &str) -> String {
+    let text = printable(text);
     let fence = "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("\n### {} on {}\n\n{fence}text\n{text}\n{fence}\n", inline(&run.scenario), inline(&run.operator))
+    format!("{fence}text\n{text}\n{fence}\n")
 }
 
 fn inline(text: &str) -> String {

@@ -1,14 +1,16 @@
 //! Views of a record and its verdicts.
 
+mod comparison;
 mod html;
 mod junit;
 mod markdown;
 mod narrate;
 mod text;
 
+pub use comparison::{comparison_junit, comparison_markdown, comparison_text};
 pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
 pub use markdown::markdown;
 pub use narrate::narrate;
 pub(crate) use narrate::{arithmetic, growth, loss, mode, size};
-pub use text::{printable, run_text, totals};
+pub use text::{printable, rates, run_text, totals};

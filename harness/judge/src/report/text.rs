@@ -1,5 +1,7 @@
 //! Verdicts as plain text.
 
+use std::collections::BTreeMap;
+
 use crate::verdict::{RunReport, Summary, Verdict};
 
 /// Text that is safe for a terminal and for XML: whatever either would act on or forbid is spelt out.
@@ -19,7 +21,7 @@ pub fn printable(text: &str) -> String {
 /// A run's verdicts, the evidence of its failures, and how to run it again.
 pub fn run_text(run: &RunReport) -> String {
     let verdict = run.verdict.to_string().to_uppercase();
-    let mut lines = vec![format!("{verdict} {} on {} in {:.1} s", run.scenario, run.operator, run.seconds)];
+    let mut lines = vec![format!("{verdict} {} on {} in {:.1} s", run.title(), run.operator, run.seconds)];
     let mut said: Vec<&str> = Vec::new();
     for check in &run.checks {
         // One failed set-up is the message of every check.
@@ -33,6 +35,30 @@ pub fn run_text(run: &RunReport) -> String {
         lines.push(format!("  rerun: {}", run.rerun));
     }
     printable(&lines.join("\n"))
+}
+
+/// For each scenario that was repeated, how often it and each of its checks did not pass.
+pub fn rates(summary: &Summary) -> Vec<String> {
+    let mut turns: BTreeMap<&str, Vec<&RunReport>> = BTreeMap::new();
+    for run in summary.runs.iter().filter(|run| run.turn.is_some() && run.verdict != Verdict::Skipped) {
+        turns.entry(&run.scenario).or_default().push(run);
+    }
+    let line = |(scenario, runs): (&str, Vec<&RunReport>)| {
+        let count = |verdict: Verdict| runs.iter().filter(|run| run.verdict == verdict).count();
+        let mut failures: BTreeMap<&str, usize> = BTreeMap::new();
+        for check in runs.iter().flat_map(|run| &run.checks).filter(|check| check.verdict == Verdict::Fail) {
+            *failures.entry(&check.name).or_default() += 1;
+        }
+        let checks: String =
+            failures.iter().map(|(check, times)| format!("; {check} {times} times")).collect();
+        let (failed, all) = (count(Verdict::Fail), runs.len());
+        format!(
+            "{scenario}: {failed} of {all} runs failed ({}%), {} had no verdict{checks}",
+            failed * 100 / all,
+            count(Verdict::Error)
+        )
+    };
+    turns.into_iter().map(line).collect()
 }
 
 /// The closing line: how many runs had each verdict.

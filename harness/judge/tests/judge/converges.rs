@@ -71,3 +71,18 @@ fn a_blink_of_the_pod_watch_does_not_fail_a_healthy_store() {
 fn a_run_without_a_final_heal_is_an_error() {
     expect(&Sim::warm().end(), Converges, Error, "did not reach its final heal");
 }
+
+#[test]
+fn a_deadline_missed_on_a_starved_control_plane_is_no_verdict() {
+    let slow_for = |ms| {
+        Sim::warm()
+            .kill(&[0])
+            .event(Event::Recovering)
+            .run(20_000)
+            .event(Event::Sluggish(ms))
+            .run(11_000)
+            .end()
+    };
+    expect(&slow_for(5_000), Converges, Fail, "not healthy");
+    expect(&slow_for(7_000), Converges, Error, "the API server was slow for 7 s of the 30 s allowed");
+}

@@ -18,6 +18,14 @@ fn not_passed(record: &Record) -> Vec<String> {
 }
 
 #[test]
+fn v0_5_4_refuses_the_third_eviction_but_its_status_still_claims_five() {
+    let record = record("cozystack-0.5.4");
+    assert_eq!(not_passed(&record), ["fail status-true"]);
+    expect(&record, Check::QuorumFloor, Verdict::Pass, "the closest left 3 live voters of 5");
+    expect(&record, Check::StatusTrue, Verdict::Fail, "claimed 5 ready members while 3 were");
+}
+
+#[test]
 fn v0_5_3_is_evicted_down_to_two_voters_that_still_commit() {
     let record = record("cozystack-0.5.3");
     assert_eq!(

@@ -62,6 +62,9 @@ pub(super) struct Scenario {
     /// The suites that the scenario belongs to.
     #[serde(default)]
     pub suites: Vec<Name>,
+    /// Words for `--tag` to choose it by, beside its suites and the names of its faults.
+    #[serde(default)]
+    pub tags: Vec<Name>,
     /// What a profile must have. With any other, the scenario is skipped.
     #[serde(default)]
     pub needs: Vec<Trait>,

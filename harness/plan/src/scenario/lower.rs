@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 8;
 const MAX_REPEAT: u32 = 1000;
 const MAX_RUNS: u64 = 10_000;
 
-pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec<Step>, Vec<Target>), Fault> {
+pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec<Step>, Lowering), Fault> {
     let at = At::ROOT.key("steps");
     let mut lowering = Lowering::default();
     let steps = lowering.list(steps, &at, ("", 0), 1)?;
@@ -25,7 +25,7 @@ pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec
             format!("the holds alone take {held}, so the steps cannot end within the deadline of {deadline}");
         return Err(at.fault(cause).help("set a longer `deadline:`"));
     }
-    Ok((steps, lowering.targets))
+    Ok((steps, lowering))
 }
 
 fn least_time(step: &Step) -> Duration {
@@ -45,6 +45,8 @@ pub(super) struct Lowering {
     /// How many steps will run, with repeats counted.
     runs: u64,
     pub upgrades: u64,
+    /// The keys of the faults.
+    pub kinds: Vec<&'static str>,
 }
 
 impl Lowering {
@@ -77,6 +79,7 @@ impl Lowering {
     fn action(&mut self, step: format::Step, at: &At, prefix: &str, times: u64) -> Result<Action, Fault> {
         check_companions(&step, at)?;
         let mut actions = self.faults(&step, at, times)?;
+        self.kinds.extend(actions.iter().map(|(key, _)| key));
         if let Some(time) = step.hold {
             actions.push(("hold", Action::Hold(time.0)));
         }

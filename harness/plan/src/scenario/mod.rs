@@ -9,6 +9,7 @@ mod lower_fault;
 mod step;
 mod target;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,6 +25,7 @@ pub use fault::{
 pub use format::scenario_schema;
 pub use step::{Action, Settle, Step, Trigger};
 
+use self::lower::Lowering;
 use self::target::Target;
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
@@ -44,6 +46,8 @@ pub struct Scenario {
     pub about: String,
     /// The suites that it belongs to.
     pub suites: Vec<String>,
+    /// Its own tags, its suites, and the names of its faults.
+    pub tags: BTreeSet<String>,
     /// What a profile must have, or else be skipped.
     pub needs: Vec<Trait>,
     /// Its file as the user named it, or `None` if it is built in.
@@ -173,10 +177,19 @@ impl Scenario {
             return Err(document.explain(At::ROOT.key("store").key("members").fault(cause)));
         }
         let deadline = Span::or_seconds(file.deadline, 600);
-        let (steps, targets) = lower::lower(file.steps, deadline).map_err(|fault| document.explain(fault))?;
+        let (steps, Lowering { targets, kinds, .. }) =
+            lower::lower(file.steps, deadline).map_err(|fault| document.explain(fault))?;
         let scenario = Self {
             name: file.name.0,
             about: file.about.trim().to_owned(),
+            tags: file
+                .tags
+                .iter()
+                .chain(&file.suites)
+                .map(|it| it.0.as_str())
+                .chain(kinds)
+                .map(str::to_owned)
+                .collect(),
             suites: file.suites.into_iter().map(|suite| suite.0).collect(),
             needs: file.needs,
             path: path.map(Path::to_owned),
@@ -245,6 +258,22 @@ impl Scenario {
         Ok(())
     }
 
+    /// Whether a step reaches into a node or changes the operator, which only a cluster of quorate's own allows.
+    pub fn needs_own_cluster(&self) -> bool {
+        self.does(|action| match action {
+            Action::Run(run) => run.node.is_some(),
+            Action::Fill(fill) => fill.space == Space::Disk,
+            Action::Drain(_)
+            | Action::Apply(_)
+            | Action::Patch(_)
+            | Action::Scale(_)
+            | Action::Rollout(_) => false,
+            other => {
+                !matches!(other, Action::Reclaim(_) | Action::Hold(_) | Action::Settle(_) | Action::HealAll)
+            }
+        })
+    }
+
     /// Whether a step asks for another size of volume.
     pub fn expands(&self) -> bool {
         self.does(|action| matches!(action, Action::Expand(_)))
@@ -252,17 +281,13 @@ impl Scenario {
 
     /// Whether any step, however deeply nested, is such an action.
     pub(crate) fn does(&self, wanted: fn(&Action) -> bool) -> bool {
-        fn among(steps: &[Step], wanted: fn(&Action) -> bool) -> bool {
-            steps.iter().any(|step| match &step.action {
-                Action::Sequence { steps, .. }
-                | Action::Parallel(steps)
-                | Action::Outage { steps, .. }
-                | Action::When { steps, .. } => among(steps, wanted),
-                Action::While { faults, steps } => among(faults, wanted) || among(steps, wanted),
-                action => wanted(action),
-            })
+        fn is_in(step: &Step, wanted: fn(&Action) -> bool) -> bool {
+            match step.inner().next() {
+                Some(_) => step.inner().any(|inner| is_in(inner, wanted)),
+                None => wanted(&step.action),
+            }
         }
-        among(&self.steps, wanted)
+        self.steps.iter().any(|step| is_in(step, wanted))
     }
 
     /// Whether a step takes a node from Kubernetes, by its kubelet, its network or its power.

@@ -119,6 +119,21 @@ pub enum Trigger {
     Object(Condition),
 }
 
+impl Step {
+    /// The steps directly inside it.
+    pub fn inner(&self) -> impl Iterator<Item = &Self> {
+        let (first, rest): (&[Self], &[Self]) = match &self.action {
+            Action::Sequence { steps, .. }
+            | Action::Parallel(steps)
+            | Action::Outage { steps, .. }
+            | Action::When { steps, .. } => (steps, &[]),
+            Action::While { faults, steps } => (faults, steps),
+            _ => (&[], &[]),
+        };
+        first.iter().chain(rest)
+    }
+}
+
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.action.fmt(f)

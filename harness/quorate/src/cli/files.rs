@@ -1,6 +1,7 @@
-//! The commands that read files and need no engine: `check`, `list` and `validate`.
+//! The commands that read files and need no engine: `check`, `list`, `validate` and `init`.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use quorate_judge::judge_history;
@@ -27,15 +28,15 @@ pub fn list() -> miette::Result<Exit> {
     let mut suites: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     say("Scenarios");
     for scenario in &scenarios {
-        say(format!("  {:<18} {}", scenario.name, scenario.about));
+        say(format!("  {:<22} {}", scenario.name, scenario.about));
         scenario.suites.iter().for_each(|suite| suites.entry(suite).or_default().push(&scenario.name));
     }
     say("\nSuites");
-    suites.iter().for_each(|(suite, members)| say(format!("  {suite:<18} {}", members.join(", "))));
+    suites.iter().for_each(|(suite, members)| say(format!("  {suite:<22} {}", members.join(", "))));
     say("\nOperators");
     quorate_plan::builtin_profiles()?
         .iter()
-        .for_each(|profile| say(format!("  {:<18} {}", profile.name, profile.about)));
+        .for_each(|profile| say(format!("  {:<22} {}", profile.name, profile.about)));
     Ok(Exit::PASSED)
 }
 
@@ -51,4 +52,26 @@ pub fn validate(files: &[PathBuf]) -> Exit {
         }
     }
     exit
+}
+
+/// Writes a profile to start from, but never over a file.
+pub fn init(name: &str) -> miette::Result<Exit> {
+    let is_plain = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
+    if !name.starts_with(|it: char| it.is_ascii_lowercase())
+        || name.ends_with('-')
+        || name.len() > 56
+        || !name.chars().all(is_plain)
+    {
+        return Err(problem(format!(
+            "`{name}` is no name of up to 56 lower-case letters, digits and inner dashes"
+        )));
+    }
+    let file = format!("{name}.yaml");
+    let text = include_str!("../../starter.yaml").replace("THIS_FILE", &file).replace("NAME", name);
+    let written = std::fs::File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
+    written.map_err(|error| problem(format!("{file}: {error}")))?;
+    say(format!(
+        "wrote {file}: change the lines that it marks, and then\n  quorate run smoke --operator {file}"
+    ));
+    Ok(Exit::PASSED)
 }

@@ -2,18 +2,20 @@
 
 mod clean;
 mod doctor;
+mod dry_run;
 mod exit;
 mod files;
 mod inside;
 mod preflight;
 mod progress;
+mod release;
 mod run;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use quorate_agent::csi;
 use tracing_subscriber::EnvFilter;
 
@@ -30,7 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run scenarios against an operator on a kind cluster
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Judge a stored run again, or a bare history, with no cluster
     Check {
         /// The --out folder of a run, or one scenario's folder in it, or a file of history lines
@@ -40,6 +42,25 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
+    /// Name what a candidate's run has broken, fixed and slowed since a baseline's
+    Compare(release::CompareArgs),
+    /// Put the output of shards, or of any runs, together
+    Merge {
+        /// Their --out folders
+        #[arg(required = true, value_name = "DIR")]
+        dirs: Vec<PathBuf>,
+        /// Where the records and the reports over all of them go
+        #[arg(long, value_name = "DIR", default_value = "quorate-out/merged")]
+        out: PathBuf,
+    },
+    /// Write NAME.yaml, a profile to start from
+    Init {
+        /// Your operator's name
+        #[arg(default_value = "my-operator")]
+        name: String,
+    },
+    /// Print a script that completes quorate's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Say what `kubectl drain` will do, and whether quorum survives it
     Preflight(Box<quorate_preflight::cli::Args>),
     /// List the built-in scenarios, suites and operators
@@ -111,7 +132,16 @@ pub fn main() -> ExitCode {
 
 async fn dispatch(command: Command) -> miette::Result<Exit> {
     match command {
-        Command::Run(args) => run::run(args).await,
+        Command::Run(args) => run::run(*args).await,
+        Command::Compare(args) => release::compare(&args),
+        Command::Merge { dirs, out } => release::merge(&dirs, &out),
+        Command::Init { name } => files::init(&name),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "quorate", &mut script);
+            say(String::from_utf8_lossy(&script));
+            Ok(Exit::PASSED)
+        }
         Command::Check { path, out } => files::check(&path, out.as_deref()),
         Command::Preflight(args) => preflight::preflight(&args).await,
         Command::List => files::list(),

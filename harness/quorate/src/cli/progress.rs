@@ -38,7 +38,7 @@ impl Reporter {
                     state: State::new(header.members),
                     acknowledged: 0,
                 });
-                Some(format!("{} on {} (seed {})", header.scenario, header.operator, header.seed))
+                Some(format!("{} on {} (seed {})", header.folder(), header.operator, header.seed))
             }
             Progress::Event(stamped) => {
                 if let Some(live) = live.as_mut() {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use quorate_judge::report::totals;
-use quorate_plan::{Plan, Profile};
+use quorate_judge::report::{rates, totals};
+use quorate_plan::{Known, Plan, Profile, Scenario};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::dry_run::dry_run;
 use super::progress::Reporter;
 use super::{Exit, problem, say};
 use crate::secrets::MASK;
-use crate::{Agent, Interrupt, Options};
+use crate::{Agent, Interrupt, Options, Shard};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,6 +44,39 @@ pub struct Args {
     /// Keep Kubernetes' own timings for giving up a node, also where a scenario asks for short ones
     #[arg(long)]
     stock_timings: bool,
+    /// Only the scenarios whose names contain one of these
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Only the scenarios with one of these tags: their own, their suites, or the names of their faults
+    #[arg(long, value_name = "TAG")]
+    tag: Vec<String>,
+    /// Leave out the scenarios with this name or tag
+    #[arg(long, value_name = "NAME|TAG")]
+    exclude: Vec<String>,
+    /// Run each scenario this many times, and give the rates of failure
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: u32,
+    /// Run only this part, for `quorate merge` to put together with the others
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<Shard>,
+    /// A file of known failures, which count as skipped
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Stop after the first scenario that does not pass
+    #[arg(long)]
+    fail_fast: bool,
+    /// Make an error of a scenario that does not apply
+    #[arg(long)]
+    no_skips: bool,
+    /// Print the plan, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Run on the existing cluster of this context of your kubeconfig, whose operator is installed already
+    #[arg(long, value_name = "NAME", requires_all = ["allow_disruption", "agent_image"], conflicts_with_all = ["keep", "from"])]
+    context: Option<String>,
+    /// Agree that nodes of that cluster are cordoned for a while
+    #[arg(long, requires = "context")]
+    allow_disruption: bool,
     /// Leave the cluster up, to look at or for a later run to use
     #[arg(long)]
     keep: bool,
@@ -62,7 +96,44 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, of)| index.parse().ok().zip(of.parse().ok()));
+    let shard = numbers.map(|(index, of)| Shard { index, of }).filter(|it| (1..=it.of).contains(&it.index));
+    shard.ok_or("expected I/N with I from 1 to N, such as 2/3")
+}
+
 impl Args {
+    fn select(&self) -> miette::Result<Vec<Scenario>> {
+        let mut scenarios = quorate_plan::select(&self.scenarios)?;
+        let has = |it: &Scenario, word: &String| it.tags.contains(word);
+        let is_named = |it: &Scenario, text: &String| it.name.contains(text);
+        let is_meant = |it: &Scenario, word: &String| it.name == *word || it.tags.contains(word);
+        type Test<'a> = &'a dyn Fn(&Scenario, &String) -> bool;
+        let flags: [(&str, &[String], Test<'_>); 3] = [
+            ("filter", &self.filter, &is_named),
+            ("tag", &self.tag, &has),
+            ("exclude", &self.exclude, &is_meant),
+        ];
+        // A slip would otherwise run less than was meant, or more, and pass.
+        for (flag, words, test) in flags {
+            if let Some(word) = words.iter().find(|word| !scenarios.iter().any(|it| test(it, word))) {
+                return Err(problem(format!("--{flag} {word}: it matches none of the selected scenarios")));
+            }
+        }
+        for (flag, words, test) in flags.into_iter().filter(|(_, words, _)| !words.is_empty()) {
+            scenarios.retain(|it| words.iter().any(|word| test(it, word)) != (flag == "exclude"));
+        }
+        if scenarios.is_empty() {
+            return Err(problem("no scenario is left after the filters"));
+        }
+        // The class that cannot grow is there to be refused, which another need not be.
+        for class in
+            scenarios.iter_mut().filter_map(|it| it.class.as_mut()).filter(|it| *it != "quorate-fixed")
+        {
+            self.storage_class.iter().for_each(|name| class.clone_from(name));
+        }
+        Ok(scenarios)
+    }
     fn rerun_args(&self, plans: &[Plan]) -> Vec<String> {
         let is_secret = |value: &String| plans.iter().any(|plan| plan.secret_values.contains(value));
         let settings =
@@ -72,22 +143,21 @@ impl Args {
         });
         let others = [
             ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
+            ("--context", self.context.clone()),
             ("--storage-class", self.storage_class.clone()),
             ("--node-image", self.node_image.clone()),
             ("--agent-image", self.agent_image.clone()),
         ];
         let valued = set.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
-        valued.chain(self.stock_timings.then(|| "--stock-timings".to_owned())).collect()
+        let switches =
+            [("--stock-timings", self.stock_timings), ("--allow-disruption", self.allow_disruption)];
+        valued.chain(switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned())).collect()
     }
 }
 
 pub async fn run(args: Args) -> miette::Result<Exit> {
     let profile = Profile::find(&args.operator)?;
-    let mut scenarios = quorate_plan::select(&args.scenarios)?;
-    // The class that cannot grow is there to be refused, which another need not be.
-    for class in scenarios.iter_mut().filter_map(|it| it.class.as_mut()).filter(|it| *it != "quorate-fixed") {
-        args.storage_class.iter().for_each(|name| class.clone_from(name));
-    }
+    let scenarios = args.select()?;
     let plan = |scenario| {
         Plan::new(scenario, &profile, &args.set, args.resource.as_deref())?.upgrading_from(&args.from)
     };
@@ -113,6 +183,12 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     options.stock_timings = args.stock_timings;
     options.keep = args.keep;
     options.pause_on_failure = args.pause_on_failure;
+    (options.context, options.repeat, options.shard) = (args.context, args.repeat, args.shard);
+    (options.fail_fast, options.no_skips) = (args.fail_fast, args.no_skips);
+    options.known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    if args.dry_run {
+        return dry_run(&plans, &options);
+    }
     let reporter = Reporter::new();
     options.listener = Arc::new(move |progress| reporter.tell(progress));
     catch_signals(&options.interrupt)?;
@@ -124,6 +200,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     }
 
     let summary = crate::run(&plans, &options).await.map_err(problem)?;
+    rates(&summary).iter().for_each(say);
     say(format!("{}\nreports: {}", totals(&summary), options.out.display()));
     Ok(options
         .interrupt

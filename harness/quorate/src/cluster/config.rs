@@ -62,7 +62,9 @@ fn defaults(timings: Timings) -> Vec<Value> {
     let cluster = json!({
         "kind": "ClusterConfiguration",
         "controllerManager": {"extraArgs": {
-            "node-monitor-grace-period": "12s", "node-monitor-period": "1s", "node-eviction-rate": "1",
+            "node-monitor-grace-period": "12s", "node-monitor-period": "1s",
+            // Not 1: the limiter that stops evictions reports that rate too, and would never be swapped back.
+            "node-eviction-rate": "2",
         }},
         "apiServer": {"extraArgs": {
             "default-not-ready-toleration-seconds": "10", "default-unreachable-toleration-seconds": "10",

@@ -3,27 +3,31 @@
 mod baseline;
 mod config;
 mod create;
+mod existing;
 mod node;
 mod pool;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use kube::Client;
 use quorate_agent::relay::Relay;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::process::Child;
 
 pub use self::baseline::SCENARIO_LABEL;
 pub use self::config::{AUDIT_LOG, RELAY_PORT};
+pub use self::existing::undo_abandoned;
 pub use self::node::Node;
 pub use self::pool::{Pool, Wanted, is_kept, retire};
 use crate::{api, fault, lease, operator, tool};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the relay on the control plane does not answer: {0}")]
+    #[error("the relay in the cluster does not answer: {0}")]
     Relay(String),
     #[error("{0} did not keep the image {1} under the ID {2}")]
     NotLoaded(String, String, String),
@@ -65,6 +69,8 @@ pub struct Cluster {
     /// The zone of each worker that has one, by its name.
     pub zones: BTreeMap<String, String>,
     pub facts: Facts,
+    /// What leads to the relay of an existing cluster. It ends with the last copy of this.
+    tunnel: Option<Arc<Child>>,
 }
 
 impl Cluster {
@@ -90,7 +96,13 @@ impl Cluster {
             zones: (1..).zip(&workers).filter_map(zone).collect(),
             workers,
             facts,
+            tunnel: None,
         })
+    }
+
+    /// Whether quorate made it, and so may do anything to it.
+    pub fn is_own(&self) -> bool {
+        !self.control_planes.is_empty()
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {

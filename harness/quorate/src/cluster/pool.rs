@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::baseline::{self, Baseline};
-use super::{Cluster, Error, Facts, create};
+use super::{Cluster, Error, Facts, create, existing};
 use crate::image::Image;
 use crate::lease::{Home, Lease, at};
 use crate::operator;
@@ -150,6 +150,12 @@ impl Pool {
         Ok((cluster, false))
     }
 
+    /// The cluster of a context, with a relay in it, for one scenario in `namespace`.
+    pub async fn attach(&mut self, context: &str, agent: &Image, namespace: &str) -> Result<Cluster, Error> {
+        self.release().await?;
+        existing::attach(self.current.insert(self.home.lease()?), context, agent, namespace).await
+    }
+
     /// The kubeconfig of the cluster in hand, if it got far enough to have one.
     pub fn kubeconfig(&self) -> Option<std::path::PathBuf> {
         self.current.as_ref().map(Lease::kubeconfig).filter(|file| file.exists())
@@ -162,7 +168,10 @@ impl Pool {
             (Some(lease), Some(kubeconfig)) if is_kept(&lease.dir) => {
                 drop(self.kept.insert(lease.name, kubeconfig))
             }
-            (Some(lease), _) => lease.remove().await?,
+            (Some(lease), _) => {
+                existing::undo_abandoned(&lease).await?;
+                lease.remove().await?;
+            }
             (None, _) => {}
         }
         Ok(())

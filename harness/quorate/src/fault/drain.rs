@@ -39,7 +39,11 @@ pub(super) async fn cordon(
     let hosted = if hosted.is_empty() { "no member".to_owned() } else { super::names(&hosted) };
     let fault = nemesis.begin(step, "drain", format!("{name}, which hosts {hosted}"));
 
-    nemesis.plan_undo(fault, &Undo::Uncordon(node.clone()))?;
+    // On an existing cluster, someone else may have their reasons.
+    let was_cordoned = nemesis.recorder.state(|state| state.node(name).is_some_and(|it| it.unschedulable));
+    let is_theirs = was_cordoned && !nemesis.cluster.is_own();
+    nemesis
+        .plan_undo(fault, &if is_theirs { Undo::Each(Vec::new()) } else { Undo::Uncordon(node.clone()) })?;
     set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {name}")))?;
     let unseen = format!("{name} was not seen to be cordoned");
     nemesis
@@ -70,7 +74,8 @@ pub(super) async fn empty(
     };
     let snapshot = snapshot(&nemesis.cluster.client).await?;
     let prediction = predict(&snapshot, std::slice::from_ref(&node), &flags, SystemTime::now())?;
-    let rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
+    let mut rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
+    rows.retain(|row| nemesis.cluster.is_own() || row.namespace == nemesis.namespace);
     let name = |row: &PodRow| format!("{}/{}", row.namespace, row.name);
     let forecast = Forecast {
         outcome: prediction.nodes.iter().map(|node| node.outcome.to_string()).collect(),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Error, Undo};
+use crate::api::Locator;
 use crate::cluster::Cluster;
 
 pub struct Journal<'a> {
@@ -15,13 +16,19 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn of(cluster: &'a Cluster) -> Self {
-        Self { cluster, dir: cluster.dir.join("undo") }
+        Self { cluster, dir: cluster.dir.join(crate::lease::JOURNAL) }
     }
 
     pub(super) fn write(&self, fault: u32, undo: &Undo) -> Result<(), Error> {
         fs::create_dir_all(&self.dir)
             .and_then(|()| fs::write(self.entry(fault), json!(undo).to_string()))
             .map_err(|error| Error::Io(self.dir.clone(), error))
+    }
+
+    /// Has these namespaces deleted once the scenario is over, after every fault has been undone.
+    pub fn delete_afterwards(&self, namespaces: &[&str]) -> Result<(), Error> {
+        let delete = |name: &&str| Undo::Restore(Locator::new("v1", "Namespace", name, ""), None);
+        self.write(0, &Undo::Afterwards(Box::new(Undo::Each(namespaces.iter().map(delete).collect()))))
     }
 
     fn entry(&self, fault: u32) -> PathBuf {

@@ -26,6 +26,8 @@ pub enum Error {
     Build { stock: &'static str, cause: tool::Error },
     #[error("`{0}` is not a built-in image: there are builtin:quorate, builtin:etcd and builtin:typesense")]
     UnknownBuiltin(String),
+    #[error("{0} cannot be loaded into an existing cluster: give the name of an image that it can pull")]
+    NotPullable(String),
     #[error("{}: not an archive of one tagged image as `docker save NAME:TAG` writes it: {cause}", .0.display(), cause = .1)]
     Archive(PathBuf, io::Error),
     #[error("cannot make an image of {}: {cause}", .0.display(), cause = .1)]
@@ -58,6 +60,19 @@ impl Image {
         self.id == digest || self.manifests.iter().any(|manifest| manifest == digest)
     }
 
+    /// An image that a cluster pulls for itself, and whose content is therefore unknown.
+    pub fn by_name(source: &str) -> Result<Self, Error> {
+        let reference = match source {
+            "builtin:etcd" => Stock::Etcd.reference(),
+            "builtin:typesense" => Stock::Typesense.reference(),
+            _ if source.starts_with("builtin:") || is_archive(source) => {
+                return Err(Error::NotPullable(source.to_owned()));
+            }
+            _ => source,
+        };
+        Ok(Self { name: split(reference), id: String::new(), manifests: Vec::new(), archive: PathBuf::new() })
+    }
+
     /// The image of a program and its libraries.
     pub async fn of_executable(path: &Path, scratch: &Lease) -> Result<Self, Error> {
         executable::pack(path, &scratch.dir).await
@@ -70,7 +85,7 @@ impl Image {
         announce: &(dyn Fn(String) + Sync),
     ) -> Result<Self, Error> {
         let copy = scratch.dir.join(format!("{}.tar", crate::random_token()));
-        if [".tar", ".tar.gz", ".tgz"].iter().any(|ending| source.ends_with(ending)) {
+        if is_archive(source) {
             return archive::copy(Path::new(source), copy).await;
         }
         let reference = match source.strip_prefix("builtin:") {
@@ -92,6 +107,10 @@ impl Image {
         image.manifests.extend(pulled_as.lines().filter_map(|line| Some(line.split_once('@')?.1.to_owned())));
         Ok(image)
     }
+}
+
+fn is_archive(source: &str) -> bool {
+    [".tar", ".tar.gz", ".tgz"].iter().any(|ending| source.ends_with(ending))
 }
 
 /// A field of an image in the engine.

@@ -6,6 +6,7 @@ mod disks;
 mod logs;
 mod members;
 mod objects;
+mod pulse;
 mod service;
 mod views;
 
@@ -22,6 +23,7 @@ pub use self::disks::measure_disks;
 pub use self::logs::mask_logs;
 pub use self::members::{Roster, Seat, heartbeat, pace, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};
+pub use self::pulse::watch_pulse;
 pub use self::service::{service_address, watch_service};
 pub use self::views::{budget_view, node_view};
 use crate::recorder::Recorder;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Agent;
+use super::{Agent, Options};
 use crate::image::{self, Error, Image, Stock};
 use crate::lease::{self, Lease};
 use crate::recorder::Recorder;
@@ -38,12 +38,20 @@ impl Images {
         Ok(self.node.insert(quorate_evidence::Image { name, id }).clone())
     }
 
-    pub async fn get(&mut self, source: &str, agent: &Agent, recorder: &Recorder) -> Result<Image, Error> {
+    pub async fn get(
+        &mut self,
+        source: &str,
+        options: &Options,
+        recorder: &Recorder,
+    ) -> Result<Image, Error> {
+        let agent = &options.agent;
         if let Some(known) = self.by_source.get(source) {
             return Ok(known.clone());
         }
         let announce = |text: String| recorder.stage(text);
         let image = match (source, agent) {
+            (AGENT, Agent::Image(source)) if options.context.is_some() => Image::by_name(source)?,
+            _ if options.context.is_some() => Image::by_name(source)?,
             (AGENT, Agent::Executable(path)) => Image::of_executable(path, &self.scratch).await?,
             (AGENT, Agent::Image(source)) => Image::of_source(source, &self.scratch, &announce).await?,
             _ => Image::of_source(source, &self.scratch, &announce).await?,

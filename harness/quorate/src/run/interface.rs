@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use quorate_evidence::{Header, Stamped};
 use quorate_judge::RunReport;
-use quorate_plan::{Plan, Timings};
+use quorate_plan::{Known, Plan, Timings};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -64,6 +64,15 @@ impl Interrupt {
     }
 }
 
+/// One of several parts of a run, each for another machine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shard {
+    /// Which, from 1.
+    pub index: u32,
+    /// Of how many.
+    pub of: u32,
+}
+
 /// How to run.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -78,6 +87,18 @@ pub struct Options {
     pub node_image: Option<String>,
     /// Keeps Kubernetes' stock timings, also where a scenario asks for short ones.
     pub stock_timings: bool,
+    /// A context of the user's kubeconfig, to run on in place of a kind cluster. Its nodes get cordoned.
+    pub context: Option<String>,
+    /// How many times each scenario is run.
+    pub repeat: u32,
+    /// The part of the runs to make.
+    pub shard: Option<Shard>,
+    /// Stops after the first scenario that does not pass. The rest are errors.
+    pub fail_fast: bool,
+    /// Makes an error of a scenario that does not apply.
+    pub no_skips: bool,
+    /// The checks whose failure counts as a skip.
+    pub known: Known,
     /// Leaves the cluster up.
     pub keep: bool,
     /// Holds the faults of a scenario that does not pass, until [`Options::resume`] is notified.
@@ -106,6 +127,12 @@ impl Options {
             seed: rand::random::<u32>().into(),
             node_image: None,
             stock_timings: false,
+            context: None,
+            repeat: 1,
+            shard: None,
+            fail_fast: false,
+            no_skips: false,
+            known: Known::default(),
             keep: false,
             pause_on_failure: false,
             resume: Arc::default(),

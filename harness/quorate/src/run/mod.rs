@@ -3,9 +3,11 @@
 mod copies;
 mod images;
 mod interface;
+mod merge;
 mod output;
 mod reports;
 mod scenario;
+mod schedule;
 mod setup;
 mod states;
 mod steps;
@@ -14,17 +16,20 @@ mod upgrade;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use quorate_evidence::{Ending, Header, ReadError};
+use quorate_evidence::{Ending, ReadError};
 use quorate_judge::{Summary, Verdict};
 use quorate_plan::Plan;
 
 use self::images::Images;
-pub use self::interface::{Agent, Interrupt, Listener, Options, Progress};
+pub use self::interface::{Agent, Interrupt, Listener, Options, Progress, Shard};
+pub(crate) use self::merge::merge;
+use self::merge::{SHARD_FILE, Whole};
 use self::output::Output;
 pub(crate) use self::output::judge_folder;
 pub(crate) use self::reports::Reports;
+pub(crate) use self::schedule::{Turn, schedule, shape, share};
 use crate::cluster::{Cluster, Pool, how_to_reach};
 use crate::fault::Journal;
 use crate::lease::Home;
@@ -47,6 +52,12 @@ pub enum Error {
     /// A folder holds no record.
     #[error("{}: neither it nor a folder in it has a run.json, so it is not a run's output", .0.display())]
     NoRecord(PathBuf),
+    /// This shard of so many cannot be had of so many runs.
+    #[error("there is no shard {0} of {1}: {2} runs are selected and apply, and each shard needs one")]
+    NoShard(u32, u32, usize),
+    /// A folder does not go with the others, for this reason.
+    #[error("{}: cannot be merged: {cause}", .0.display(), cause = .1)]
+    Unmergeable(PathBuf, String),
     /// A record cannot be read back.
     #[error(transparent)]
     Record(#[from] ReadError),
@@ -60,7 +71,7 @@ struct Session {
 
 impl Session {
     async fn open(options: &Options) -> Result<Self, crate::lease::Error> {
-        let home = Home::of_engine().await?;
+        let home = if options.context.is_some() { Home::of_contexts()? } else { Home::of_engine().await? };
         Ok(Self { images: Images::new(home.lease()?), pool: Pool::new(home, options.keep) })
     }
 
@@ -84,18 +95,19 @@ impl Session {
 ///
 /// Use [`Options::interrupt`] to stop it. Dropping the future leaves the cluster for `quorate clean`.
 pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
-    let mut plans: Vec<&Plan> = plans.iter().collect();
-    // Scenarios that can share a cluster follow each other.
-    let shape =
-        |plan: &Plan| (plan.scenario.cluster.config.clone(), options.timings(plan), setup::needs_disks(plan));
-    let shapes: Vec<_> = plans.iter().map(|plan| shape(plan)).collect();
-    plans.sort_by_cached_key(|plan| shapes.iter().position(|other| *other == shape(plan)));
-
+    let all = schedule(plans, options);
+    let turns = share(&all, options)?;
     let secrets = Secrets::default();
     plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets.add(value));
-    let mut output = Output::open(&options.out, plans.iter().map(|plan| header(plan, options)))?;
+    let mut output = Output::open(&options.out, turns.iter().map(|turn| turn.header(options)))?;
+    if let Some(Shard { index, of }) = options.shard {
+        let whole =
+            Whole { format: 1, index, of, runs: all.iter().map(|turn| turn.header(options)).collect() };
+        let file = options.out.join(SHARD_FILE);
+        std::fs::write(&file, serde_json::json!(whole).to_string()).map_err(output::at(&file))?;
+    }
     let mut session = None;
-    let result = run_each(&plans, options, &secrets, &mut output, &mut session).await;
+    let result = run_each(&turns, options, &secrets, &mut output, &mut session).await;
     if let Some(session) = session {
         session.close(&options.listener).await;
     }
@@ -103,20 +115,27 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
 }
 
 async fn run_each(
-    plans: &[&Plan],
+    turns: &[Turn<'_>],
     options: &Options,
     secrets: &Secrets,
     output: &mut Output,
     session: &mut Option<Session>,
 ) -> Result<(), Error> {
-    for (index, plan) in plans.iter().enumerate().take_while(|_| options.interrupt.cause().is_none()) {
-        let (header, dir) = (header(plan, options), output.vacate(index)?);
+    for (index, turn) in turns.iter().enumerate().take_while(|_| options.interrupt.cause().is_none()) {
+        let (header, dir) = (turn.header(options), output.vacate(index)?);
         (options.listener)(Progress::Started(&header));
         let recorder = Recorder::create(&dir, &header, secrets.clone(), Arc::clone(&options.listener));
         let recorder = Arc::new(recorder.map_err(|error| Error::Io(dir.clone(), error))?);
 
-        let cluster = match plan.skipped {
-            None => scenario::run(plan, options, &recorder, session).await,
+        let cluster = match turn.skip(options) {
+            None => {
+                let options = Options { seed: header.seed, ..options.clone() };
+                scenario::run(turn.plan, &options, &recorder, session).await
+            }
+            Some(reason) if options.no_skips => {
+                recorder.trouble(format!("it would be skipped, which `--no-skips` forbids: {reason}"));
+                None
+            }
             Some(_) => None,
         };
         let unwritten = recorder.end(options.interrupt.cause().map_or(Ending::Finished, Ending::Interrupted));
@@ -129,8 +148,11 @@ async fn run_each(
             pause(options, session.as_ref().and_then(|session| session.pool.kubeconfig())).await;
         }
         undo(cluster, options).await;
-        verdict?;
+        let verdict = verdict?;
         unwritten.map_or(Ok(()), |cause| Err(Error::Io(dir, io::Error::other(cause))))?;
+        if options.fail_fast && verdict > Verdict::Pass {
+            break;
+        }
     }
     Ok(())
 }
@@ -153,23 +175,4 @@ async fn undo(cluster: Option<Cluster>, options: &Options) {
     {
         (options.listener)(Progress::Notice(&error.to_string()));
     }
-}
-
-fn header(plan: &Plan, options: &Options) -> Header {
-    let named = |path: &Option<PathBuf>, name: &str| {
-        path.as_ref().map_or_else(|| name.to_owned(), |it| it.display().to_string())
-    };
-    let (scenario, operator) =
-        (named(&plan.scenario.path, &plan.scenario.name), named(&plan.profile.path, &plan.profile.name));
-    let seed = options.seed.to_string();
-    let words = ["quorate", "run", &scenario, "--operator", &operator, "--seed", &seed];
-    let mut header = Header::new(&plan.scenario.name, &plan.profile.name, plan.members);
-    header.started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-    header.seed = options.seed;
-    header.rerun = shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str)));
-    header.checks.clone_from(&plan.checks);
-    header.limits = plan.limits;
-    header.claims.clone_from(&plan.claims);
-    header.skipped.clone_from(&plan.skipped);
-    header
 }

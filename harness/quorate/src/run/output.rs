@@ -8,12 +8,13 @@ use quorate_evidence::{EVENTS_FILE, HEADER_FILE, HISTORY_FILE, Header, Record, W
 use quorate_judge::{RunReport, judge};
 
 use super::Error;
+use super::merge::SHARD_FILE;
 use super::reports::{FILES, Reports};
 
 /// No scenario can have this name.
 const EARLIER: &str = "_earlier";
 
-fn at(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
+pub(super) fn at(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
     move |error| Error::Io(path.to_owned(), error)
 }
 
@@ -36,7 +37,7 @@ impl Output {
         move_aside(dir).map_err(at(dir))?;
         let (mut folders, mut runs) = (Vec::new(), Vec::new());
         for header in headers {
-            let folder = dir.join(&header.scenario);
+            let folder = dir.join(header.folder());
             // Refuses a folder of the user's that has a scenario's name, since it would be emptied.
             fs::create_dir(&folder).and_then(|()| Writer::create(&folder, &header)).map_err(at(&folder))?;
             folders.push(folder);
@@ -62,7 +63,7 @@ impl Output {
     }
 }
 
-fn records_in(dir: &Path) -> io::Result<Vec<PathBuf>> {
+pub(super) fn records_in(dir: &Path) -> io::Result<Vec<PathBuf>> {
     let mut folders = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     // By either file, so that a record which has lost one is an error and not left out.
     folders.retain(|folder| is_record(folder));
@@ -79,7 +80,11 @@ fn is_record(folder: &Path) -> bool {
 /// search for JUnit files does not count them again.
 fn move_aside(dir: &Path) -> io::Result<()> {
     let records = records_in(dir)?.into_iter().map(|folder| (folder, ""));
-    let reports = FILES.into_iter().map(|name| (dir.join(name), ".old")).filter(|(path, _)| path.exists());
+    let reports = FILES
+        .into_iter()
+        .chain([SHARD_FILE])
+        .map(|name| (dir.join(name), ".old"))
+        .filter(|(path, _)| path.exists());
     let earlier: Vec<(PathBuf, &str)> = records.chain(reports).collect();
     if earlier.is_empty() {
         return Ok(());

@@ -51,7 +51,7 @@ impl Release {
     ) -> Result<Self, Error> {
         let mut images = BTreeMap::new();
         for (role, source) in &plan.images {
-            images.insert(role.clone(), session.images.get(source, &options.agent, recorder).await?);
+            images.insert(role.clone(), session.images.get(source, options, recorder).await?);
         }
         let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
         Ok(Self { subject: plan.render(namespace, &names).map_err(Box::new)?, images })
@@ -70,10 +70,10 @@ pub(super) async fn site(
     session: &mut Session,
 ) -> Result<Site, Error> {
     recorder.stage("preparing images");
-    let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
-    let agent = session.images.get(AGENT, &options.agent, recorder).await?;
+
+    let agent = session.images.get(AGENT, options, recorder).await?;
     let disk_tools = match needs_disks(plan) {
-        true => Some(session.images.get(DISK_TOOLS, &options.agent, recorder).await?),
+        true => Some(session.images.get(DISK_TOOLS, options, recorder).await?),
         false => None,
     };
     let namespace = format!("quorate-{:.6}", crate::random_token());
@@ -96,20 +96,28 @@ pub(super) async fn site(
     let roles = images.iter().map(|(role, image)| (role.as_str(), image)).chain([("agent", &agent)]);
     let recorded = |image: &Image| quorate_evidence::Image { name: image.reference(), id: image.id.clone() };
     environment.images = roles.map(|(role, image)| (role.to_owned(), recorded(image))).collect();
-    environment.images.insert("node".to_owned(), node_image.clone());
     recorder.event(Event::Environment(environment.clone()));
 
-    let wanted = Wanted {
-        kind_file: &plan.scenario.cluster,
-        timings: options.timings(plan),
-        profile: &plan.profile.name,
-        node_image: &node_image,
-        agent: &agent,
-        disk_tools: disk_tools.as_ref(),
-        images: &images,
-        install: &first.subject.install,
+    let (cluster, reused) = if let Some(context) = &options.context {
+        recorder.stage(format!("starting a relay in the cluster of {context}"));
+        (session.pool.attach(context, &agent, &namespace).await?, false)
+    } else {
+        let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
+        environment.images.insert("node".to_owned(), node_image.clone());
+        recorder.event(Event::Environment(environment.clone()));
+
+        let wanted = Wanted {
+            kind_file: &plan.scenario.cluster,
+            timings: options.timings(plan),
+            profile: &plan.profile.name,
+            node_image: &node_image,
+            agent: &agent,
+            disk_tools: disk_tools.as_ref(),
+            images: &images,
+            install: &first.subject.install,
+        };
+        session.pool.acquire(&wanted, recorder).await?
     };
-    let (cluster, reused) = session.pool.acquire(&wanted, recorder).await?;
     recorder.secrets.add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);
     environment.reused = reused;
@@ -134,6 +142,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     )
     .await?;
     observe::watch_cluster(observers, cluster, namespace, subject.members.clone());
+    observe::watch_pulse(observers, client, namespace);
     observe::heartbeat(observers, cluster.relay.clone());
     observe::watch_resource(observers, client, &Locator::of(&subject.resource, namespace)).await?;
 
@@ -194,7 +203,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
 }
 
 pub(super) async fn verify_operator(cluster: &Cluster, release: &Release) -> Result<(), operator::Error> {
-    let Some(asked) = release.images.get("operator") else { return Ok(()) };
+    let Some(asked) = release.images.get("operator").filter(|_| cluster.is_own()) else { return Ok(()) };
     let running = operator::running_images(&cluster.client, &cluster.facts.operator_namespaces, "").await?;
     operator::verify_image("operator", asked, &running, |_| false)
 }
@@ -216,7 +225,7 @@ async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(
         .find(|it| is_store(it))
         .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
 
-    match site.first.images.get("store") {
+    match site.first.images.get("store").filter(|_| site.cluster.is_own()) {
         // The user's own resource names its own image.
         Some(asked) if !plan.has_own_resource() || found.name == asked.reference() => {
             Ok(operator::verify_image("store", asked, &running, is_store)?)

@@ -4,6 +4,7 @@
 mod calibration;
 mod effects;
 mod endings;
+mod existing;
 mod faults;
 mod installation;
 mod lab;

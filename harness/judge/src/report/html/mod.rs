@@ -111,7 +111,7 @@ fn matrix(summary: &Summary) -> String {
     let row = |(index, run): (usize, &RunReport)| {
         let cells: String =
             names.iter().map(|name| cell(run.checks.iter().find(|it| it.name == *name))).collect();
-        format!(r##"<tr><th><a href="#run-{index}">{}</a></th>{cells}</tr>"##, Text(&run.scenario))
+        format!(r##"<tr><th><a href="#run-{index}">{}</a></th>{cells}</tr>"##, Text(&run.title()))
     };
     let head: String = names.iter().map(|name| format!("<th>{}</th>", Text(name))).collect();
     let rows: String = summary.runs.iter().enumerate().map(row).collect();
@@ -150,7 +150,7 @@ fn section(index: usize, run: &RunReport, exhibit: &str) -> String {
 <details><summary>Checks that passed or were skipped</summary>{rest}</details>{notes}
 <details><summary>Images and versions</summary><pre>{}</pre></details><p>Rerun: <code>{}</code></p></section>
 "#,
-        Text(&run.scenario),
+        Text(&run.title()),
         Text(&run.operator),
         Text(&images.chain(versions).collect::<String>()),
         Text(&run.rerun),

@@ -1,6 +1,8 @@
 //! The command line, with no engine in reach: PATH is empty, so nothing here can create a cluster.
 #![allow(clippy::unwrap_used)]
 
+mod release;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

@@ -1,0 +1,142 @@
+//! Two sets of runs, case by case: what a candidate has broken, fixed and slowed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
+
+/// A time has changed if it differs by this many seconds and by half. Single runs differ by less through elections alone.
+const NOISE_SECONDS: f64 = 2.0;
+
+/// How a case has fared, from the gravest on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Shift {
+    /// It passed, and now fails, has no verdict, is skipped or is missing.
+    Regression,
+    /// The same, but it is listed as a known failure.
+    Known,
+    /// It did not pass before either, and does not in the same way.
+    Changed,
+    /// It failed or had no verdict, and now passes.
+    Fix,
+    /// It has the same verdict, or passes where it was skipped or missing.
+    Same,
+}
+
+/// One check of one scenario on both sides. A scenario that was repeated has its gravest verdict.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The check's name.
+    pub check: String,
+    /// The baseline's verdict, or `None` if it lacks the case.
+    pub before: Option<Verdict>,
+    /// The same of the candidate.
+    pub after: Option<Verdict>,
+    /// What that amounts to.
+    pub shift: Shift,
+    /// What the candidate's check says.
+    pub message: String,
+}
+
+/// A time that has changed. It decides nothing.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Drift {
+    /// The scenario's name.
+    pub scenario: String,
+    /// `outage` or `recovery`.
+    pub measure: &'static str,
+    /// The baseline's median, in seconds.
+    pub before: f64,
+    /// The candidate's.
+    pub after: f64,
+}
+
+/// The result of [`compare`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Every case of either side, the gravest shifts first.
+    pub cases: Vec<Difference>,
+    /// The times that have changed.
+    pub drifts: Vec<Drift>,
+    /// The candidate's notes of known failures that pass.
+    pub notes: Vec<String>,
+}
+
+impl Comparison {
+    /// A failure if anything regressed. A baseline that passed nothing can show no regression, which is an error.
+    pub fn verdict(&self) -> Verdict {
+        if self.cases.iter().any(|case| case.shift == Shift::Regression) {
+            Verdict::Fail
+        } else if self.cases.iter().any(|case| case.before == Some(Verdict::Pass)) {
+            Verdict::Pass
+        } else {
+            Verdict::Error
+        }
+    }
+}
+
+fn real(check: &CheckReport) -> Verdict {
+    check.known.unwrap_or(check.verdict)
+}
+
+fn cases(summary: &Summary) -> BTreeMap<(&str, &str), &CheckReport> {
+    let mut gravest: BTreeMap<(&str, &str), &CheckReport> = BTreeMap::new();
+    for run in &summary.runs {
+        for check in &run.checks {
+            let held = gravest.entry((&run.scenario, &check.name)).or_insert(check);
+            *held = if real(check) > real(held) { check } else { held };
+        }
+    }
+    gravest
+}
+
+/// Holds a candidate to a baseline. Cases are matched by scenario and check, whatever the operator.
+pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
+    let (old, new) = (cases(baseline), cases(candidate));
+    let difference = |case: &(&str, &str)| {
+        let (before, after) = (old.get(case).map(|it| real(it)), new.get(case).map(|it| real(it)));
+        let shift = match (before, after) {
+            _ if before == after => Shift::Same,
+            (Some(Verdict::Pass), _) if new.get(case).is_some_and(|it| it.known.is_some()) => Shift::Known,
+            (Some(Verdict::Pass), _) => Shift::Regression,
+            (Some(Verdict::Fail | Verdict::Error), Some(Verdict::Pass)) => Shift::Fix,
+            _ if before.max(after) <= Some(Verdict::Pass) => Shift::Same,
+            _ => Shift::Changed,
+        };
+        let message = new.get(case).map_or("the candidate lacks it", |it| &it.message).to_owned();
+        Difference { scenario: case.0.to_owned(), check: case.1.to_owned(), before, after, shift, message }
+    };
+    let mut cases: Vec<Difference> =
+        old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().map(difference).collect();
+    cases.sort_by_key(|case| case.shift);
+
+    type Measure = fn(&RunReport) -> Option<f64>;
+    let measures: [(&str, Measure); 2] =
+        [("outage", |run| run.outage_seconds), ("recovery", |run| run.recovery_seconds)];
+    let mut drifts = Vec::new();
+    for scenario in baseline.runs.iter().map(|run| &run.scenario).collect::<BTreeSet<_>>() {
+        for (measure, read) in measures {
+            let median = |summary: &Summary| {
+                let mut times: Vec<f64> =
+                    summary.runs.iter().filter(|run| run.scenario == *scenario).filter_map(read).collect();
+                times.sort_by(f64::total_cmp);
+                times.get(times.len() / 2).copied()
+            };
+            if let Some((before, after)) = median(baseline).zip(median(candidate))
+                && (after - before).abs() >= NOISE_SECONDS.max(before.min(after) / 2.0)
+            {
+                drifts.push(Drift { scenario: scenario.clone(), measure, before, after });
+            }
+        }
+    }
+    let stale = |run: &RunReport| -> Vec<String> {
+        let notes = run.notes.iter().filter(|note| note.contains("listed as a known failure"));
+        notes.map(|note| format!("{}: {note}", run.title())).collect()
+    };
+    Comparison { cases, drifts, notes: candidate.runs.iter().flat_map(stale).collect() }
+}

@@ -1,0 +1,91 @@
+//! A comparison as text, Markdown and JUnit.
+
+use std::io;
+
+use junit_report::{Duration, Report, TestCaseBuilder, TestSuite};
+
+use super::junit::{attribute, body};
+use super::markdown::fenced;
+use super::printable;
+use crate::compare::{Comparison, Difference, Shift};
+use crate::verdict::Verdict;
+
+const NO_BASE: &str = "the baseline passed nothing, so it can show no regression";
+
+fn change(case: &Difference) -> String {
+    let [before, after] =
+        [case.before, case.after].map(|it| it.map_or_else(|| "missing".to_owned(), |it| it.to_string()));
+    format!("{before} -> {after}: {}", case.message)
+}
+
+fn lines(comparison: &Comparison) -> Vec<String> {
+    let case = |case: &Difference| {
+        let word = match case.shift {
+            Shift::Regression => "regression",
+            Shift::Known => "known",
+            Shift::Changed => "changed",
+            Shift::Fix => "fix",
+            Shift::Same => return None,
+        };
+        Some(format!("{word:<10} {}/{}: {}", case.scenario, case.check, change(case)))
+    };
+    let drifts = comparison
+        .drifts
+        .iter()
+        .map(|it| format!("{:<10} {}: {:.1} s -> {:.1} s", it.measure, it.scenario, it.before, it.after));
+    let notes = comparison.notes.iter().map(|note| format!("{:<10} {note}", "note"));
+    comparison.cases.iter().filter_map(case).chain(drifts).chain(notes).collect()
+}
+
+fn totals(comparison: &Comparison) -> String {
+    let count = |shift: Shift| comparison.cases.iter().filter(|case| case.shift == shift).count();
+    match comparison.verdict() {
+        Verdict::Error => NO_BASE.to_owned(),
+        _ => format!(
+            "{} regressions and {} fixes in {} cases",
+            count(Shift::Regression),
+            count(Shift::Fix),
+            comparison.cases.len()
+        ),
+    }
+}
+
+/// A line for each difference, and the totals.
+pub fn comparison_text(comparison: &Comparison) -> String {
+    printable(&[lines(comparison), vec![totals(comparison)]].concat().join("\n"))
+}
+
+/// The same for a pull request.
+pub fn comparison_markdown(comparison: &Comparison) -> String {
+    let differences =
+        Some(lines(comparison)).filter(|lines| !lines.is_empty()).map(|lines| fenced(&lines.join("\n")));
+    format!(
+        "## quorate compare: {}\n\n{}\n\n{}",
+        comparison.verdict(),
+        totals(comparison),
+        differences.unwrap_or_default()
+    )
+}
+
+/// A case for each check, which fails if it regressed.
+pub fn comparison_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
+    let mut suite = TestSuite::new("quorate.compare");
+    for case in &comparison.cases {
+        let (name, message) =
+            (attribute(&format!("{}/{}", case.scenario, case.check)), attribute(&change(case)));
+        let mut built = match (case.shift, case.after) {
+            (Shift::Regression, _) => TestCaseBuilder::failure(&name, Duration::ZERO, "regression", &message),
+            (_, Some(Verdict::Pass)) => TestCaseBuilder::success(&name, Duration::ZERO),
+            _ => TestCaseBuilder::skipped_with_cause(&name, "no regression", &message),
+        };
+        suite.add_testcase(built.set_classname("quorate.compare").build());
+    }
+    if comparison.verdict() == Verdict::Error {
+        suite.add_testcase(TestCaseBuilder::error("baseline", Duration::ZERO, "baseline", NO_BASE).build());
+    }
+    suite.set_system_out(&body(&comparison_text(comparison)));
+    let (mut report, mut xml) = (Report::new(), Vec::new());
+    report.add_testsuite(suite);
+    report.write_xml(&mut xml).map_err(io::Error::other)?;
+    Ok(xml)
+}

@@ -1,0 +1,61 @@
+//! A file of known failures, with which a team adopts the suite and keeps a green build.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use quorate_evidence::Check;
+use serde::Deserialize;
+
+use crate::Error;
+use crate::scalars::{Name, Words};
+use crate::yaml::{At, Text};
+
+/// The checks that are known not to pass, each with its reason.
+#[derive(Debug, Clone, Default)]
+pub struct Known(BTreeMap<String, BTreeMap<Check, String>>);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: u32,
+    known: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    scenario: Name,
+    checks: Vec<Check>,
+    reason: Words,
+}
+
+impl Known {
+    /// Reads and checks a file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let document = Text::read(path)?.document()?;
+        document.check_version()?;
+        let mut known = Self::default();
+        for (index, Entry { scenario, checks, reason }) in
+            document.decode::<File>()?.known.into_iter().enumerate()
+        {
+            let refuse = |cause: String| {
+                Err(document.explain(At::ROOT.key("known").item(index).key("checks").fault(cause)))
+            };
+            if checks.is_empty() {
+                return refuse("expected at least one check".to_owned());
+            }
+            for check in checks {
+                if known.0.entry(scenario.0.clone()).or_default().insert(check, reason.0.clone()).is_some() {
+                    return refuse(format!("{check} of {} is listed already", scenario.0));
+                }
+            }
+        }
+        Ok(known)
+    }
+
+    /// Those of one scenario.
+    pub fn of(&self, scenario: &str) -> BTreeMap<Check, String> {
+        self.0.get(scenario).cloned().unwrap_or_default()
+    }
+}

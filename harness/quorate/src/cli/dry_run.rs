@@ -1,0 +1,48 @@
+//! `quorate run --dry-run`.
+
+use quorate_plan::{Plan, Step, Timings};
+
+use super::{Exit, problem, say};
+use crate::Options;
+use crate::run::{schedule, shape, share};
+
+pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
+    let turns = share(&schedule(plans, options), options).map_err(problem)?;
+    let (mut last, mut runs, mut clusters) = (None, 0, 0);
+    for turn in &turns {
+        let (header, scenario) = (turn.header(options), &turn.plan.scenario);
+        if let Some(reason) = turn.skip(options) {
+            say(format!("{}: skipped: {reason}", header.folder()));
+            continue;
+        }
+        let this @ (_, timings, disks) = shape(turn.plan, options);
+        if last.replace(this) != Some(this) && options.context.is_none() {
+            let timings = if timings == Timings::Stock { "stock" } else { "short" };
+            say(format!(
+                "a cluster: {}, {timings} timings{}",
+                scenario.cluster.name,
+                if disks { ", the volume driver" } else { "" }
+            ));
+            clusters += 1;
+        }
+        runs += 1;
+        say(format!(
+            "{}: {} members, {}, on {}",
+            header.folder(),
+            header.members,
+            scenario.storage,
+            header.operator
+        ));
+        scenario.steps.iter().for_each(|step| tell(step, 1));
+        for planned in &header.checks {
+            planned.waived.iter().for_each(|reason| say(format!("  {} is waived: {reason}", planned.check)));
+        }
+    }
+    say(format!("{runs} runs on {clusters} new clusters, and {} skipped", turns.len() - runs));
+    Ok(if runs == 0 || (options.no_skips && runs < turns.len()) { Exit::NO_VERDICT } else { Exit::PASSED })
+}
+
+fn tell(step: &Step, depth: usize) {
+    say(format!("{}{} {step}", "  ".repeat(depth), step.id));
+    step.inner().for_each(|inner| tell(inner, depth + 1));
+}

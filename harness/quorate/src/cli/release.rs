@@ -1,0 +1,68 @@
+//! The commands that work on the output of earlier runs: `compare` and `merge`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use quorate_judge::Summary;
+use quorate_judge::report::{comparison_junit, comparison_markdown, comparison_text, rates, totals};
+use quorate_plan::Known;
+
+use super::{Exit, problem, say};
+use crate::run::judge_folder;
+
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    /// The --out folder of the run to hold the other to, or its summary.json
+    baseline: PathBuf,
+    /// The same of the run in question
+    candidate: PathBuf,
+    /// A file of known failures, which are no regressions
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Also write compare.md and compare.xml to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+/// What a run reported or, if that was not kept, what its records say.
+fn summary(path: &Path) -> miette::Result<Summary> {
+    let file = if path.is_dir() { path.join("summary.json") } else { path.to_owned() };
+    if path.is_dir() && !file.exists() {
+        return Ok(judge_folder(path).map_err(problem)?.summary);
+    }
+    let refuse = |cause: String| problem(format!("{}: {cause}", file.display()));
+    let summary: Summary = serde_json::from_str(&quorate_plan::read_text(&file)?)
+        .map_err(|error| refuse(format!("not a summary: {error}")))?;
+    if summary.format == 1 {
+        Ok(summary)
+    } else {
+        Err(refuse(format!("format {} is a later quorate's", summary.format)))
+    }
+}
+
+pub fn compare(args: &CompareArgs) -> miette::Result<Exit> {
+    let known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    let (baseline, mut candidate) = (summary(&args.baseline)?, summary(&args.candidate)?);
+    for run in &mut candidate.runs {
+        known.of(&run.scenario).iter().for_each(|(check, reason)| run.excuse(check.name(), reason));
+    }
+    let comparison = quorate_judge::compare(&baseline, &candidate);
+    say(comparison_text(&comparison));
+    if let Some(out) = &args.out {
+        fs::create_dir_all(out)
+            .and_then(|()| fs::write(out.join("compare.md"), comparison_markdown(&comparison)))
+            .and_then(|()| fs::write(out.join("compare.xml"), comparison_junit(&comparison)?))
+            .map_err(|error| problem(format!("{}: {error}", out.display())))?;
+    }
+    Ok(comparison.verdict().into())
+}
+
+pub fn merge(dirs: &[PathBuf], out: &Path) -> miette::Result<Exit> {
+    let (summary, missing) = crate::run::merge(dirs, out).map_err(problem)?;
+    missing
+        .iter()
+        .for_each(|index| say(format!("shard {index} is missing, so its scenarios have no verdict")));
+    rates(&summary).iter().for_each(say);
+    say(format!("{}\nreports: {}", totals(&summary), out.display()));
+    Ok(summary.verdict().into())
+}

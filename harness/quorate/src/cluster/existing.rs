@@ -1,0 +1,169 @@
+//! `--context`: a cluster that is someone else's. quorate installs nothing there, keeps to namespaces of its own, and
+//! reaches its relay through the API server.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::Node as KubeNode;
+use kube::api::ListParams;
+use kube::{Api, ResourceExt};
+use quorate_agent::relay::Relay;
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::create::reach_relay;
+use super::{Cluster, Error, Facts, Node, RELAY_PORT, SCENARIO_LABEL};
+use crate::api::{self, Locator, during};
+use crate::fault::Journal;
+use crate::image::Image;
+use crate::lease::{Lease, at};
+use crate::tool::Tool;
+
+/// Its presence marks a lease as one on an existing cluster.
+const MARK: &str = "context";
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+/// Many network plugins do not publish their ranges.
+const PRIVATE: [&str; 4] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
+const START_UP: Duration = Duration::from_secs(180);
+
+/// With no relay yet.
+async fn connect(lease: &Lease) -> Result<Cluster, Error> {
+    let facts = Facts { relay_token: crate::random_token(), ..Facts::default() };
+    Ok(Cluster {
+        name: std::fs::read_to_string(lease.dir.join(MARK)).map_err(at(&lease.dir))?,
+        dir: lease.dir.clone(),
+        kubeconfig: lease.kubeconfig(),
+        client: api::connect(&lease.kubeconfig()).await?,
+        relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), facts.relay_token.clone()),
+        control_planes: Vec::new(),
+        workers: Vec::new(),
+        zones: Default::default(),
+        facts,
+        tunnel: None,
+    })
+}
+
+/// Finishes what a run on an existing cluster has left. Any other lease needs nothing.
+pub async fn undo_abandoned(lease: &Lease) -> Result<(), Error> {
+    if lease.dir.join(MARK).exists() {
+        Journal::of(&connect(lease).await?).undo_all().await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn attach(
+    lease: &Lease,
+    context: &str,
+    agent: &Image,
+    namespace: &str,
+) -> Result<Cluster, Error> {
+    // A copy, so that the undo reaches the same cluster whatever becomes of the user's file.
+    let view = Tool::new("kubectl").args([
+        "config",
+        "view",
+        "--minify",
+        "--flatten",
+        &format!("--context={context}"),
+    ]);
+    std::fs::write(lease.kubeconfig(), view.run().await?).map_err(at(&lease.dir))?;
+    std::fs::write(lease.dir.join(MARK), context).map_err(at(&lease.dir))?;
+    let mut cluster = connect(lease).await?;
+
+    let nodes = Api::<KubeNode>::all(cluster.client.clone()).list(&ListParams::default()).await;
+    for node in
+        nodes.map_err(during("list nodes"))?.iter().filter(|it| !it.labels().contains_key(CONTROL_PLANE))
+    {
+        cluster.workers.push(Node(node.name_any()));
+        cluster.zones.extend(
+            node.labels().get("topology.kubernetes.io/zone").map(|zone| (node.name_any(), zone.clone())),
+        );
+    }
+    let version = cluster.client.apiserver_version().await.map_err(during("ask for the server's version"))?;
+    cluster.facts.versions.insert("kubernetes".to_owned(), version.git_version);
+    cluster.facts.versions.insert("quorate".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+
+    Journal::of(&cluster).delete_afterwards(&[&lease.name, namespace])?;
+    start_relay(&cluster, &lease.name, agent).await?;
+    let (tunnel, port) = forward(&cluster, &lease.name).await?;
+    cluster.relay =
+        Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), cluster.facts.relay_token.clone());
+    cluster.tunnel = Some(Arc::new(tunnel));
+    reach_relay(&cluster).await?;
+    Ok(cluster)
+}
+
+/// On the control plane if there is one to be had. Elsewhere it is safe too: drains evict only the store's namespace.
+async fn start_relay(cluster: &Cluster, namespace: &str, agent: &Image) -> Result<(), Error> {
+    let client = &cluster.client;
+    let metadata = json!({"name": namespace, "labels": {SCENARIO_LABEL: "relay"}});
+    api::apply(client, &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}), "").await?;
+    api::wait(client, &Locator::new("v1", "ServiceAccount", "default", namespace), START_UP, |_| None)
+        .await?;
+    let token = json!({"QUORATE_RELAY_TOKEN": cluster.facts.relay_token});
+    api::apply(
+        client,
+        &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "relay"}, "stringData": token}),
+        namespace,
+    )
+    .await?;
+    let args: Vec<&str> =
+        ["relay"].into_iter().chain(PRIVATE.into_iter().flat_map(|range| ["--range", range])).collect();
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "relay"},
+        "spec": {
+            "automountServiceAccountToken": false,
+            "terminationGracePeriodSeconds": 1,
+            "tolerations": [{"key": CONTROL_PLANE, "operator": "Exists"}],
+            "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 100, "preference": {"matchExpressions": [{"key": CONTROL_PLANE, "operator": "Exists"}]}},
+            ]}},
+            "securityContext": {"runAsNonRoot": true, "runAsUser": 65532, "seccompProfile": {"type": "RuntimeDefault"}},
+            "containers": [{
+                "name": "relay", "image": agent.reference(), "imagePullPolicy": "IfNotPresent", "args": args,
+                "envFrom": [{"secretRef": {"name": "relay"}}],
+                "resources": {"requests": {"cpu": "200m"}},
+                "readinessProbe": {"tcpSocket": {"port": RELAY_PORT}, "periodSeconds": 1},
+                "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+            }],
+        },
+    });
+    let locator = api::apply(client, &pod, namespace).await?;
+    let ready = async { Ok(api::wait(client, &locator, START_UP, |pod| api::unready("Pod", pod)).await?) };
+    crate::operator::unless_doomed(client, &[namespace.to_owned()].into(), 2, ready).await?;
+    Ok(())
+}
+
+/// `kubectl port-forward`, and the port on loopback that it picked.
+async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Error> {
+    let mut command = Command::new("kubectl");
+    command.args([
+        "port-forward",
+        "--address=127.0.0.1",
+        "--namespace",
+        namespace,
+        "pod/relay",
+        &format!(":{RELAY_PORT}"),
+    ]);
+    command
+        .env("KUBECONFIG", &cluster.kubeconfig)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut child = command
+        .process_group(0)
+        .kill_on_drop(true)
+        .spawn()
+        .map_err(|error| Error::Relay(error.to_string()))?;
+    let silent = || Error::Relay("`kubectl port-forward` gave no port".to_owned());
+    let mut lines = BufReader::new(child.stdout.take().ok_or_else(silent)?).lines();
+    let first = tokio::time::timeout(START_UP, lines.next_line()).await.ok().and_then(Result::ok).flatten();
+    let port = first
+        .and_then(|line| line.split_once("127.0.0.1:")?.1.split(' ').next()?.parse().ok())
+        .ok_or_else(silent)?;
+    // It prints a line for each connection, and would stop once the pipe is full.
+    tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+    Ok((child, port))
+}

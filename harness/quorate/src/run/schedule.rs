@@ -1,0 +1,91 @@
+//! Which runs are made, in what order, and which of them fall to a shard.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use quorate_evidence::{Check, Header};
+use quorate_plan::{Plan, Timings};
+use serde_json::Value;
+
+use super::setup::needs_disks;
+use super::{Error, Options, Shard};
+
+/// One run of one plan.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn<'a> {
+    pub plan: &'a Plan,
+    number: Option<u32>,
+}
+
+/// What scenarios must have in common to share a cluster.
+pub(crate) fn shape<'a>(plan: &'a Plan, options: &Options) -> (&'a Value, Timings, bool) {
+    (&plan.scenario.cluster.config, options.timings(plan), needs_disks(plan))
+}
+
+/// Every run, with those that can share a cluster next to each other.
+pub(crate) fn schedule<'a>(plans: &'a [Plan], options: &Options) -> Vec<Turn<'a>> {
+    let mut sorted: Vec<&Plan> = plans.iter().collect();
+    sorted.sort_by_cached_key(|plan| {
+        plans.iter().position(|other| shape(other, options) == shape(plan, options))
+    });
+    let turns = |plan| {
+        (1..=options.repeat.max(1)).map(move |it| Turn { plan, number: (options.repeat > 1).then_some(it) })
+    };
+    sorted.into_iter().flat_map(turns).collect()
+}
+
+/// The runs of [`Options::shard`]: a stretch of the schedule, so that it needs few clusters. Skipped ones cost
+/// nothing, and go to the first, since a shard of nothing else would have no verdict.
+pub(crate) fn share<'a>(all: &[Turn<'a>], options: &Options) -> Result<Vec<Turn<'a>>, Error> {
+    let Some(Shard { index, of }) = options.shard else { return Ok(all.to_vec()) };
+    let (skipped, real): (Vec<Turn<'a>>, Vec<Turn<'a>>) =
+        all.iter().partition(|turn| turn.skip(options).is_some());
+    if real.len() < of as usize || !(1..=of).contains(&index) {
+        return Err(Error::NoShard(index, of, real.len()));
+    }
+    let edge = |index: u32| real.len() * index as usize / of as usize;
+    Ok([&real[edge(index - 1)..edge(index)], if index == 1 { &skipped } else { &[] }].concat())
+}
+
+impl Turn<'_> {
+    /// Why it is not run.
+    pub fn skip(&self, options: &Options) -> Option<String> {
+        let is_foreign =
+            options.context.is_some() && (self.plan.scenario.needs_own_cluster() || needs_disks(self.plan));
+        self.plan
+            .skipped
+            .clone()
+            .or(is_foreign.then(|| "it needs a kind cluster of quorate's own, not `--context`".to_owned()))
+    }
+
+    /// Each turn has a seed of its own, or all would strike the same members.
+    pub fn seed(&self, options: &Options) -> u64 {
+        options.seed.wrapping_add(u64::from(self.number.map_or(0, |number| number - 1)))
+    }
+
+    pub fn header(&self, options: &Options) -> Header {
+        let Plan { scenario, profile, .. } = self.plan;
+        let named = |path: &Option<PathBuf>, name: &str| {
+            path.as_ref().map_or_else(|| name.to_owned(), |it| it.display().to_string())
+        };
+        let (file, operator, seed) =
+            (named(&scenario.path, &scenario.name), named(&profile.path, &profile.name), self.seed(options));
+        let words = ["quorate", "run", &file, "--operator", &operator, "--seed", &seed.to_string()];
+
+        let mut header = Header::new(&scenario.name, &profile.name, self.plan.members);
+        header.started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        header.rerun =
+            shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str)));
+        (header.seed, header.turn, header.limits) = (seed, self.number, self.plan.limits);
+        header.checks.clone_from(&self.plan.checks);
+        header.claims.clone_from(&self.plan.claims);
+        header.known = options.known.of(&scenario.name);
+        header.skipped = self.skip(options).filter(|_| !options.no_skips);
+        let audited =
+            header.checks.iter_mut().filter(|it| [Check::NoSelfHarm, Check::BudgetFree].contains(&it.check));
+        for planned in audited.filter(|_| options.context.is_some()) {
+            planned.waived = Some("an existing cluster's audit log cannot be read".to_owned());
+        }
+        header
+    }
+}
