@@ -12,9 +12,9 @@ quorate-shard:
   parallel: 3
   timeout: 90m
   script:
-    - docker build --tag "operator:$CI_JOB_ID" .
+    - docker build --tag "operator:$CI_PIPELINE_ID" .
     - >-
-      .quorate/quorate run conformance --operator quorate.yaml --set "image=operator:$CI_JOB_ID"
+      .quorate/quorate run conformance --operator quorate.yaml --set "image=operator:$CI_PIPELINE_ID"
       --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX"
   after_script:
     - .quorate/quorate clean

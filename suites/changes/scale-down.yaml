@@ -7,5 +7,7 @@ cluster: five-workers
 store: {members: 5, preload: 1MiB}
 steps:
   - scale: {members: 3}
+  # A budget that still counts five would let any drain through.
+  - settle: [budget]
   - drain: {node: {hosting: follower}, timeout: 45s}
   - heal: all

@@ -39,9 +39,9 @@ pub struct Header {
     /// Which of several runs of the scenario it is, from 1, where it is repeated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<u32>,
-    /// The checks that are known not to pass, each with the reason.
+    /// The checks that are known not to pass.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub known: BTreeMap<Check, String>,
+    pub known: BTreeMap<Check, KnownFailure>,
 }
 
 impl Header {
@@ -68,6 +68,15 @@ impl Header {
     pub fn folder(&self) -> String {
         self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
     }
+}
+
+/// How a check is known not to pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownFailure {
+    /// Whether it fails, and does not merely lack a verdict. Neither stands for the other.
+    pub fails: bool,
+    /// Why that is accepted.
+    pub reason: String,
 }
 
 /// What a profile promises, and where its resource speaks of health.

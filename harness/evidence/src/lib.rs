@@ -21,7 +21,7 @@ pub use bare::{HistoryLine, read_history};
 pub use cluster::{BudgetView, Disruption, Environment, Image, KubeEvent, LeaseView, NodeView, PodView};
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
-pub use header::{Check, Claims, FORMAT, Header, Limits, Planned};
+pub use header::{Check, Claims, FORMAT, Header, KnownFailure, Limits, Planned};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
 pub use read::{Data, ReadError, Record};

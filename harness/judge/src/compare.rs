@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
+use crate::verdict::{CheckReport, OUTDATED, RunReport, Summary, Verdict};
 
 /// A time has changed if it differs by this many seconds and by half. Single runs differ by less through elections alone.
 const NOISE_SECONDS: f64 = 2.0;
@@ -13,7 +13,9 @@ const NOISE_SECONDS: f64 = 2.0;
 pub enum Shift {
     /// It passed, and now fails, has no verdict, is skipped or is missing.
     Regression,
-    /// The same, but it is listed as a known failure.
+    /// It fails, and the baseline does not tell whether it passed before.
+    Unproven,
+    /// Either of those, but it is listed as a known failure.
     Known,
     /// It did not pass before either, and does not in the same way.
     Changed,
@@ -68,11 +70,13 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// A failure if anything regressed. A baseline that passed nothing can show no regression, which is an error.
+    /// A failure if anything regressed. It is an error if the baseline cannot tell.
     pub fn verdict(&self) -> Verdict {
         if self.cases.iter().any(|case| case.shift == Shift::Regression) {
             Verdict::Fail
-        } else if self.cases.iter().any(|case| case.before == Some(Verdict::Pass)) {
+        } else if self.cases.iter().any(|case| case.before == Some(Verdict::Pass))
+            && self.cases.iter().all(|case| case.shift != Shift::Unproven)
+        {
             Verdict::Pass
         } else {
             Verdict::Error
@@ -102,8 +106,9 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
         let (before, after) = (old.get(case).map(|it| real(it)), new.get(case).map(|it| real(it)));
         let shift = match (before, after) {
             _ if before == after => Shift::Same,
-            (Some(Verdict::Pass), _) if new.get(case).is_some_and(|it| it.known.is_some()) => Shift::Known,
+            _ if new.get(case).is_some_and(|it| it.known.is_some()) => Shift::Known,
             (Some(Verdict::Pass), _) => Shift::Regression,
+            (_, Some(Verdict::Fail)) => Shift::Unproven,
             (Some(Verdict::Fail | Verdict::Error), Some(Verdict::Pass)) => Shift::Fix,
             _ if before.max(after) <= Some(Verdict::Pass) => Shift::Same,
             _ => Shift::Changed,
@@ -135,7 +140,7 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
         }
     }
     let stale = |run: &RunReport| -> Vec<String> {
-        let notes = run.notes.iter().filter(|note| note.contains("listed as a known failure"));
+        let notes = run.notes.iter().filter(|note| note.contains(OUTDATED));
         notes.map(|note| format!("{}: {note}", run.title())).collect()
     };
     Comparison { cases, drifts, notes: candidate.runs.iter().flat_map(stale).collect() }

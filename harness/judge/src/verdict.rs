@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use quorate_evidence::{Environment, Nanos};
+use quorate_evidence::{Environment, KnownFailure, Nanos};
 use serde::{Deserialize, Serialize};
+
+/// In the note of a known failure that is none any more.
+pub(crate) const OUTDATED: &str = "passes, but is listed as a known failure";
 
 /// The outcome of a check, a run or several runs. The order is that of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -135,15 +138,17 @@ impl RunReport {
     }
 
     /// Takes a check's failure or error for a skip, or notes that it passes after all.
-    pub fn excuse(&mut self, check: &str, reason: &str) {
+    pub fn excuse(&mut self, check: &str, KnownFailure { fails, reason }: &KnownFailure) {
         let Some(found) = self.checks.iter_mut().find(|it| it.name == check) else { return };
         // A run that never got as far as a write has not shown the failure that is known.
-        if found.verdict > Verdict::Pass && self.outage_seconds.is_some() {
+        if found.verdict == if *fails { Verdict::Fail } else { Verdict::Error }
+            && self.outage_seconds.is_some()
+        {
             found.message = format!("known failure ({reason}): {}", found.message);
             found.known = Some(std::mem::replace(&mut found.verdict, Verdict::Skipped));
             self.verdict = Verdict::of(self.checks.iter().map(|it| it.verdict));
         } else if found.verdict == Verdict::Pass {
-            self.notes.push(format!("{check} passes, but is listed as a known failure: {reason}"));
+            self.notes.push(format!("{check} {OUTDATED}: {reason}"));
         }
     }
     /// The check that failed first, and when on the run's clock.

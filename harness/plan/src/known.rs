@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::Check;
+use quorate_evidence::{Check, KnownFailure};
 use serde::Deserialize;
 
 use crate::Error;
@@ -12,7 +12,7 @@ use crate::yaml::{At, Text};
 
 /// The checks that are known not to pass, each with its reason.
 #[derive(Debug, Clone, Default)]
-pub struct Known(BTreeMap<String, BTreeMap<Check, String>>);
+pub struct Known(BTreeMap<String, BTreeMap<Check, KnownFailure>>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +26,10 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Entry {
     scenario: Name,
-    checks: Vec<Check>,
+    #[serde(default)]
+    fails: Vec<Check>,
+    #[serde(default)]
+    errors: Vec<Check>,
     reason: Words,
 }
 
@@ -36,17 +39,24 @@ impl Known {
         let document = Text::read(path)?.document()?;
         document.check_version()?;
         let mut known = Self::default();
-        for (index, Entry { scenario, checks, reason }) in
+        for (index, Entry { scenario, fails, errors, reason }) in
             document.decode::<File>()?.known.into_iter().enumerate()
         {
-            let refuse = |cause: String| {
-                Err(document.explain(At::ROOT.key("known").item(index).key("checks").fault(cause)))
-            };
-            if checks.is_empty() {
-                return refuse("expected at least one check".to_owned());
+            let refuse =
+                |cause: String| Err(document.explain(At::ROOT.key("known").item(index).fault(cause)));
+            if fails.is_empty() && errors.is_empty() {
+                return refuse("expected a check in `fails` or `errors`".to_owned());
             }
-            for check in checks {
-                if known.0.entry(scenario.0.clone()).or_default().insert(check, reason.0.clone()).is_some() {
+            for (check, fails) in
+                fails.into_iter().map(|it| (it, true)).chain(errors.into_iter().map(|it| (it, false)))
+            {
+                if known
+                    .0
+                    .entry(scenario.0.clone())
+                    .or_default()
+                    .insert(check, KnownFailure { fails, reason: reason.0.clone() })
+                    .is_some()
+                {
                     return refuse(format!("{check} of {} is listed already", scenario.0));
                 }
             }
@@ -55,7 +65,7 @@ impl Known {
     }
 
     /// Those of one scenario.
-    pub fn of(&self, scenario: &str) -> BTreeMap<Check, String> {
+    pub fn of(&self, scenario: &str) -> BTreeMap<Check, KnownFailure> {
         self.0.get(scenario).cloned().unwrap_or_default()
     }
 }

@@ -26,6 +26,8 @@ pub enum Error {
     Call { doing: String, cause: Box<kube::Error> },
     #[error("`{0}` is not an API version")]
     Version(String),
+    #[error("{0} lies outside the scenario's namespace, which `--context` never leaves")]
+    Outside(String),
     #[error("{object} was not ready within {}: {lacking}", crate::span(*.within))]
     NotReady { object: String, within: Duration, lacking: String },
 }

@@ -12,6 +12,8 @@ use crate::status::count;
 use crate::view::{View, majority};
 use crate::{Defect, Error};
 
+const COVERED_ANNOTATION: &str = "specimen.quorate.test/covered";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Budget {
     MinAvailable(usize),
@@ -74,11 +76,15 @@ pub async fn sync(client: &Client, cluster: &EtcdCluster, view: &View) -> Result
         Budget::MinAvailable(pods) => spec.min_available = Some(IntOrString::Int(count(pods))),
         Budget::MaxUnavailable(pods) => spec.max_unavailable = Some(IntOrString::Int(count(pods))),
     }
-    if current.and_then(|current| current.spec).as_ref() == Some(&spec) {
+    // Kubernetes does not notice a pod that leaves a budget by losing its label, and would keep the old allowance. Any
+// change to the budget has it count again.
+let covered = view.members.iter().filter(|member| member.pod.as_ref().is_some_and(|pod| pod.labelled)).count();
+let annotations = [(COVERED_ANNOTATION.to_owned(), covered.to_string())].into();
+if current.is_some_and(|it| *it.annotations() == annotations && it.spec.as_ref() == Some(&spec)) {
         return Ok(());
     }
     let metadata = ObjectMeta {
-        name: Some(name.clone()),
+        name: Some(name.clone()), annotations: Some(annotations),
         owner_references: cluster.controller_owner_ref(&()).map(|owner| vec![owner]),
         ..Default::default()
     };

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	timeLimit   = 120 * time.Second
-	memoryLimit = 3_900_000_000
+	timeLimit   = 300 * time.Second
+	memoryLimit = 14_000_000_000
 )
 
 type line struct {

@@ -12,7 +12,7 @@ const SHARE_PERCENT: u64 = 90;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let expansions = timeline.expansions();
-    let Some(&(last_at, last)) = expansions.last() else {
+    let Some(&(_, last)) = expansions.last() else {
         return Finding::skipped("no volume was asked to grow");
     };
     let fail = |at: Nanos, what: String, detail: Vec<String>| {
@@ -33,20 +33,29 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         .events()
         .filter_map(|(at, event)| if let Event::Disks(disks) = event { Some((at, disks)) } else { None })
         .collect();
-    let [(first_at, before), (at, after)] = measured[..] else {
+    let [(_, before), (at, after)] = measured[..] else {
         return Finding::error("the file systems were not measured both before and after");
     };
-    let (earlier, state) = (timeline.state_at(first_at), timeline.state_at(at));
+    let state = timeline.state_at(at);
     if !state.is_watching("claims") || !state.is_watching("pods") {
         return Finding::error("the harness could not see the claims and the pods at the end");
     }
-    let Some(&(ended, wanted)) = expansions.iter().rfind(|(_, it)| !it.refusable) else {
+    for (_, refused) in expansions.iter().filter(|(_, it)| it.refusable) {
+        // From its start until the next expansion's, or the end.
+        let starts = timeline.events().filter_map(|(at, event)| match event {
+            Event::FaultStarted(fault) if fault.kind == "expand" && fault.id >= refused.fault => Some(at),
+            _ => None,
+        });
+        let mut states = starts.chain([at]).map(|at| timeline.state_at(at));
+        let Some((earlier, later)) = states.next().zip(states.next()) else { continue };
         let is_changed =
             |claim: &&ClaimView| earlier.claims().any(|it| it.name == claim.name && it != *claim);
-        return match state.claims().find(is_changed) {
-            Some(claim) => fail(last_at, format!("{}, yet {}", told(last), describe(claim)), Vec::new()),
-            None => Finding::pass(told(last)),
-        };
+        if let Some(claim) = later.claims().find(is_changed) {
+            return fail(later.now(), format!("{}, yet {}", told(refused), describe(claim)), Vec::new());
+        }
+    }
+    let Some(&(ended, wanted)) = expansions.iter().rfind(|(_, it)| !it.refusable) else {
+        return Finding::pass(told(last));
     };
 
     let mut wrong: Vec<String> = state.claims().filter(|it| !it.has(wanted.size)).map(describe).collect();

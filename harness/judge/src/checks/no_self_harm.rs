@@ -1,7 +1,7 @@
 //! `no-self-harm`: the operator does not remove or restart a healthy member, or delete a claim, at the cost of
 //! quorum or data. Who did what is taken from the audit log.
 
-use quorate_evidence::{Actor, Change, Event, Nanos, Purpose};
+use quorate_evidence::{Actor, Change, Event, Nanos, PodView, Purpose};
 
 use super::copies::Copies;
 use crate::departure::{Departure, UNSEEN};
@@ -81,7 +81,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             &format!("after which no voter has {lost} writes that were acknowledged before"),
         );
     }
-    match doubt.or_else(|| timeline.blindness(workload, UNSEEN)) {
+    let unread = Copies::of(timeline).incomplete.filter(|_| !deeds.is_empty());
+    let unread = unread.map(|cause| format!("what the operator removed may have cost data: {cause}"));
+    match doubt.or(unread).or_else(|| timeline.blindness(workload, UNSEEN)) {
         Some(doubt) => Finding::error(doubt),
         None => Finding::pass(format!(
             "the operator removed {removals} healthy voters and {} claims, at no cost in quorum or data",
@@ -142,12 +144,25 @@ fn is_recovery(timeline: &Timeline<'_>, request: &Change) -> bool {
 
 fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload: Span) -> Vec<Deed<'a>> {
     // A claim that the scenario has emptied holds nothing to lose.
-    let wiped = timeline.first(|event| matches!(event, Event::FaultStarted(it) if it.kind == "data-wipe"));
+    let is_wiped = |request: &Change| {
+        let wipes =
+            timeline.events().take_while(|(at, _)| *at <= request.asked_ns).filter_map(|(at, event)| {
+                match event {
+                    Event::FaultStarted(fault) if fault.kind == "data-wipe" => {
+                        Some((timeline.state_at(at), &fault.victims))
+                    }
+                    _ => None,
+                }
+            });
+        let holds = |pod: &&PodView| pod.claim.as_ref() == Some(&request.name);
+        wipes.into_iter().any(|(state, victims)| {
+            state.pods().filter(holds).any(|pod| victims.iter().any(|it| it.uid == pod.uid))
+        })
+    };
     // The harness deletes no claim's owner, so the garbage collector acts for the operator.
     let counts =
         |it: &&Change| deletes(it, CLAIMS) && it.actor != Actor::Other && workload.contains(it.asked_ns);
-    let deeds =
-        changes.iter().copied().filter(counts).filter(|it| wiped.is_none_or(|wiped| it.asked_ns < wiped));
+    let deeds = changes.iter().copied().filter(counts).filter(|it| !is_wiped(it));
     deeds
         .filter(|request| !is_recovery(timeline, request))
         .map(|request| Deed {

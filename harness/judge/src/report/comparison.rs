@@ -10,8 +10,6 @@ use super::printable;
 use crate::compare::{Comparison, Difference, Shift};
 use crate::verdict::Verdict;
 
-const NO_BASE: &str = "the baseline passed nothing, so it can show no regression";
-
 fn change(case: &Difference) -> String {
     let [before, after] =
         [case.before, case.after].map(|it| it.map_or_else(|| "missing".to_owned(), |it| it.to_string()));
@@ -22,6 +20,7 @@ fn lines(comparison: &Comparison) -> Vec<String> {
     let case = |case: &Difference| {
         let word = match case.shift {
             Shift::Regression => "regression",
+            Shift::Unproven => "unproven",
             Shift::Known => "known",
             Shift::Changed => "changed",
             Shift::Fix => "fix",
@@ -40,7 +39,10 @@ fn lines(comparison: &Comparison) -> Vec<String> {
 fn totals(comparison: &Comparison) -> String {
     let count = |shift: Shift| comparison.cases.iter().filter(|case| case.shift == shift).count();
     match comparison.verdict() {
-        Verdict::Error => NO_BASE.to_owned(),
+        Verdict::Error if count(Shift::Unproven) > 0 => {
+            format!("{} cases fail of which the baseline has no verdict", count(Shift::Unproven))
+        }
+        Verdict::Error => "the baseline passed nothing, so it can show no regression".to_owned(),
         _ => format!(
             "{} regressions and {} fixes in {} cases",
             count(Shift::Regression),
@@ -81,7 +83,9 @@ pub fn comparison_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
         suite.add_testcase(built.set_classname("quorate.compare").build());
     }
     if comparison.verdict() == Verdict::Error {
-        suite.add_testcase(TestCaseBuilder::error("baseline", Duration::ZERO, "baseline", NO_BASE).build());
+        suite.add_testcase(
+            TestCaseBuilder::error("baseline", Duration::ZERO, "baseline", &totals(comparison)).build(),
+        );
     }
     suite.set_system_out(&body(&comparison_text(comparison)));
     let (mut report, mut xml) = (Report::new(), Vec::new());

@@ -76,6 +76,9 @@ fn a_deleted_claim_fails_if_data_went_with_it() {
     let mut sim = audited();
     ask(&mut sim, Actor::Operator, "delete", "persistentvolumeclaims/data-store-0");
     expect(&sim.clone().finish(), NoSelfHarm, Pass, "and 1 claims");
+    let mut unread = sim.clone();
+    unread.members[2].observable = false;
+    expect(&unread.end(), NoSelfHarm, Error, "may have cost data");
     sim.members.iter_mut().for_each(|member| member.data.clear());
     expect(&sim.finish(), NoSelfHarm, Fail, "deleted the claim data-store-0, after which no voter has");
 }

@@ -1,6 +1,7 @@
 //! Scenarios: what is done to a store, whichever operator runs it.
 
 mod choice;
+mod demands;
 mod fault;
 mod format;
 mod keys;
@@ -256,51 +257,6 @@ impl Scenario {
             }
         }
         Ok(())
-    }
-
-    /// Whether a step reaches into a node or changes the operator, which only a cluster of quorate's own allows.
-    pub fn needs_own_cluster(&self) -> bool {
-        self.does(|action| match action {
-            Action::Run(run) => run.node.is_some(),
-            Action::Fill(fill) => fill.space == Space::Disk,
-            Action::Drain(_)
-            | Action::Apply(_)
-            | Action::Patch(_)
-            | Action::Scale(_)
-            | Action::Rollout(_) => false,
-            other => {
-                !matches!(other, Action::Reclaim(_) | Action::Hold(_) | Action::Settle(_) | Action::HealAll)
-            }
-        })
-    }
-
-    /// Whether a step asks for another size of volume.
-    pub fn expands(&self) -> bool {
-        self.does(|action| matches!(action, Action::Expand(_)))
-    }
-
-    /// Whether any step, however deeply nested, is such an action.
-    pub(crate) fn does(&self, wanted: fn(&Action) -> bool) -> bool {
-        fn is_in(step: &Step, wanted: fn(&Action) -> bool) -> bool {
-            match step.inner().next() {
-                Some(_) => step.inner().any(|inner| is_in(inner, wanted)),
-                None => wanted(&step.action),
-            }
-        }
-        self.steps.iter().any(|step| is_in(step, wanted))
-    }
-
-    /// Whether a step takes a node from Kubernetes, by its kubelet, its network or its power.
-    pub fn disturbs_nodes(&self) -> bool {
-        self.does(|action| {
-            matches!(
-                action,
-                Action::KubeletHang(_)
-                    | Action::KubeletRollout(_)
-                    | Action::NodeStop(_)
-                    | Action::Partition(Partition { cut: Cut::ApiServer(_), .. })
-            )
-        })
     }
 
     /// Results are filed by name, so two scenarios may share one only if they are the same.

@@ -105,6 +105,16 @@ impl Cluster {
         !self.control_planes.is_empty()
     }
 
+    /// Refuses, on someone else's cluster, an object that would not go with the scenario's namespace.
+    pub async fn require_inside(&self, locator: &api::Locator, namespace: &str) -> Result<(), api::Error> {
+        if self.is_own()
+            || locator.api(&self.client).await?.resource_url().contains(&format!("/namespaces/{namespace}/"))
+        {
+            return Ok(());
+        }
+        Err(api::Error::Outside(locator.to_string()))
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
         self.control_planes.iter().chain(&self.workers)
     }

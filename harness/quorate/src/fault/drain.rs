@@ -16,6 +16,7 @@ use super::eviction::evict;
 use super::{Error, Nemesis, Undo, snapshot};
 use crate::api;
 use crate::cluster::{Cluster, Node};
+use crate::observe::node_view;
 
 pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(), Error> {
     let mut faults = Vec::new();
@@ -40,7 +41,8 @@ pub(super) async fn cordon(
     let fault = nemesis.begin(step, "drain", format!("{name}, which hosts {hosted}"));
 
     // On an existing cluster, someone else may have their reasons.
-    let was_cordoned = nemesis.recorder.state(|state| state.node(name).is_some_and(|it| it.unschedulable));
+    let found = Api::<KubeNode>::all(nemesis.cluster.client.clone()).get(name).await;
+    let was_cordoned = node_view(&found.map_err(api::during(format!("read the node {name}")))?).unschedulable;
     let is_theirs = was_cordoned && !nemesis.cluster.is_own();
     nemesis
         .plan_undo(fault, &if is_theirs { Undo::Each(Vec::new()) } else { Undo::Uncordon(node.clone()) })?;

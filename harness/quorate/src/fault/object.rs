@@ -32,6 +32,7 @@ async fn change(
     fields: &Value,
     keep: bool,
 ) -> Result<(), Error> {
+    nemesis.cluster.require_inside(&locator, nemesis.namespace).await?;
     let (api, name) = (locator.api(&nemesis.cluster.client).await?, &locator.name);
     let before = api.get_opt(name).await.map_err(during(format!("read {locator}")))?.map(|it| json!(it));
     if before.is_none() && kind == "patch" {

@@ -32,15 +32,20 @@ impl Whole {
     }
 
     /// All but the seeds and the times, which shards need not share.
-    fn selection(&self) -> impl PartialEq + '_ {
-        (
-            self.of,
-            self.runs
-                .iter()
-                .map(|it| (it.folder(), &it.operator, &it.checks, &it.skipped, &it.known))
-                .collect::<Vec<_>>(),
-        )
+    fn selection(&self) -> (u32, Vec<Header>) {
+        let without_chance = |header: &Header| {
+            let mut header = header.clone();
+            header.rerun = header.rerun.replacen(&format!("--seed {}", header.seed), "", 1);
+            (header.seed, header.started) = (0, String::new());
+            header
+        };
+        (self.of, self.runs.iter().map(without_chance).collect())
     }
+}
+
+/// A record may come from anywhere, and its name must not lead out of the output folder.
+fn has_plain_name(header: &Header) -> bool {
+    Path::new(&header.folder()).file_name().is_some_and(|name| *name == *header.folder())
 }
 
 /// Copies the records to `out`, and judges them. The runs of a missing shard are errors there. Also gives the numbers
@@ -63,7 +68,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
                     folder,
                     format!("{} is a run of the same scenario", other.display()),
                 ));
-            } else if Path::new(&header.folder()).file_name().is_none_or(|name| *name != *header.folder()) {
+            } else if !has_plain_name(&header) {
                 return Err(Error::Unmergeable(
                     folder,
                     "its scenario's name is no name of a folder".to_owned(),
@@ -89,9 +94,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
         .filter(|index| !present.contains(index))
         .collect();
     let mut headers = whole.map(|whole| whole.runs).unwrap_or_default();
-    headers.retain(|header| {
-        Path::new(&header.folder()).file_name().is_some_and(|name| *name == *header.folder())
-    });
+    headers.retain(has_plain_name);
     let listed: BTreeSet<String> = headers.iter().map(Header::folder).collect();
     headers.extend(
         found.iter().map(|(header, _)| header.clone()).filter(|header| !listed.contains(&header.folder())),

@@ -35,6 +35,10 @@ pub(super) enum Error {
     NoContainer(String),
     #[error("not every member has the profile's `members.data` on a claim of the class {0}")]
     WrongClass(String),
+    #[error(
+        "the scenario proves something only on {needs} workers, and the cluster has {has}: `--exclude` it"
+    )]
+    OtherShape { has: usize, needs: usize },
     #[error("no write was acknowledged (last answer: {0})")]
     NoWrite(String),
     #[error("loading the data took more than {}", span(PRELOAD))]

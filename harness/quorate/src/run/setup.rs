@@ -99,6 +99,10 @@ pub(super) async fn site(
     recorder.event(Event::Environment(environment.clone()));
 
     let (cluster, reused) = if let Some(context) = &options.context {
+        environment.images.remove("operator");
+        recorder.event(Event::Note(
+            "the operator is the one that the cluster has: nothing was installed".to_owned(),
+        ));
         recorder.stage(format!("starting a relay in the cluster of {context}"));
         (session.pool.attach(context, &agent, &namespace).await?, false)
     } else {
@@ -132,6 +136,13 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     let Site { cluster, first: Release { subject, .. }, namespace, .. } = site;
     let (client, recorder) = (&cluster.client, &*observers.recorder);
     verify_operator(cluster, &site.first).await?;
+    for object in subject.extras.iter().chain([&subject.resource]) {
+        cluster.require_inside(&Locator::of(object, namespace), namespace).await?;
+    }
+    let (has, needs) = (cluster.workers.len(), plan.scenario.cluster.workers as usize);
+    if has != needs && plan.scenario.counts_on_its_workers() {
+        return Err(Error::OtherShape { has, needs });
+    }
 
     recorder.stage(format!("deploying {} members in the namespace {namespace}", plan.members));
     let labels = json!({SCENARIO_LABEL: plan.scenario.name});

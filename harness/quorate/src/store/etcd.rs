@@ -254,11 +254,10 @@ impl Member for Etcd {
         let shrink = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
             let revision = client.get(SENTINEL, None).await?.header().map_or(0, ResponseHeader::revision);
             match client.compact(revision, Some(CompactionOptions::new().with_physical())).await {
-                // Through another member, and nothing has been written since.
-                Err(error) if describe(&error).ends_with("has been compacted") => {}
-                other => drop(other?),
+                // That has been done through another member, if nothing has been written since.
+                Err(error) if !describe(&error).ends_with("has been compacted") => Err(error),
+                _ => client.defragment().await.map(drop),
             }
-            client.defragment().await.map(drop)
         });
         shrink.map(|done| done.map_err(|failure| failure.cause)).boxed()
     }

@@ -15,7 +15,7 @@ fn runs(out: &Path) -> Vec<String> {
 const KNOWN: &str = "\
 version: 1
 known:
-  - {scenario: rotation, checks: [quorum-floor, converges, membership, durable], reason: Issue 12}
+  - {scenario: rotation, fails: [quorum-floor, converges, membership, durable], errors: [agree], reason: Issue 12}
 ";
 
 #[test]
@@ -36,9 +36,25 @@ fn the_release_before_the_fix_is_a_regression_and_the_other_way_round_a_fix() {
     assert!(code == 0 && said.contains("fix        rotation/quorum-floor: fail -> pass"), "{said}");
 
     fs::write(dir.path().join("known.yaml"), KNOWN).unwrap();
-    let (code, said) = quorate(dir.path(), &["compare", &fixed, &broken, "--known", "known.yaml"]);
-    assert!(code == 0 && said.contains("known      rotation/quorum-floor"), "{said}");
+    // The older record has no `no-self-harm`, and no list can excuse a case that is missing.
+    let (_, said) = quorate(dir.path(), &["compare", &fixed, &broken, "--known", "known.yaml"]);
+    assert!(said.contains("1 regressions") && said.contains("known      rotation/quorum-floor"), "{said}");
     assert!(said.contains("durable passes, but is listed as a known failure: Issue 12"), "{said}");
+}
+
+#[test]
+fn a_known_lack_of_a_verdict_is_no_known_failure_and_a_failure_needs_a_baseline() {
+    let dir = tempfile::tempdir().unwrap();
+    quorate(dir.path(), &["check", &record("0.5.4"), "--out", "new"]);
+    let mut baseline = summary(&dir.path().join("new"));
+    let checks = baseline["runs"][0]["checks"].as_array_mut().unwrap();
+    checks.retain(|check| check["name"] != "status-true");
+    fs::write(dir.path().join("old.json"), baseline.to_string()).unwrap();
+    for (key, code) in [("errors", 2), ("fails", 0)] {
+        let known = format!("version: 1\nknown: [{{scenario: rotation, {key}: [status-true], reason: x}}]");
+        fs::write(dir.path().join("known.yaml"), known).unwrap();
+        assert_eq!(quorate(dir.path(), &["compare", "old.json", "new", "--known", "known.yaml"]).0, code);
+    }
 }
 
 #[test]
@@ -58,9 +74,9 @@ fn a_run_that_never_began_is_a_regression_and_no_baseline_and_no_known_failure()
 }
 
 #[rstest]
-#[case("checks: [qourum], reason: x", "did you mean `quorum`")]
-#[case("checks: [quorum], reason: ''", "must not be empty")]
-#[case("checks: [quorum, quorum], reason: x", "listed already")]
+#[case("fails: [qourum], reason: x", "did you mean `quorum`")]
+#[case("fails: [quorum], reason: ''", "must not be empty")]
+#[case("fails: [quorum, quorum], reason: x", "listed already")]
 fn a_bad_list_of_known_failures_is_refused(#[case] entry: &str, #[case] cause: &str) {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("k.yaml"), format!("version: 1\nknown:\n- {{scenario: smoke, {entry}}}"))
@@ -88,6 +104,8 @@ fn shards_merge_into_the_runs_of_the_whole_and_a_missing_one_is_noticed() {
     assert!(fs::read_to_string(dir.path().join("merged/junit.xml")).unwrap().contains("never started"));
     assert!(merge(&["a", "a"]).1.contains("is a run of the same scenario"));
     assert!(merge(&["a", "stranger"]).1.contains("a shard of another run"));
+    run("other", &["--shard", "2/3", "--set", "defect=no-budget"]);
+    assert!(merge(&["a", "other"]).1.contains("a shard of another run"));
     assert!(merge(&["merged"]).1.contains("it is the output folder"));
 }
 
