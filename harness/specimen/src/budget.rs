@@ -77,14 +77,16 @@ pub async fn sync(client: &Client, cluster: &EtcdCluster, view: &View) -> Result
         Budget::MaxUnavailable(pods) => spec.max_unavailable = Some(IntOrString::Int(count(pods))),
     }
     // Kubernetes does not notice a pod that leaves a budget by losing its label, and would keep the old allowance. Any
-// change to the budget has it count again.
-let covered = view.members.iter().filter(|member| member.pod.as_ref().is_some_and(|pod| pod.labelled)).count();
-let annotations = [(COVERED_ANNOTATION.to_owned(), covered.to_string())].into();
-if current.is_some_and(|it| *it.annotations() == annotations && it.spec.as_ref() == Some(&spec)) {
+    // change to the budget has it count again.
+    let covered =
+        view.members.iter().filter(|member| member.pod.as_ref().is_some_and(|pod| pod.labelled)).count();
+    let annotations = [(COVERED_ANNOTATION.to_owned(), covered.to_string())].into();
+    if current.is_some_and(|it| *it.annotations() == annotations && it.spec.as_ref() == Some(&spec)) {
         return Ok(());
     }
     let metadata = ObjectMeta {
-        name: Some(name.clone()), annotations: Some(annotations),
+        name: Some(name.clone()),
+        annotations: Some(annotations),
         owner_references: cluster.controller_owner_ref(&()).map(|owner| vec![owner]),
         ..Default::default()
     };

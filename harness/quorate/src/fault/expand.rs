@@ -1,5 +1,7 @@
 //! `expand`: the members' volumes are asked to have another size, by the route that the profile picks.
 
+use std::time::Duration;
+
 use futures::FutureExt;
 use futures::future::{select_ok, try_join_all};
 use quorate_evidence::{ClaimView, Event, Expansion, Growth};
@@ -52,8 +54,11 @@ fn refusal(error: &Error) -> Option<String> {
 }
 
 impl Attempt<'_> {
-    pub fn left(&self) -> std::time::Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+    /// In whole seconds, since errors tell of it.
+    pub fn left(&self) -> Duration {
+        Duration::from_secs(
+            self.deadline.saturating_duration_since(Instant::now()).as_secs_f64().ceil() as u64
+        )
     }
 
     /// Waits until every member's claim is `ready`, or else names one that is not.
