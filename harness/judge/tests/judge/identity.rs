@@ -61,7 +61,7 @@ fn two_writes_with_one_revision_fail() {
 #[test]
 fn a_second_leader_fails_only_if_it_serves_and_repeats_its_claim_for_the_same_term() {
     for (until, term, serving, verdict) in
-        [(3_200, 0, true, Fail), (3_000, 0, true, Pass), (9_000, 1, true, Pass), (9_000, 0, false, Pass)]
+        [(3_200, 1, true, Fail), (3_000, 1, true, Pass), (9_000, 2, true, Pass), (9_000, 1, false, Pass)]
     {
         let mut record = Sim::warm().finish();
         for stamped in record.events.iter_mut().filter(|it| (3_000 * MS..=until * MS).contains(&it.at_ns)) {
@@ -75,7 +75,7 @@ fn a_second_leader_fails_only_if_it_serves_and_repeats_its_claim_for_the_same_te
             &record,
             OneCluster,
             verdict,
-            if verdict == Fail { "store-0 and store-1 both led term 0" } else { "" },
+            if verdict == Fail { "store-0 and store-1 both led term 1" } else { "" },
         );
     }
 }

@@ -63,6 +63,7 @@ fn a_gate_may_trail_its_member_by_the_lag(
 #[case(6_000, Fail)]
 fn two_leaders_without_terms_may_overlap_for_an_election(#[case] overlap: u64, #[case] verdict: Verdict) {
     let mut sim = Sim::warm();
+    sim.members.iter_mut().for_each(|member| member.view.term = 0);
     sim.members[1].view.voters.swap(0, 1);
     sim.run(overlap).members[1].view.voters.swap(0, 1);
     expect(&sim.finish(), OneCluster, verdict, "");

@@ -50,7 +50,7 @@ impl Sim {
             let mut view = MemberView::default();
             (view.cluster, view.id) = ("main".into(), format!("m{index}"));
             view.voters = ["m0", "m1", "m2"].map(String::from).into();
-            view.sentinel = true;
+            (view.sentinel, view.term) = (true, 1);
             let pod = PodRef { name: format!("store-{index}"), uid: format!("uid-{index}") };
             sim.members.push(Member { pod, view, data: Data::new(), up: false, observable: true });
             sim.revive(&[index]);

@@ -30,6 +30,7 @@ fn rule(profile: &Profile) -> miette::Result<StoreRule> {
     let members = profile.members_of("{name}")?;
     let store = match profile.store {
         StoreKind::Etcd => quorate_preflight::StoreKind::Etcd,
+        StoreKind::Typesense => quorate_preflight::StoreKind::Typesense,
         other => return Err(problem(format!("preflight does not know the store {other:?}"))),
     };
     let mut rule = StoreRule::new(&profile.name, store, members.selector);

@@ -69,7 +69,7 @@ fn a_run_that_never_began_is_a_regression_and_no_baseline_and_no_known_failure()
     assert!(matches!(compare(&record("0.5.4"), "void"), (1, said) if said.contains("pass -> error")));
     assert!(matches!(compare(&record("0.5.4"), "other"), (1, said) if said.contains("pass -> missing")));
     assert!(
-        matches!(compare("void", &record("0.5.4")), (2, said) if said.contains("the baseline passed nothing"))
+        matches!(compare("void", &record("0.5.4")), (2, said) if said.contains("the baseline has no verdict"))
     );
 }
 

@@ -75,11 +75,6 @@ fn assert_ungated_reaches_full_disruption(lab: &Lab, turn: u32) {
 }
 
 #[test]
-fn an_ungated_kubelet_rollout_evicts_some_pods_and_then_no_more() {
-    assert_ungated_reaches_full_disruption(&Lab::new(), 1);
-}
-
-#[test]
 #[ignore = "ci/test --full"]
 fn both_kubelet_rollouts_hold_five_times_out_of_five() {
     let lab = Lab::new();

@@ -11,7 +11,7 @@ async fn start(nodes: Option<&str>) -> Server {
     let name = split(&image);
     let command = ["--data-dir=/tmp", "--api-key=right", "--peering-address=127.0.0.1"];
     let request = GenericImage::new(name.repository, name.tag)
-        .with_wait_for(WaitFor::message_on_stdout("Typesense has started listening"))
+        .with_wait_for(WaitFor::message_on_either_std("Typesense has started listening"))
         .with_cmd(command.into_iter().chain(nodes.map(|_| "--nodes=/tmp/nodes")))
         .with_copy_to("/tmp/nodes", nodes.unwrap_or_default().as_bytes().to_vec());
     Server::behind_relay(request, 8108).await
