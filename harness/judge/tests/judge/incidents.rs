@@ -1,9 +1,11 @@
-//! Real runs of `rotation` on cozystack/etcd-operator, with their operations and samples thinned.
+//! Real runs of `rotation` and `upgrade` on cozystack/etcd-operator, with their operations and samples thinned.
 
 use std::path::Path;
 
 use quorate_evidence::{Check, Record};
 use quorate_judge::{Verdict, judge};
+
+use rstest::rstest;
 
 use crate::support::expect;
 
@@ -17,9 +19,12 @@ fn not_passed(record: &Record) -> Vec<String> {
     checks.map(|check| format!("{} {}", check.verdict, check.name)).collect()
 }
 
-#[test]
-fn v0_5_4_refuses_the_third_eviction_but_its_status_still_claims_five() {
-    let record = record("cozystack-0.5.4");
+#[rstest]
+fn v0_5_4_refuses_the_third_eviction_but_its_status_still_claims_five(
+    #[values("cozystack-0.5.4", "cozystack-upgrade")] name: &str,
+) {
+    let record = record(name);
+    expect(&record, Check::OneBudget, Verdict::Pass, "(minAvailable 3:");
     assert_eq!(not_passed(&record), ["fail status-true"]);
     expect(&record, Check::QuorumFloor, Verdict::Pass, "the closest left 3 live voters of 5");
     expect(&record, Check::StatusTrue, Verdict::Fail, "claimed 5 ready members while 3 were");

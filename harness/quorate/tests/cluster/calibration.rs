@@ -89,7 +89,8 @@ fn assert_failures_are_explained(run: &Run, setting: &str) {
         assert_eq!(run.junit(&format!("string({case}/@message)")), check.message);
         let body = run.junit(&format!("string({case})"));
         assert!(body.contains(&check.message) && body.contains(setting), "{body}");
-        assert!(check.at_seconds.is_some() && check.step.is_some(), "{check:?}");
+        let is_placed = check.step.is_some() || check.message.contains("before the first step");
+        assert!(check.at_seconds.is_some() && is_placed, "{check:?}");
     }
 }
 

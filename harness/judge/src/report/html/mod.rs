@@ -104,6 +104,11 @@ fn matrix(summary: &Summary) -> String {
             names.push(&check.name);
         }
     }
+    // Or the columns that matter would lie beyond the edge of the page.
+    let all = || summary.runs.iter().flat_map(|run| &run.checks);
+    names.retain(|name| {
+        all().any(|it| it.name == *name && (it.verdict != Verdict::Skipped || it.known.is_some()))
+    });
     let cell = |check: Option<&CheckReport>| match check {
         Some(it) => format!(r#"<td class="{0}" title="{1}">{0}</td>"#, it.verdict, Text(&it.message)),
         None => "<td></td>".to_owned(),
