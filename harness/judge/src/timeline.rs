@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use quorate_evidence::{Ending, Event, Expansion, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{Change, Ending, Event, Expansion, Nanos, Operation, Outcome, Record};
 
 use crate::departure::{Departure, departures};
 use crate::excuse;
@@ -78,6 +78,12 @@ impl<'a> Timeline<'a> {
     /// The voluntary departures of live voters, in time order.
     pub fn departures(&self) -> &[Departure] {
         self.departures.get_or_init(|| departures(self.record))
+    }
+
+    /// The lines of the audit log.
+    pub fn changes(&self) -> impl Iterator<Item = &'a Change> + use<'a> {
+        self.events()
+            .filter_map(|(_, event)| if let Event::Change(change) = event { Some(change) } else { None })
     }
 
     /// Each expansion, with the time at which it ended.

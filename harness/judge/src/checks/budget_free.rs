@@ -9,11 +9,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     if !timeline.record.header.claims.budget_free {
         return Finding::skipped("the profile does not promise it");
     }
-    let own = |event| match event {
-        &Event::Change(ref it @ Change { actor: Actor::Operator, .. }) => Some(it),
-        _ => None,
-    };
-    let requests: Vec<&Change> = timeline.events().filter_map(|(_, event)| own(event)).collect();
+    let requests: Vec<&Change> = timeline.changes().filter(|it| it.actor == Actor::Operator).collect();
     match requests.iter().find(|it| it.resource == "poddisruptionbudgets" && !it.verb.starts_with("delete")) {
         Some(it) => {
             let message = format!("the operator made the budget {} {}", it.name, timeline.when(it.asked_ns));

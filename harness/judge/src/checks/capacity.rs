@@ -1,9 +1,9 @@
 //! `capacity`: claims and volumes have the size that was asked for, and the file systems have grown with them. What
 //! the scenario expects to be refused is refused, and changes nothing.
 
-use quorate_evidence::{ClaimView, Disk, Event, Expansion, Growth, Nanos};
+use quorate_evidence::{ClaimView, Disk, Event, Growth, Nanos};
 
-use crate::report::{growth, size};
+use crate::report::{expansion, size};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -22,11 +22,11 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             [timeline.story_until(at), detail].concat(),
         )
     };
-    let told = |it: &Expansion| format!("the change to {} {}", size(it.size), growth(&it.answer));
+
     if let Some((at, it)) =
         expansions.iter().find(|(_, it)| it.refusable && !matches!(it.answer, Growth::Refused(_)))
     {
-        return fail(*at, format!("a refusal was due, but {}", told(it)), Vec::new());
+        return fail(*at, format!("a refusal was due, but {}", expansion(it)), Vec::new());
     }
 
     let measured: Vec<(Nanos, &Vec<Disk>)> = timeline
@@ -51,11 +51,11 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let is_changed =
             |claim: &&ClaimView| earlier.claims().any(|it| it.name == claim.name && it != *claim);
         if let Some(claim) = later.claims().find(is_changed) {
-            return fail(later.now(), format!("{}, yet {}", told(refused), describe(claim)), Vec::new());
+            return fail(later.now(), format!("{}, yet {}", expansion(refused), describe(claim)), Vec::new());
         }
     }
     let Some(&(ended, wanted)) = expansions.iter().rfind(|(_, it)| !it.refusable) else {
-        return Finding::pass(told(last));
+        return Finding::pass(expansion(last));
     };
 
     let mut wrong: Vec<String> = state.claims().filter(|it| !it.has(wanted.size)).map(describe).collect();
@@ -70,8 +70,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
     let unfinished = expansions.iter().find(|(_, it)| !it.refusable && it.answer != Growth::Done);
     match (unfinished, wrong.first(), unknown) {
-        (Some((at, it)), ..) => fail(*at, told(it), wrong),
-        (None, Some(first), _) => fail(ended, format!("{}, but {first}", told(wanted)), wrong),
+        (Some((at, it)), ..) => fail(*at, expansion(it), wrong),
+        (None, Some(first), _) => fail(ended, format!("{}, but {first}", expansion(wanted)), wrong),
         (None, None, Some(cause)) => Finding::error(cause),
         _ if after.len() < state.declared() => {
             Finding::error(format!("only {} of {} file systems were measured", after.len(), state.declared()))

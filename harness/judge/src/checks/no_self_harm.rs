@@ -24,10 +24,7 @@ struct Deed<'a> {
 }
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    let changes: Vec<&Change> = timeline
-        .events()
-        .filter_map(|(_, event)| if let Event::Change(change) = event { Some(change) } else { None })
-        .collect();
+    let changes: Vec<&Change> = timeline.changes().collect();
     let audited =
         |event: &Event| if let Event::Audited { operator } = event { Some(*operator) } else { None };
     let workload = match (timeline.events().find_map(|(_, event)| audited(event)), timeline.workload) {

@@ -12,5 +12,5 @@ pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
 pub use markdown::markdown;
 pub use narrate::narrate;
-pub(crate) use narrate::{arithmetic, growth, loss, mode, size};
+pub(crate) use narrate::{arithmetic, expansion, loss, mode, size};
 pub use text::{printable, rates, run_text, totals};

@@ -1,6 +1,6 @@
 //! Events as lines for people.
 
-use quorate_evidence::{Answer, BudgetView, Disruption, Event, Growth};
+use quorate_evidence::{Answer, BudgetView, Disruption, Event, Expansion, Growth};
 
 /// The line that tells of an event, or `None` for the many that are not worth one.
 pub fn narrate(event: &Event) -> Option<String> {
@@ -34,7 +34,7 @@ pub fn narrate(event: &Event) -> Option<String> {
             size(claim.requested),
             claim.stage.as_ref()?
         ),
-        Event::ExpansionEnded(it) => format!("the change to {} {}", size(it.size), growth(&it.answer)),
+        Event::ExpansionEnded(it) => expansion(it),
         Event::Replicas { of, count } => format!("{of} asks for {count} pods"),
         Event::NodesList(hosts) => format!("the nodes list is {}", hosts.join(", ")),
         Event::Status(status) => format!("the resource's phase is {}", status["phase"].as_str()?),
@@ -80,12 +80,13 @@ pub(crate) fn arithmetic(budget: &BudgetView) -> String {
     )
 }
 
-pub(crate) fn growth(answer: &Growth) -> String {
-    match answer {
+pub(crate) fn expansion(it: &Expansion) -> String {
+    let answer = match &it.answer {
         Growth::Refused(words) => format!("was refused: {words}"),
         Growth::Unfinished(lack) => format!("did not finish: {lack}"),
         _ => "was reported as done".to_owned(),
-    }
+    };
+    format!("the change to {} {answer}", size(it.size))
 }
 
 /// Bytes as people say them of disks.

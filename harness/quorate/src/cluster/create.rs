@@ -20,7 +20,7 @@ use crate::recorder::Recorder;
 use crate::tool::{Tool, docker};
 
 const SYSTEM: &str = "kube-system";
-const START_UP: Duration = Duration::from_secs(180);
+pub(super) const START_UP: Duration = Duration::from_secs(180);
 
 pub(super) async fn create(
     lease: &Lease,

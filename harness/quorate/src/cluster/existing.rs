@@ -4,7 +4,6 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::api::ListParams;
@@ -14,8 +13,8 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::create::reach_relay;
-use super::{Cluster, Error, Facts, Node, RELAY_PORT, SCENARIO_LABEL};
+use super::create::{START_UP, reach_relay};
+use super::{CONTROL_PLANE, Cluster, Error, Facts, Node, RELAY_PORT, SCENARIO_LABEL};
 use crate::api::{self, Locator, during};
 use crate::fault::Journal;
 use crate::image::Image;
@@ -24,10 +23,8 @@ use crate::tool::Tool;
 
 /// Its presence marks a lease as one on an existing cluster.
 const MARK: &str = "context";
-const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 /// Many network plugins do not publish their ranges.
 const PRIVATE: [&str; 4] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
-const START_UP: Duration = Duration::from_secs(180);
 
 /// With no relay yet.
 async fn connect(lease: &Lease) -> Result<Cluster, Error> {

@@ -25,6 +25,8 @@ pub use self::node::Node;
 pub use self::pool::{Pool, Wanted, is_kept, retire};
 use crate::{api, fault, lease, operator, tool};
 
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the relay in the cluster does not answer: {0}")]
@@ -134,13 +136,12 @@ pub fn how_to_reach(kubeconfig: &std::path::Path) -> String {
 
 /// Confines a pod to the control plane, which faults leave alone.
 pub fn place_on_control_plane(pod_spec: &mut Value) {
-    const ROLE: &str = "node-role.kubernetes.io/control-plane";
     let Some(spec) = pod_spec.as_object_mut() else { return };
     let mut selector = spec.get("nodeSelector").and_then(Value::as_object).cloned().unwrap_or_default();
-    selector.insert(ROLE.to_owned(), json!(""));
+    selector.insert(CONTROL_PLANE.to_owned(), json!(""));
     let mut tolerations = spec.get("tolerations").and_then(Value::as_array).cloned().unwrap_or_default();
-    if !tolerations.iter().any(|toleration| toleration["key"] == ROLE) {
-        tolerations.push(json!({"key": ROLE, "operator": "Exists", "effect": "NoSchedule"}));
+    if !tolerations.iter().any(|toleration| toleration["key"] == CONTROL_PLANE) {
+        tolerations.push(json!({"key": CONTROL_PLANE, "operator": "Exists", "effect": "NoSchedule"}));
     }
     spec.insert("nodeSelector".to_owned(), selector.into());
     spec.insert("tolerations".to_owned(), tolerations.into());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
 use quorate_evidence::{Event, PodView};
-use quorate_judge::State;
+use quorate_judge::{State, majority};
 use quorate_plan::{Fill, Space};
 use tokio::time::timeout;
 
@@ -64,7 +64,7 @@ pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), 
     let is_full = |state: &State| {
         let count = victims.iter().filter(|pod| suffers(state, pod)).count();
         count == victims.len()
-            || (count > 0 && state.declared() - count.min(state.declared()) <= state.declared() / 2)
+            || (count > 0 && state.declared().saturating_sub(count) < majority(state.declared()))
     };
     tokio::select! {
         confirmed = nemesis.confirm(id, fill.timeout, unseen.clone(), is_full) => confirmed,
