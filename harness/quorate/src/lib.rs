@@ -7,6 +7,7 @@
 mod api;
 pub mod cli;
 mod cluster;
+mod explore;
 mod fault;
 mod image;
 mod lease;

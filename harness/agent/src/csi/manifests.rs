@@ -13,7 +13,9 @@ pub(super) const OFFLINE: &str = "offline";
 pub(super) const PINNED: &str = "pinned";
 
 /// The storage classes: one grows online, one only while unmounted, one not at all, and one stays on its node.
-pub const CLASSES: [&str; 4] = ["quorate-online", "quorate-offline", "quorate-fixed", "quorate-pinned"];
+pub const CLASSES: [&str; 4] = ["quorate-online", "quorate-offline", FIXED, "quorate-pinned"];
+/// The one of them whose volumes cannot grow.
+pub const FIXED: &str = "quorate-fixed";
 
 /// For `kube-system`. `agent` is the image of quorate, and `tools` that of the programs in `/pack`.
 pub fn manifests(agent: &str, tools: &str) -> Vec<Value> {

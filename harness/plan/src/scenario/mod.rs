@@ -169,6 +169,11 @@ impl fmt::Display for Trait {
 }
 
 impl Scenario {
+    /// Checks the text of a file that is, or is to be, at `path`.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
+        Self::new(Text::new(path.display(), text).document()?, Some(path))
+    }
+
     pub(crate) fn new(document: Document, path: Option<&Path>) -> Result<Self, Error> {
         Form::Scenario.require(&document)?;
         let file: format::Scenario = document.decode()?;

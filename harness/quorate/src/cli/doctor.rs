@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::run::catch_signals;
+use super::common::catch_signals;
 use super::{Exit, problem, say};
 use crate::Interrupt;
 use crate::image::{self, Stock};

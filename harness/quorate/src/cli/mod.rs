@@ -1,9 +1,11 @@
 //! The command line.
 
 mod clean;
+mod common;
 mod doctor;
 mod dry_run;
 mod exit;
+mod explore;
 mod files;
 mod inside;
 mod preflight;
@@ -33,6 +35,8 @@ struct Cli {
 enum Command {
     /// Run scenarios against an operator on a kind cluster
     Run(Box<run::Args>),
+    /// Try random schedules of faults, and shrink each that fails to a scenario
+    Explore(Box<explore::Args>),
     /// Judge a stored run again, or a bare history, with no cluster
     Check {
         /// The --out folder of a run, or one scenario's folder in it, or a file of history lines
@@ -133,6 +137,7 @@ pub fn main() -> ExitCode {
 async fn dispatch(command: Command) -> miette::Result<Exit> {
     match command {
         Command::Run(args) => run::run(*args).await,
+        Command::Explore(args) => explore::explore(*args).await,
         Command::Compare(args) => release::compare(&args),
         Command::Merge { dirs, out } => release::merge(&dirs, &out),
         Command::Init { name } => files::init(&name),

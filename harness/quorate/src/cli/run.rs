@@ -3,41 +3,29 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use quorate_judge::report::{rates, totals};
+use quorate_agent::csi;
+use quorate_judge::report::rates;
 use quorate_plan::{Known, Plan, Profile, Scenario};
-use tokio::signal::unix::{SignalKind, signal};
 
+use super::common::{Common, attend, conclude, flags, setting, settings};
 use super::dry_run::dry_run;
-use super::progress::Reporter;
 use super::{Exit, problem, say};
-use crate::secrets::MASK;
-use crate::{Agent, Interrupt, Options, Shard};
+use crate::Shard;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Built-in scenarios, suites, scenario files, or folders of them
     #[arg(value_name = "SCENARIO|SUITE|PATH", default_value = "conformance")]
     scenarios: Vec<String>,
-    /// A built-in profile, or a profile file
-    #[arg(long, value_name = "NAME|FILE", default_value = "specimen")]
-    operator: String,
-    /// Override one of the profile's values
-    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
-    set: Vec<(String, String)>,
+    #[command(flatten)]
+    common: Common,
     /// For a scenario that upgrades: a value in which the earlier release differs
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     from: Vec<(String, String)>,
     /// Deploy this resource in place of the profile's own
     #[arg(long, value_name = "FILE")]
     resource: Option<PathBuf>,
-    /// Where reports and records go [default: quorate-out/TIME]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// The seed of the random choice of targets [default: random]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
     /// The storage class for the scenarios that need volumes to grow, move or fill [default: quorate's own]
     #[arg(long, value_name = "NAME")]
     storage_class: Option<String>,
@@ -77,23 +65,9 @@ pub struct Args {
     /// Agree that nodes of that cluster are cordoned for a while
     #[arg(long, requires = "context")]
     allow_disruption: bool,
-    /// Leave the cluster up, to look at or for a later run to use
-    #[arg(long)]
-    keep: bool,
     /// When a scenario does not pass, hold its faults until Enter is pressed
     #[arg(long)]
     pause_on_failure: bool,
-    /// The nodes' image [default: a pinned kindest/node, or else one built from packages]
-    #[arg(long, value_name = "IMAGE", env = "QUORATE_NODE_IMAGE")]
-    node_image: Option<String>,
-    /// An image of quorate for the relay and the specimen [default: made from this executable]
-    #[arg(long, value_name = "IMAGE", env = "QUORATE_AGENT_IMAGE")]
-    agent_image: Option<String>,
-}
-
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
@@ -127,39 +101,30 @@ impl Args {
             return Err(problem("no scenario is left after the filters"));
         }
         // The class that cannot grow is there to be refused, which another need not be.
-        for class in
-            scenarios.iter_mut().filter_map(|it| it.class.as_mut()).filter(|it| *it != "quorate-fixed")
-        {
+        for class in scenarios.iter_mut().filter_map(|it| it.class.as_mut()).filter(|it| *it != csi::FIXED) {
             self.storage_class.iter().for_each(|name| class.clone_from(name));
         }
         Ok(scenarios)
     }
+
     fn rerun_args(&self, plans: &[Plan]) -> Vec<String> {
-        let is_secret = |value: &String| plans.iter().any(|plan| plan.secret_values.contains(value));
-        let settings =
-            self.set.iter().map(|it| ("--set", it)).chain(self.from.iter().map(|it| ("--from", it)));
-        let set = settings.map(|(flag, (key, value))| {
-            (flag, Some(format!("{key}={}", if is_secret(value) { MASK } else { value })))
-        });
-        let others = [
+        let valued = [
             ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
             ("--context", self.context.clone()),
             ("--storage-class", self.storage_class.clone()),
-            ("--node-image", self.node_image.clone()),
-            ("--agent-image", self.agent_image.clone()),
         ];
-        let valued = set.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
         let switches =
             [("--stock-timings", self.stock_timings), ("--allow-disruption", self.allow_disruption)];
-        valued.chain(switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned())).collect()
+        let switches = switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned());
+        [settings("--from", &self.from, plans), flags(valued), switches.collect()].concat()
     }
 }
 
 pub async fn run(args: Args) -> miette::Result<Exit> {
-    let profile = Profile::find(&args.operator)?;
+    let profile = Profile::find(&args.common.operator)?;
     let scenarios = args.select()?;
     let plan = |scenario| {
-        Plan::new(scenario, &profile, &args.set, args.resource.as_deref())?.upgrading_from(&args.from)
+        Plan::new(scenario, &profile, &args.common.set, args.resource.as_deref())?.upgrading_from(&args.from)
     };
     let plans = scenarios.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
 
@@ -170,18 +135,9 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
         ));
     }
 
-    let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-', '.'], "");
-    let out = args.out.clone().unwrap_or_else(|| PathBuf::from("quorate-out").join(time));
-    let agent = match &args.agent_image {
-        Some(image) => Agent::Image(image.clone()),
-        None => Agent::Executable(std::env::current_exe().map_err(problem)?),
-    };
-    let mut options = Options::new(out, agent);
-    options.seed = args.seed.unwrap_or(options.seed);
-    options.rerun_args = args.rerun_args(&plans);
-    options.node_image = args.node_image;
+    let mut options = args.common.options(&plans)?;
+    options.rerun_args.extend(args.rerun_args(&plans));
     options.stock_timings = args.stock_timings;
-    options.keep = args.keep;
     options.pause_on_failure = args.pause_on_failure;
     (options.context, options.repeat, options.shard) = (args.context, args.repeat, args.shard);
     (options.fail_fast, options.no_skips) = (args.fail_fast, args.no_skips);
@@ -189,9 +145,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     if args.dry_run {
         return dry_run(&plans, &options);
     }
-    let reporter = Reporter::new();
-    options.listener = Arc::new(move |progress| reporter.tell(progress));
-    catch_signals(&options.interrupt)?;
+    attend(&mut options)?;
     if options.pause_on_failure && std::io::stdin().is_terminal() {
         let resume = Arc::clone(&options.resume);
         std::thread::spawn(move || {
@@ -201,23 +155,5 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
 
     let summary = crate::run(&plans, &options).await.map_err(problem)?;
     rates(&summary).iter().for_each(say);
-    say(format!("{}\nreports: {}", totals(&summary), options.out.display()));
-    Ok(options
-        .interrupt
-        .cause()
-        .map_or_else(|| summary.verdict().into(), |signal| Exit::interrupted(&signal)))
-}
-
-/// A second signal changes nothing: CI systems send two, and the clean-up is short. `kill -9` always works.
-pub(super) fn catch_signals(interrupt: &Interrupt) -> miette::Result<()> {
-    for (kind, name) in [(SignalKind::interrupt(), "SIGINT"), (SignalKind::terminate(), "SIGTERM")] {
-        let (mut signals, interrupt) = (signal(kind).map_err(problem)?, interrupt.clone());
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                interrupt.raise(name);
-                say(format!("{name}: stopping and cleaning up"));
-            }
-        });
-    }
-    Ok(())
+    Ok(conclude(&summary, &options))
 }

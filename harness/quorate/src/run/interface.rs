@@ -111,6 +111,8 @@ pub struct Options {
     pub listener: Listener,
     /// What the command that reruns a scenario needs beyond its name, operator and seed.
     pub rerun_args: Vec<String>,
+    /// Installs the volume driver also for a scenario that does not need it.
+    pub(crate) with_disks: bool,
 }
 
 impl Options {
@@ -139,6 +141,7 @@ impl Options {
             interrupt: Interrupt::default(),
             listener: Arc::new(|_| {}),
             rerun_args: Vec::new(),
+            with_disks: false,
         }
     }
 }

@@ -35,17 +35,29 @@ impl Output {
             return Err(Error::Busy(dir.to_owned()));
         }
         move_aside(dir).map_err(at(dir))?;
-        let (mut folders, mut runs) = (Vec::new(), Vec::new());
+        let mut output =
+            Self { dir: dir.to_owned(), folders: Vec::new(), reports: Reports::new(Vec::new()), _lock: lock };
         for header in headers {
-            let folder = dir.join(header.folder());
-            // Refuses a folder of the user's that has a scenario's name, since it would be emptied.
-            fs::create_dir(&folder).and_then(|()| Writer::create(&folder, &header)).map_err(at(&folder))?;
-            folders.push(folder);
-            runs.push(judge(&Record::new(header)));
+            output.reserve(header)?;
         }
-        let reports = Reports::new(runs);
-        reports.write(dir)?;
-        Ok(Self { dir: dir.to_owned(), folders, reports, _lock: lock })
+        output.reports.write(dir)?;
+        Ok(output)
+    }
+
+    /// Does the same for one more scenario, and gives its index.
+    pub fn add(&mut self, header: Header) -> Result<usize, Error> {
+        self.reserve(header)?;
+        self.reports.write(&self.dir)?;
+        Ok(self.folders.len() - 1)
+    }
+
+    fn reserve(&mut self, header: Header) -> Result<(), Error> {
+        let folder = self.dir.join(header.folder());
+        // Refuses a folder of the user's that has a scenario's name, since it would be emptied.
+        fs::create_dir(&folder).and_then(|()| Writer::create(&folder, &header)).map_err(at(&folder))?;
+        self.folders.push(folder);
+        self.reports.push(judge(&Record::new(header)));
+        Ok(())
     }
 
     /// The folder of a scenario that is about to start, without its empty record.

@@ -32,6 +32,13 @@ impl Reports {
         Self { summary: Summary::new(runs), exhibits, files }
     }
 
+    /// Adds such a run.
+    pub fn push(&mut self, run: RunReport) {
+        self.summary.runs.push(run);
+        self.exhibits.push(Exhibit::default());
+        self.files.push(Vec::new());
+    }
+
     /// Judges the record in a folder, as the run of this index or else as a further one.
     pub fn judge(&mut self, index: usize, folder: &Path) -> Result<(), Error> {
         let record = Record::read(folder)?;

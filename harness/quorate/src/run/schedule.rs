@@ -47,7 +47,11 @@ pub(crate) fn share<'a>(all: &[Turn<'a>], options: &Options) -> Result<Vec<Turn<
     Ok([&real[edge(index - 1)..edge(index)], if index == 1 { &skipped } else { &[] }].concat())
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    pub(super) fn once(plan: &'a Plan) -> Self {
+        Self { plan, number: None }
+    }
+
     /// Why it is not run.
     pub fn skip(&self, options: &Options) -> Option<String> {
         let is_foreign =

@@ -72,7 +72,7 @@ pub(super) async fn site(
     recorder.stage("preparing images");
 
     let agent = session.images.get(AGENT, options, recorder).await?;
-    let disk_tools = match needs_disks(plan) {
+    let disk_tools = match needs_disks(plan) || options.with_disks {
         true => Some(session.images.get(DISK_TOOLS, options, recorder).await?),
         false => None,
     };

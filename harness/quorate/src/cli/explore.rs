@@ -1,0 +1,98 @@
+//! `quorate explore`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use quorate_plan::Profile;
+
+use super::common::{Common, attend, conclude};
+use super::{Exit, problem, say};
+use crate::explore::{self, Budget, Finding, Ground, Haul, Standing};
+
+const MOST_SCHEDULES: u32 = 1000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    common: Common,
+    /// Begin no trial after this long, be it to search or to shrink
+    #[arg(long = "for", value_name = "DURATION", default_value = "30m", value_parser = humantime::parse_duration)]
+    time: Duration,
+    /// Stop after this many random schedules [default: 1000, or 3 in a dry run]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SCHEDULES)))]
+    schedules: Option<u32>,
+    /// The store's size at the start of each schedule
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=9))]
+    members: u32,
+    /// A built-in cluster, or a kind file [default: three-workers, or five-workers for a larger store]
+    #[arg(long, value_name = "NAME|FILE")]
+    cluster: Option<String>,
+    /// Leave out a fault, such as node-stop
+    #[arg(long, value_name = "FAULT")]
+    exclude: Vec<String>,
+    /// Stop once the first failure is shrunk
+    #[arg(long)]
+    fail_fast: bool,
+    /// Print the schedules, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    fn ground(&self) -> miette::Result<Ground> {
+        let cluster = match &self.cluster {
+            // A scenario would look for it from its own folder.
+            Some(file) if Path::new(file).is_file() => {
+                std::path::absolute(file).map_err(problem)?.display().to_string()
+            }
+            Some(name) => name.clone(),
+            None => (if self.members > 3 { "five-workers" } else { "three-workers" }).to_owned(),
+        };
+        let profile = Profile::find(&self.common.operator)?;
+        let mut ground = Ground::new(profile, self.common.set.clone(), cluster, self.members)?;
+        let faults = ground.faults();
+        for fault in &self.exclude {
+            if !faults.contains(&fault.as_str()) {
+                return Err(problem(format!("--exclude {fault}: the faults are {}", faults.join(", "))));
+            }
+            ground.exclude(fault);
+        }
+        Ok(ground)
+    }
+}
+
+pub async fn explore(args: Args) -> miette::Result<Exit> {
+    let ground = args.ground()?;
+    let mut options = args.common.options(ground.plans())?;
+    options.fail_fast = args.fail_fast;
+    if args.dry_run {
+        let files = ground.preview(options.seed, args.schedules.unwrap_or(3));
+        if files.is_empty() {
+            return Err(problem(explore::Error::NoFault));
+        }
+        say(files.join("---\n").trim_end());
+        return Ok(Exit::PASSED);
+    }
+    attend(&mut options)?;
+    let budget = Budget { time: args.time, schedules: args.schedules.unwrap_or(MOST_SCHEDULES) };
+    let Haul { summary, findings, dealt: (schedules, faults) } =
+        explore::explore(&ground, &budget, &options).await.map_err(problem)?;
+    findings.iter().for_each(|finding| say(tell(finding)));
+    say(format!(
+        "explored with seed {}: {schedules} schedules, {faults} faults, {} findings",
+        options.seed,
+        findings.len()
+    ));
+    Ok(conclude(&summary, &options))
+}
+
+fn tell(Finding { check, standing, run, file, steps, .. }: &Finding) -> String {
+    let standing = match standing {
+        Standing::Least => "shrunk, and it failed again",
+        Standing::Unfinished => "stopped before it was shrunk and confirmed",
+        Standing::Unconfirmed => "it does not fail every time",
+    };
+    let message = run.checks.iter().find(|it| it.name == *check).map_or("", |it| &it.message);
+    let steps: String = steps.iter().map(|step| format!("    - {step}\n")).collect();
+    format!("FOUND {check}: {message}\n  {} ({standing})\n{steps}  rerun: {}", file.display(), run.rerun)
+}

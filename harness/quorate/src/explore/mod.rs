@@ -1,0 +1,198 @@
+//! `explore`: random schedules of faults, of which one that fails is confirmed, shrunk and saved as a scenario.
+
+mod blow;
+mod deal;
+mod ground;
+mod schedule;
+mod shrink;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use quorate_judge::{RunReport, Summary, Verdict};
+
+use self::blow::Kind;
+pub(crate) use self::ground::Ground;
+use self::ground::dealt;
+use self::schedule::Schedule;
+pub(crate) use self::shrink::Standing;
+use self::shrink::{Outcome, shrink};
+use crate::run::Series;
+use crate::{Options, Progress};
+
+/// In the folder of each trial.
+const FILE: &str = "scenario.yaml";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("none of the faults that are left applies to this profile")]
+    NoFault,
+    #[error(transparent)]
+    Plan(#[from] Box<quorate_plan::Error>),
+    #[error(transparent)]
+    Run(#[from] crate::Error),
+}
+
+/// When to begin no more trials.
+pub(crate) struct Budget {
+    pub time: Duration,
+    pub schedules: u32,
+}
+
+/// A failure, and the least schedule that is known to show it.
+pub(crate) struct Finding {
+    pub check: String,
+    pub standing: Standing,
+    /// The last run of that schedule in which the check failed.
+    pub run: RunReport,
+    pub file: PathBuf,
+    pub steps: Vec<String>,
+    schedule: Schedule,
+}
+
+/// What an exploration came to.
+pub(crate) struct Haul {
+    pub summary: Summary,
+    pub findings: Vec<Finding>,
+    /// The number of random schedules that were run, and of the faults in them.
+    pub dealt: (u32, usize),
+}
+
+struct Explorer<'a> {
+    ground: &'a Ground,
+    options: &'a Options,
+    budget: &'a Budget,
+    began: Instant,
+    series: Series,
+    findings: Vec<Finding>,
+    dealt: (u32, usize),
+}
+
+/// Every trial is recorded and reported in [`Options::out`], as a run's scenarios are.
+pub(crate) async fn explore(ground: &Ground, budget: &Budget, options: &Options) -> Result<Haul, Error> {
+    // One cluster has to do for every schedule.
+    let options =
+        &Options { with_disks: ground.deck.iter().any(|kind| kind.needs_disks()), ..options.clone() };
+    let series = Series::open(options, ground.plans(), &[])?;
+    let mut explorer = Explorer {
+        ground,
+        options,
+        budget,
+        began: Instant::now(),
+        series,
+        findings: Vec::new(),
+        dealt: (0, 0),
+    };
+    let result = explorer.search().await;
+    let summary = explorer.series.close(options).await;
+    result.map(|()| Haul { summary, findings: explorer.findings, dealt: explorer.dealt })
+}
+
+impl Explorer<'_> {
+    async fn search(&mut self) -> Result<(), Error> {
+        let (ground, seed) = (self.ground, self.options.seed);
+        let mut dealer = ground.dealer(seed);
+        for number in 1..=self.budget.schedules {
+            // What has been found would only be found again, and hide what comes after it.
+            let is_new = |schedule: &Schedule| !self.findings.iter().any(|it| it.recurs_in(schedule));
+            let Some(schedule) = dealer.deal(&ground.idle.0, &|it| is_new(it) && ground.applies(it)) else {
+                return if number == 1 { Err(Error::NoFault) } else { Ok(()) };
+            };
+            let Some(run) = self.trial(&schedule, &format!("trial-{number}"), &dealt(number, seed)).await?
+            else {
+                break;
+            };
+            self.dealt = (number, self.dealt.1 + schedule.kinds().count());
+            // If set-up fails, it will for every schedule.
+            let is_hopeless = run.outage_seconds.is_none();
+            if let Some((_, check)) = run.first_violation() {
+                let finding = self.pursue(schedule, check.name.clone(), run).await?;
+                self.findings.push(finding);
+            }
+            if is_hopeless || (self.options.fail_fast && !self.findings.is_empty()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Confirms and shrinks a failure, and runs what is left once more, as the file that is handed over.
+    async fn pursue(
+        &mut self,
+        schedule: Schedule,
+        check: String,
+        mut run: RunReport,
+    ) -> Result<Finding, Error> {
+        let (origin, listener) = (run.scenario.clone(), &self.options.listener);
+        listener(Progress::Notice(&format!("{origin} fails {check}: confirming and shrinking it")));
+        let about = format!("Shrunk by `quorate explore` from a schedule that failed `{check}`.");
+        let (mut count, mut error) = (0, None);
+        let suspect = self.round_of(&check, &schedule, &run).unwrap_or(usize::MAX - 1);
+        let (schedule, mut standing) = shrink(schedule, suspect, async |next: &Schedule| {
+            count += 1;
+            match self.trial(next, &format!("{origin}-{count}"), &about).await {
+                Ok(Some(again)) => self.round_of(&check, next, &again).map_or(Outcome::Other, |round| {
+                    run = again;
+                    Outcome::Failed(round)
+                }),
+                other => {
+                    error = other.err();
+                    Outcome::Stopped
+                }
+            }
+        })
+        .await;
+        error.map_or(Ok(()), Err)?;
+
+        if standing == Standing::Least {
+            match self.trial(&schedule, &format!("finding-{}", self.findings.len() + 1), &about).await? {
+                Some(again) if self.round_of(&check, &schedule, &again).is_some() => run = again,
+                Some(_) => standing = Standing::Unconfirmed,
+                None => standing = Standing::Unfinished,
+            }
+        }
+        let steps = schedule.steps(self.ground.recovery()).into_iter().map(|(_, step)| step).collect();
+        Ok(Finding { check, standing, file: self.file(&run.scenario), run, steps, schedule })
+    }
+
+    /// Runs a schedule, unless the time is up.
+    async fn trial(
+        &mut self,
+        schedule: &Schedule,
+        name: &str,
+        about: &str,
+    ) -> Result<Option<RunReport>, Error> {
+        let is_up = self.dealt.0 > 0 && self.began.elapsed() >= self.budget.time;
+        if is_up || self.options.interrupt.cause().is_some() {
+            return Ok(None);
+        }
+        let text = self.ground.text(schedule, name, about);
+        let plan = self.ground.plan(&text, &self.file(name)).map_err(Box::new)?;
+        Ok(Some(self.series.add(&plan, (FILE, &text), self.options).await?))
+    }
+
+    fn file(&self, trial: &str) -> PathBuf {
+        self.options.out.join(trial).join(FILE)
+    }
+
+    /// The round in which a check's violation began, if it failed.
+    fn round_of(&self, check: &str, schedule: &Schedule, run: &RunReport) -> Option<usize> {
+        let failed = run.checks.iter().find(|it| it.name == check && it.verdict == Verdict::Fail)?;
+        let number = failed.step.as_ref().and_then(|id| id.split('.').next()?.parse::<usize>().ok());
+        let steps = schedule.steps(self.ground.recovery());
+        steps.get(number.unwrap_or(1).saturating_sub(1)).map(|(round, _)| *round)
+    }
+}
+
+impl Finding {
+    /// Whether a schedule has the same faults in the same order, on the same storage.
+    fn recurs_in(&self, schedule: &Schedule) -> bool {
+        let mut kinds = schedule.kinds();
+        self.standing == Standing::Least
+            && schedule.storage == self.schedule.storage
+            && self.schedule.kinds().all(|known: Kind| kinds.any(|kind| kind == known))
+    }
+}

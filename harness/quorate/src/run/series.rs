@@ -1,0 +1,148 @@
+//! Scenarios that share clusters, images and an output folder, taken one at a time.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quorate_evidence::Ending;
+use quorate_judge::{RunReport, Summary, Verdict};
+use quorate_plan::Plan;
+
+use super::images::Images;
+use super::output::{Output, at};
+use super::{Error, Listener, Options, Progress, Turn, scenario};
+use crate::cluster::{Cluster, Pool, how_to_reach};
+use crate::fault::Journal;
+use crate::lease::Home;
+use crate::recorder::Recorder;
+use crate::secrets::Secrets;
+
+/// How long `--pause-on-failure` waits for a person.
+const LONGEST_PAUSE: Duration = Duration::from_secs(4 * 3600);
+
+pub(crate) struct Series {
+    secrets: Secrets,
+    output: Output,
+    /// Opened by the first scenario that is not skipped, so that its failure is that scenario's error.
+    session: Option<Session>,
+}
+
+impl Series {
+    /// Makes room for `turns`. The secrets of `plans` are never printed.
+    pub fn open(options: &Options, plans: &[Plan], turns: &[Turn<'_>]) -> Result<Self, Error> {
+        let secrets = Secrets::default();
+        plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets.add(value));
+        let output = Output::open(&options.out, turns.iter().map(|turn| turn.header(options)))?;
+        Ok(Self { secrets, output, session: None })
+    }
+
+    /// Runs a plan that was not foreseen, and keeps a file, given by name and content, with its record.
+    pub async fn add(
+        &mut self,
+        plan: &Plan,
+        file: (&str, &str),
+        options: &Options,
+    ) -> Result<RunReport, Error> {
+        let turn = Turn::once(plan);
+        let index = self.output.add(turn.header(options))?;
+        self.take(&turn, index, Some(file), options).await
+    }
+
+    /// Runs the turn that has this place in the output.
+    pub(super) async fn take(
+        &mut self,
+        turn: &Turn<'_>,
+        index: usize,
+        file: Option<(&str, &str)>,
+        options: &Options,
+    ) -> Result<RunReport, Error> {
+        let (header, dir) = (turn.header(options), self.output.vacate(index)?);
+        (options.listener)(Progress::Started(&header));
+        let recorder = Recorder::create(&dir, &header, self.secrets.clone(), Arc::clone(&options.listener));
+        let recorder = Arc::new(recorder.map_err(at(&dir))?);
+        if let Some((name, content)) = file {
+            std::fs::write(dir.join(name), content).map_err(at(&dir))?;
+        }
+
+        let cluster = match turn.skip(options) {
+            None => {
+                let options = Options { seed: header.seed, ..options.clone() };
+                scenario::run(turn.plan, &options, &recorder, &mut self.session).await
+            }
+            Some(reason) if options.no_skips => {
+                recorder.trouble(format!("it would be skipped, which `--no-skips` forbids: {reason}"));
+                None
+            }
+            Some(_) => None,
+        };
+        let unwritten = recorder.end(options.interrupt.cause().map_or(Ending::Finished, Ending::Interrupted));
+        // Reports come before any clean-up: a CI system that sends SIGTERM follows it with SIGKILL.
+        let report = self.output.judge(index).cloned();
+        if let Ok(report) = &report {
+            (options.listener)(Progress::Finished(report));
+            if options.pause_on_failure && report.verdict > Verdict::Pass {
+                pause(options, self.session.as_ref().and_then(|session| session.pool.kubeconfig())).await;
+            }
+        }
+        undo(cluster, options).await;
+        let report = report?;
+        unwritten.map_or(Ok(report), |cause| Err(Error::Io(dir, io::Error::other(cause))))
+    }
+
+    /// Deletes or keeps the cluster, and gives the verdicts so far.
+    pub async fn close(self, options: &Options) -> Summary {
+        if let Some(session) = self.session {
+            session.close(&options.listener).await;
+        }
+        self.output.reports.summary
+    }
+}
+
+/// What takes a Docker engine or a kubeconfig.
+pub(super) struct Session {
+    pub pool: Pool,
+    pub images: Images,
+}
+
+impl Session {
+    pub async fn open(options: &Options) -> Result<Self, crate::lease::Error> {
+        let home = if options.context.is_some() { Home::of_contexts()? } else { Home::of_engine().await? };
+        Ok(Self { images: Images::new(home.lease()?), pool: Pool::new(home, options.keep) })
+    }
+
+    async fn close(mut self, listener: &Listener) {
+        let say = |text: String| listener(Progress::Notice(&text));
+        let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
+        for error in [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())]
+            .into_iter()
+            .flatten()
+        {
+            say(format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
+        }
+        for (name, kubeconfig) in &self.pool.kept {
+            say(format!("kept the cluster {name}: {}", how_to_reach(kubeconfig)));
+            say("a later run that matches it will use it, and `quorate clean` removes it".to_owned());
+        }
+    }
+}
+
+async fn pause(options: &Options, kubeconfig: Option<PathBuf>) {
+    let Some(kubeconfig) = kubeconfig.filter(|_| options.interrupt.cause().is_none()) else { return };
+    let resumed = options.resume.notified();
+    (options.listener)(Progress::Paused(&how_to_reach(&kubeconfig)));
+    tokio::select! {
+        () = resumed => {}
+        () = options.interrupt.raised() => {}
+        () = tokio::time::sleep(LONGEST_PAUSE) => {}
+    }
+}
+
+/// Undoes the faults of a scenario that did not reach its own heal.
+async fn undo(cluster: Option<Cluster>, options: &Options) {
+    if let Some(cluster) = cluster
+        && let Err(error) = Journal::of(&cluster).undo_all().await
+    {
+        (options.listener)(Progress::Notice(&error.to_string()));
+    }
+}
