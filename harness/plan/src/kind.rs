@@ -26,8 +26,6 @@ pub struct KindFile {
     pub zones: BTreeMap<u32, String>,
 }
 
-pub(crate) const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
-
 /// Only what quorate depends on. The other keys are kind's to judge.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +64,9 @@ struct Networking {
 }
 
 impl KindFile {
+    /// The label that puts a node in a zone.
+    pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+
     pub(crate) fn new(document: &Document) -> Result<Self, Error> {
         let config: Config = document.decode()?;
         config.check().map_err(|fault| document.explain(fault))?;
@@ -86,7 +87,7 @@ impl Config {
 
     fn zones(&self) -> BTreeMap<u32, String> {
         let workers = (1..).zip(self.nodes.iter().filter(|node| node.role == NodeRole::Worker));
-        let zone = |node: &Node| Some(node.labels.get(ZONE_LABEL)?.as_str()?.to_owned());
+        let zone = |node: &Node| Some(node.labels.get(KindFile::ZONE_LABEL)?.as_str()?.to_owned());
         workers.filter_map(|(number, node)| Some((number, zone(node)?))).collect()
     }
 

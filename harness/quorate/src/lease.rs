@@ -144,11 +144,10 @@ impl Lease {
         self.dir.join("kubeconfig")
     }
 
-    /// `kind`, confined to this lease's kubeconfig and network.
-    pub fn kind_create(&self) -> Tool {
+    /// `kind`, confined to this lease's cluster and network.
+    pub fn kind(&self, verb: &str, object: &str) -> Tool {
         Tool::new("kind")
-            .args(["create", "cluster", "--name", &self.name, "--kubeconfig"])
-            .arg(self.kubeconfig())
+            .args([verb, object, "--name", &self.name])
             .env("KIND_EXPERIMENTAL_PROVIDER", "docker")
             .env("KIND_EXPERIMENTAL_DOCKER_NETWORK", &self.name)
     }

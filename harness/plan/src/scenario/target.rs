@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{MAX_MEMBERS, NodeTarget, Role, Space};
-use crate::kind::{KindFile, ZONE_LABEL};
+use crate::kind::KindFile;
 use crate::yaml::{At, Fault};
 
 /// It is kept to be checked again, since a user's resource has its own size.
@@ -51,7 +51,11 @@ impl Target {
         let zones = Vec::from_iter(cluster.zones.values().collect::<BTreeSet<_>>());
         match *self {
             Self::Zone(ref at, _) if cluster.zones.len() < workers as usize => Err(at
-                .fault(format!("not every worker of `{}` has the label {ZONE_LABEL}", cluster.name))
+                .fault(format!(
+                    "not every worker of `{}` has the label {}",
+                    cluster.name,
+                    KindFile::ZONE_LABEL
+                ))
                 .suggest("cluster: three-zones")),
             Self::Zone(ref at, Some(ref name)) if !zones.contains(&name) => {
                 Err(at.fault(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))

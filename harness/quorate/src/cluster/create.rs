@@ -1,26 +1,26 @@
-//! From nothing to a cluster with its images, its relay and the operator.
+//! From nothing to a cluster with its images, its relay and the operator. kind's own work is mostly waiting, so
+//! the rest is done meanwhile.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::OnceLock;
 
 use futures::future::try_join_all;
-use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
+use k8s_openapi::api::storage::v1::StorageClass;
 use kube::Api;
+use kube::api::ListParams;
 use quorate_agent::csi;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout};
 
-use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE, Quirks, RELAY_PORT};
-use super::{Cluster, Error, Facts, Node, Wanted, place_on_control_plane};
+use super::boot::{boot, load_images, once_up};
+use super::{Cluster, Error, Facts, START_UP, Wanted, config, place_on_control_plane, relay};
 use crate::api::{self, Locator};
-use crate::image::{self, Image};
 use crate::lease::{Lease, at};
 use crate::operator;
 use crate::recorder::Recorder;
 use crate::tool::{Tool, docker};
 
 const SYSTEM: &str = "kube-system";
-pub(super) const START_UP: Duration = Duration::from_secs(180);
 
 pub(super) async fn create(
     lease: &Lease,
@@ -28,88 +28,102 @@ pub(super) async fn create(
     recorder: &Recorder,
 ) -> Result<Cluster, Error> {
     recorder.stage(format!("creating the cluster {} ({})", lease.name, wanted.kind_file.name));
-    boot(lease, wanted).await?;
-    let mut cluster =
-        Cluster::connect(lease, wanted, Facts { relay_token: crate::random_token(), ..Facts::default() })
-            .await?;
+    let booted = OnceLock::new();
+    // A failure of kind's ends the rest, and is the one to report: it deletes the nodes under it.
+    let ((), furnished) =
+        tokio::try_join!(async { boot(lease, wanted).await.map(|()| *booted.get_or_init(|| ())) }, async {
+            Ok(furnish(lease, wanted, recorder, &booted).await)
+        })?;
+    let mut cluster = furnished?;
+
+    recorder.stage("waiting for the workers");
+    await_nodes(&cluster, wanted).await?;
+    (cluster.facts.versions, cluster.facts.timings) =
+        tokio::try_join!(versions(&cluster), timings(&cluster))?;
+    Ok(cluster)
+}
+
+/// All that needs no worker to have joined.
+async fn furnish(
+    lease: &Lease,
+    wanted: &Wanted<'_>,
+    recorder: &Recorder,
+    booted: &OnceLock<()>,
+) -> Result<Cluster, Error> {
+    load_images(lease, wanted, booted).await?;
+    recorder.stage("waiting for the control plane");
+    let kubeconfig = once_up(booted, || lease.kind("get", "kubeconfig").run()).await?;
+    std::fs::write(lease.kubeconfig(), kubeconfig).map_err(at(&lease.dir))?;
+    let facts = Facts { relay_token: crate::random_token(), ..Facts::default() };
+    let mut cluster = Cluster::connect(lease, wanted, facts).await?;
     recorder.secrets.add(&cluster.facts.relay_token);
 
-    recorder.stage("loading images");
-    let (_, _, versions) =
-        tokio::try_join!(load_images(&cluster, wanted), shelter_services(&cluster), versions(&cluster))?;
-    cluster.facts.versions = versions;
-    cluster.facts.timings = timings(&cluster).await?;
+    // The class is the last thing that kind installs. A node image that brings none is only slower.
+    let classes = Api::<StorageClass>::all(cluster.client.clone());
+    let has_class = || async {
+        classes.list(&ListParams::default()).await.ok().and_then(|it| it.items.into_iter().next()).ok_or(())
+    };
+    let _ = once_up(booted, has_class).await;
 
-    if !wanted.install.is_empty() {
-        recorder.stage("installing the operator");
-    }
+    recorder.stage(if wanted.install.is_empty() { "starting the relay" } else { "installing the operator" });
     let install = async { Ok(operator::install(&cluster, wanted.install).await?) };
-    let (_, _, namespaces) =
-        tokio::try_join!(start_relay(&cluster, wanted), start_disks(&cluster, wanted), install)?;
+    let (_, _, _, namespaces) = tokio::try_join!(
+        shelter_services(&cluster),
+        start_relay(&cluster, wanted),
+        start_disks(&cluster, wanted),
+        install
+    )?;
     cluster.facts.operator_namespaces = namespaces;
-    for node in cluster.nodes() {
-        let locator = Locator::new("v1", "Node", &node.0, "");
-        api::wait(&cluster.client, &locator, START_UP, |node| {
+    Ok(cluster)
+}
+
+async fn await_nodes(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
+    let client = &cluster.client;
+    let each = async |name: &str| {
+        api::wait(client, &Locator::new("v1", "Node", name, ""), START_UP, |node| {
             // The taint goes a moment after the condition, and must not become part of the baseline.
             let starting = node["spec"]["taints"].to_string().contains("node.kubernetes.io/");
             api::unready("Node", node).or_else(|| starting.then(|| "it is still tainted".to_owned()))
         })
-        .await?;
+        .await
+    };
+    try_join_all(cluster.nodes().map(|node| each(&node.0)).collect::<Vec<_>>()).await?;
+
+    // They had no workers to count when they were installed.
+    let sets = Api::<DaemonSet>::all(client.clone()).list(&ListParams::default()).await;
+    for set in sets.map_err(api::during("list the DaemonSets"))? {
+        api::wait(client, &Locator::of(&json!(set), ""), START_UP, |it| api::unready("DaemonSet", it))
+            .await?;
     }
-    Ok(cluster)
+    for node in cluster.workers.iter().filter(|_| wanted.disk_tools.is_some()) {
+        let unknown = |it: &Value| {
+            (!it["spec"].to_string().contains(csi::DRIVER))
+                .then(|| "its kubelet lacks the volume driver".to_owned())
+        };
+        api::wait(client, &Locator::new("storage.k8s.io/v1", "CSINode", &node.0, ""), START_UP, unknown)
+            .await?;
+    }
+    Ok(())
 }
 
-async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error> {
-    let labels = image::inspect(&wanted.node_image.id, "{{json .Config}}").await?;
-    let labels = serde_json::from_str::<Value>(&labels).unwrap_or_default();
-    let label = |name: &str| labels["Labels"][name].as_str().map(str::to_owned);
-    let quirks = Quirks { etcd_tag: label("quorate.etcd-tag"), proxy_mode: label("quorate.proxy-mode") };
-    let file = lease.dir.join("kind.yaml");
-    std::fs::write(&file, config::complete(&wanted.kind_file.config, &quirks, wanted.timings).to_string())
-        .map_err(at(&file))?;
-
-    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
-    lease.watched(docker(["network", "create", &lease.name]))?.run().await?;
-    // By ID, so that the nodes are what the summary says even if the tag moves now.
-    let kind = lease.kind_create().args(["--image", &wanted.node_image.id, "--config"]).arg(&file);
-    let kind = lease.watched(kind.within(Duration::from_secs(600)))?.run();
-
-    // kind has no pause between starting a node and starting its API server, which needs the policy. If the
-    // policy were late, the kubelet would start the server again.
-    let place_policy = async {
-        for node in Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes) {
-            while node.write(AUDIT_POLICY_FILE, AUDIT_POLICY).await.is_err() {
-                sleep(Duration::from_millis(300)).await;
-            }
-        }
-        std::future::pending::<()>().await;
-    };
-    tokio::select! {
-        created = kind => created.map(drop).map_err(Error::from),
-        () = place_policy => Ok(()),
-    }
-}
-
-async fn load_images(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
-    let distinct: BTreeMap<String, &Image> = wanted
-        .images
-        .values()
-        .chain([wanted.agent])
-        .chain(wanted.disk_tools)
-        .map(|image| (image.reference(), image))
-        .collect();
-    // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
-    let on_workers = |image: &Image| {
-        image.id != wanted.agent.id
-            || wanted.disk_tools.is_some()
-            || wanted.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
-    };
-    let loads = distinct.into_values().flat_map(|image| {
-        let nodes =
-            cluster.nodes().filter(move |node| on_workers(image) || cluster.control_planes.contains(node));
-        nodes.map(move |node| node.load(image))
+async fn start_relay(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
+    let placement = json!({
+        "nodeName": format!("{}-control-plane", cluster.name),
+        "hostNetwork": true,
+        "tolerations": [{"operator": "Exists"}],
+        "priorityClassName": "system-node-critical",
     });
-    try_join_all(loads.collect::<Vec<_>>()).await.map(drop)
+    relay::start(cluster, SYSTEM, wanted.agent, &config::ranges(&wanted.kind_file.config), placement).await?;
+    relay::reach(cluster).await
+}
+
+async fn start_disks(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
+    let objects =
+        wanted.disk_tools.map(|tools| csi::manifests(&wanted.agent.reference(), &tools.reference()));
+    for object in objects.into_iter().flatten() {
+        api::apply(&cluster.client, &object, SYSTEM).await?;
+    }
+    Ok(())
 }
 
 /// Moves DNS, and the stock image's volume provisioner, to where no fault reaches.
@@ -123,88 +137,16 @@ async fn shelter_services(cluster: &Cluster) -> Result<(), Error> {
         let found = json!(found);
         let mut spec = found["spec"]["template"]["spec"].clone();
         place_on_control_plane(&mut spec);
+        // Or it would be called ready up to 10 s late.
+        if let Some(probe) = spec.pointer_mut("/containers/0/readinessProbe") {
+            probe["periodSeconds"] = json!(2);
+        }
         let locator = Locator::of(&found, namespace);
         api::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 1, "template": {"spec": spec}}}))
             .await?;
         api::wait(&cluster.client, &locator, START_UP, |it| api::unready("Deployment", it)).await?;
     }
     Ok(())
-}
-
-async fn start_relay(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
-    const NAME: &str = "quorate-relay";
-    let [pods, services] = config::ranges(&wanted.kind_file.config);
-    let secret = json!({
-        "apiVersion": "v1", "kind": "Secret", "metadata": {"name": NAME},
-        "stringData": {"token": cluster.facts.relay_token},
-    });
-    let pod = json!({
-        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": NAME},
-        "spec": {
-            "nodeName": format!("{}-control-plane", cluster.name),
-            "hostNetwork": true,
-            "tolerations": [{"operator": "Exists"}],
-            "priorityClassName": "system-node-critical",
-            "automountServiceAccountToken": false,
-            "containers": [{
-                "name": "relay",
-                "image": wanted.agent.reference(),
-                "imagePullPolicy": "Never",
-                "args": ["relay", "--range", pods, "--range", services],
-                "ports": [{"containerPort": RELAY_PORT}],
-                "env": [{"name": "QUORATE_RELAY_TOKEN", "valueFrom": {"secretKeyRef": {"name": NAME, "key": "token"}}}],
-                // A share of the processor, so that a busy node does not make the harness blind.
-                "resources": {"requests": {"cpu": "200m"}},
-            }],
-        },
-    });
-    api::apply(&cluster.client, &secret, SYSTEM).await?;
-    let account = Locator::new("v1", "ServiceAccount", "default", SYSTEM);
-    api::wait(&cluster.client, &account, START_UP, |_| None).await?;
-    let locator = api::apply(&cluster.client, &pod, SYSTEM).await?;
-    api::wait(&cluster.client, &locator, START_UP, |pod| api::unready("Pod", pod)).await?;
-    reach_relay(cluster).await
-}
-
-async fn start_disks(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error> {
-    let Some(tools) = wanted.disk_tools else { return Ok(()) };
-    let mut applied = Vec::new();
-    for object in csi::manifests(&wanted.agent.reference(), &tools.reference()) {
-        applied.push(api::apply(&cluster.client, &object, SYSTEM).await?);
-    }
-    for locator in applied.iter().filter(|it| it.kind == "DaemonSet") {
-        api::wait(&cluster.client, locator, START_UP, |it| api::unready("DaemonSet", it)).await?;
-    }
-    for node in &cluster.workers {
-        let unknown = |it: &Value| {
-            (!it["spec"].to_string().contains(csi::DRIVER))
-                .then(|| "its kubelet lacks the volume driver".to_owned())
-        };
-        api::wait(
-            &cluster.client,
-            &Locator::new("storage.k8s.io/v1", "CSINode", &node.0, ""),
-            START_UP,
-            unknown,
-        )
-        .await?;
-    }
-    Ok(())
-}
-
-/// Docker accepts on a published port whether or not anything listens behind it, so only an echo tells.
-pub(super) async fn reach_relay(cluster: &Cluster) -> Result<(), Error> {
-    let deadline = Instant::now() + Duration::from_secs(15);
-    loop {
-        let cause = match timeout(Duration::from_secs(2), cluster.relay.echo()).await {
-            Ok(Ok(_)) => return Ok(()),
-            Ok(Err(error)) => error.to_string(),
-            Err(elapsed) => elapsed.to_string(),
-        };
-        if Instant::now() > deadline {
-            return Err(Error::Relay(cause));
-        }
-        sleep(Duration::from_millis(100)).await;
-    }
 }
 
 async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {

@@ -9,13 +9,13 @@ use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::api::ListParams;
 use kube::{Api, ResourceExt};
 use quorate_agent::relay::Relay;
+use quorate_plan::KindFile;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::create::{START_UP, reach_relay};
-use super::{CONTROL_PLANE, Cluster, Error, Facts, Node, RELAY_PORT, SCENARIO_LABEL};
-use crate::api::{self, Locator, during};
+use super::{CONTROL_PLANE, Cluster, Error, Facts, Node, RELAY_PORT, SCENARIO_LABEL, START_UP, relay};
+use crate::api::{self, during};
 use crate::fault::Journal;
 use crate::image::Image;
 use crate::lease::{Lease, at};
@@ -74,9 +74,9 @@ pub(super) async fn attach(
         nodes.map_err(during("list nodes"))?.iter().filter(|it| !it.labels().contains_key(CONTROL_PLANE))
     {
         cluster.workers.push(Node(node.name_any()));
-        cluster.zones.extend(
-            node.labels().get("topology.kubernetes.io/zone").map(|zone| (node.name_any(), zone.clone())),
-        );
+        cluster
+            .zones
+            .extend(node.labels().get(KindFile::ZONE_LABEL).map(|zone| (node.name_any(), zone.clone())));
     }
     let version = cluster.client.apiserver_version().await.map_err(during("ask for the server's version"))?;
     cluster.facts.versions.insert("kubernetes".to_owned(), version.git_version);
@@ -88,7 +88,7 @@ pub(super) async fn attach(
     cluster.relay =
         Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), cluster.facts.relay_token.clone());
     cluster.tunnel = Some(Arc::new(tunnel));
-    reach_relay(&cluster).await?;
+    relay::reach(&cluster).await?;
     Ok(cluster)
 }
 
@@ -97,40 +97,14 @@ async fn start_relay(cluster: &Cluster, namespace: &str, agent: &Image) -> Resul
     let client = &cluster.client;
     let metadata = json!({"name": namespace, "labels": {SCENARIO_LABEL: "relay"}});
     api::apply(client, &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}), "").await?;
-    api::wait(client, &Locator::new("v1", "ServiceAccount", "default", namespace), START_UP, |_| None)
-        .await?;
-    let token = json!({"QUORATE_RELAY_TOKEN": cluster.facts.relay_token});
-    api::apply(
-        client,
-        &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "relay"}, "stringData": token}),
-        namespace,
-    )
-    .await?;
-    let args: Vec<&str> =
-        ["relay"].into_iter().chain(PRIVATE.into_iter().flat_map(|range| ["--range", range])).collect();
-    let pod = json!({
-        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "relay"},
-        "spec": {
-            "automountServiceAccountToken": false,
-            "terminationGracePeriodSeconds": 1,
-            "tolerations": [{"key": CONTROL_PLANE, "operator": "Exists"}],
-            "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
-                {"weight": 100, "preference": {"matchExpressions": [{"key": CONTROL_PLANE, "operator": "Exists"}]}},
-            ]}},
-            "securityContext": {"runAsNonRoot": true, "runAsUser": 65532, "seccompProfile": {"type": "RuntimeDefault"}},
-            "containers": [{
-                "name": "relay", "image": agent.reference(), "imagePullPolicy": "IfNotPresent", "args": args,
-                "envFrom": [{"secretRef": {"name": "relay"}}],
-                "resources": {"requests": {"cpu": "200m"}},
-                "readinessProbe": {"tcpSocket": {"port": RELAY_PORT}, "periodSeconds": 1},
-                "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
-            }],
-        },
+    let on_control_plane = json!({"matchExpressions": [{"key": CONTROL_PLANE, "operator": "Exists"}]});
+    let placement = json!({
+        "tolerations": [{"key": CONTROL_PLANE, "operator": "Exists"}],
+        "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
+            {"weight": 100, "preference": on_control_plane},
+        ]}},
     });
-    let locator = api::apply(client, &pod, namespace).await?;
-    let ready = async { Ok(api::wait(client, &locator, START_UP, |pod| api::unready("Pod", pod)).await?) };
-    crate::operator::unless_doomed(client, &[namespace.to_owned()].into(), 2, ready).await?;
-    Ok(())
+    relay::start(cluster, namespace, agent, &PRIVATE, placement).await
 }
 
 /// `kubectl port-forward`, and the port on loopback that it picked.
@@ -141,7 +115,7 @@ async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Err
         "--address=127.0.0.1",
         "--namespace",
         namespace,
-        "pod/relay",
+        &format!("pod/{}", relay::NAME),
         &format!(":{RELAY_PORT}"),
     ]);
     command

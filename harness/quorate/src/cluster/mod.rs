@@ -1,16 +1,19 @@
 //! kind clusters: creating one, reaching into its nodes, and using it again.
 
 mod baseline;
+mod boot;
 mod config;
 mod create;
 mod existing;
 mod node;
 mod pool;
+mod relay;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kube::Client;
 use quorate_agent::relay::Relay;
@@ -25,6 +28,7 @@ pub use self::node::Node;
 pub use self::pool::{Pool, Wanted, is_kept, retire};
 use crate::{api, fault, lease, operator, tool};
 
+const START_UP: Duration = Duration::from_secs(180);
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 
 #[derive(Debug, thiserror::Error)]

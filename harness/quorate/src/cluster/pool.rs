@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::baseline::{self, Baseline};
-use super::{Cluster, Error, Facts, create, existing};
+use super::{Cluster, Error, Facts, create, existing, relay};
 use crate::image::Image;
 use crate::lease::{Home, Lease, at};
 use crate::operator;
@@ -182,7 +182,7 @@ async fn reuse(lease: &Lease, wanted: &Wanted<'_>, state: State) -> Result<Clust
     let restore = async {
         let cluster = Cluster::connect(lease, wanted, state.facts).await?;
         baseline::restore(&cluster, &state.baseline).await?;
-        create::reach_relay(&cluster).await?;
+        relay::reach(&cluster).await?;
         Ok(cluster)
     };
     let hung = |_| Error::Drifted("it does not answer".to_owned());

@@ -151,9 +151,8 @@ async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(
         recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
         timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
     }
-    let before = recorder.acknowledged();
     workload.start(plan.profile.store.has_consensus_reads());
-    let written = recorder.until(FIRST_WRITE, || (recorder.acknowledged() > before).then_some(())).await;
+    let written = await_write(recorder, FIRST_WRITE).await.then_some(());
     written.ok_or_else(|| Error::NoWrite(recorder.last_refusal().unwrap_or_else(|| "none".to_owned())))
 }
 
@@ -199,4 +198,12 @@ async fn await_recovery(plan: &Plan, recorder: &Recorder) {
         (is_settled(state) || (state.now() > deadline && !may_yet_converge)).then_some(())
     };
     recorder.wait_for(within + Duration::from_nanos(STEADY_NS) * 2, decided).await;
+    // Members can look healthy and take no write. Such a gap must reach its limit before the record ends.
+    await_write(recorder, Duration::from_millis(plan.limits.max_gap_ms)).await;
+}
+
+/// Whether one more write is acknowledged in time.
+async fn await_write(recorder: &Recorder, within: Duration) -> bool {
+    let before = recorder.acknowledged();
+    recorder.until(within, || (recorder.acknowledged() > before).then_some(())).await.is_some()
 }

@@ -68,7 +68,7 @@ fn smoke_passes_with_client_certificates_and_a_password_and_tells_no_secret() {
     let key = secret("store-tls", r"client\.key");
     let secrets = [
         secret("store-auth", "password"),
-        secret("quorate-relay", "token"),
+        secret("quorate-relay", "QUORATE_RELAY_TOKEN"),
         key.lines().nth(1).unwrap().to_owned(),
     ];
     let run = run.finish().expect(0, "PASS smoke on etcd-statefulset");

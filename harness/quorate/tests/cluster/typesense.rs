@@ -24,16 +24,23 @@ fn its_volumes_grow_under_it_and_leave_no_device() {
 #[test]
 #[ignore = "ci/test --full"]
 fn the_incidents_give_their_verdicts_three_times_out_of_three() {
-    let lab = Lab::new();
-    for turn in 1..=3 {
-        for scenario in ["smoke", "quorum-recovery", "kubelet-rollout", "expand-online"] {
-            run(&lab, &format!("{scenario}-{turn}"), &[scenario, "--keep"]).expect(0, "1 passed");
-        }
+    let scenarios = ["smoke", "quorum-recovery", "kubelet-rollout", "expand-online", "expand-offline"];
+    let runs = run(&Lab::new(), "all", &[&scenarios[..], &["--repeat", "3"]].concat()).summary().runs;
+    assert_eq!(runs.len(), 15);
+    for run in runs {
+        let verdict = |name: &str| run.checks.iter().find(|check| check.name == name).unwrap().verdict;
         // Every pod gets another address, which a server before 0.25 never gets over.
-        let offline = run(&lab, &format!("expand-offline-{turn}"), &["expand-offline", "--keep"]);
-        let is_old = offline.report().environment.versions["store"].starts_with("Typesense 0.24");
-        assert_eq!(offline.with(Verdict::Fail).contains(&"converges".to_owned()), is_old);
-        assert!(offline.with(Verdict::Pass).contains(&"capacity".to_owned()));
+        if run.scenario == "expand-offline" && run.environment.versions["store"].starts_with("Typesense 0.24")
+        {
+            assert_eq!(
+                [verdict("converges"), verdict("capacity")],
+                [Verdict::Fail, Verdict::Pass],
+                "{}",
+                run.title()
+            );
+        } else {
+            assert_eq!(run.verdict, Verdict::Pass, "{}", run.title());
+        }
     }
 }
 

@@ -5,10 +5,18 @@ timings: short
 steps:
   - partition: {member: first}
   - settle: [leader]
-  - patch:
-      object: {api-version: v1, kind: ConfigMap, name: store-nodes}
-      merge: {data: {nodes: "store-0.store:8107:8108"}}
-  - hold: 50s
+  # Only its own copy of the nodes list, which the kubelet keeps putting back.
+  - run:
+      node: {hosting: first}
+      command:
+        - systemd-run
+        - sh
+        - -c
+        - >-
+          for _ in $(seq 900); do
+          printf store-0.store:8107:8108 | tee /var/lib/kubelet/pods/*/volumes/*configmap/peers/nodes; sleep 0.2;
+          done
+  - hold: 45s
   - heal: all
 checks:
-  converges: {within: 45s}
+  converges: {within: 15s}

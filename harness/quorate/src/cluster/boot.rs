@@ -1,0 +1,102 @@
+//! kind's part in making a cluster, and what is put into the nodes while it works.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use serde_json::Value;
+use tokio::time::sleep;
+
+use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE, Quirks};
+use super::{Error, Node, Wanted};
+use crate::image::{self, Image};
+use crate::lease::{Lease, at};
+use crate::tool::docker;
+
+pub(super) async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error> {
+    let labels = image::inspect(&wanted.node_image.id, "{{json .Config}}").await?;
+    let labels = serde_json::from_str::<Value>(&labels).unwrap_or_default();
+    let label = |name: &str| labels["Labels"][name].as_str().map(str::to_owned);
+    let quirks = Quirks { etcd_tag: label("quorate.etcd-tag"), proxy_mode: label("quorate.proxy-mode") };
+    let file = lease.dir.join("kind.yaml");
+    std::fs::write(&file, config::complete(&wanted.kind_file.config, &quirks, wanted.timings).to_string())
+        .map_err(at(&file))?;
+
+    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
+    lease.watched(docker(["network", "create", &lease.name]))?.run().await?;
+    // By ID, so that the nodes are what the summary says even if the tag moves now.
+    let kind =
+        lease.kind("create", "cluster").args(["--image", &wanted.node_image.id, "--config"]).arg(&file);
+    // The one in use is fetched earlier, and must not be rewritten under its readers.
+    let kind = kind.arg("--kubeconfig").arg(lease.dir.join("kind.kubeconfig"));
+    let kind = lease.watched(kind.within(Duration::from_secs(600)))?.run();
+
+    // kind has no pause between starting a node and starting its API server, which needs the policy. If the
+    // policy were late, the kubelet would start the server again.
+    let place_policy = async {
+        for node in Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes) {
+            while node.write(AUDIT_POLICY_FILE, AUDIT_POLICY).await.is_err() {
+                sleep(Duration::from_millis(300)).await;
+            }
+        }
+        std::future::pending::<()>().await;
+    };
+    tokio::select! {
+        created = kind => created.map(drop).map_err(Error::from),
+        () = place_policy => Ok(()),
+    }
+}
+
+/// Loads into each node, as soon as it runs, the images that it may need.
+pub(super) async fn load_images(
+    lease: &Lease,
+    wanted: &Wanted<'_>,
+    booted: &OnceLock<()>,
+) -> Result<(), Error> {
+    let distinct: BTreeMap<String, &Image> = wanted
+        .images
+        .values()
+        .chain([wanted.agent])
+        .chain(wanted.disk_tools)
+        .map(|image| (image.reference(), image))
+        .collect();
+    // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
+    let on_workers = |image: &Image| {
+        image.id != wanted.agent.id
+            || wanted.disk_tools.is_some()
+            || wanted.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
+    };
+    let load = async |node: Node, is_worker: bool| {
+        // kind restarts containerd to patch it, which is sure to be over only once the node has joined.
+        let is_patched = if wanted.kind_file.config.to_string().contains("containerdConfigPatches") {
+            "[ -s /etc/kubernetes/kubelet.conf ]"
+        } else {
+            "true"
+        };
+        once_up(booted, || node.script(&format!("{is_patched}; systemctl is-active containerd")).run())
+            .await?;
+        for image in distinct.values().filter(|image| !is_worker || on_workers(image)) {
+            node.load(image).await?;
+        }
+        Ok::<(), Error>(())
+    };
+    let named = |role: &str, count: u32| Node::named(&lease.name, role, count).into_iter();
+    let planes = named("control-plane", wanted.kind_file.control_planes).map(|node| load(node, false));
+    let workers = named("worker", wanted.kind_file.workers).map(|node| load(node, true));
+    try_join_all(planes.chain(workers).collect::<Vec<_>>()).await.map(drop)
+}
+
+/// Asks until there is an answer, since kind tells of nothing on its way. Once it has ended, a failure is final.
+pub(super) async fn once_up<T, E, F: Future<Output = Result<T, E>>>(
+    booted: &OnceLock<()>,
+    ask: impl Fn() -> F,
+) -> Result<T, E> {
+    loop {
+        let is_final = booted.get().is_some();
+        match ask().await {
+            Err(_) if !is_final => sleep(Duration::from_millis(500)).await,
+            answer => return answer,
+        }
+    }
+}
