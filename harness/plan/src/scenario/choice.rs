@@ -28,7 +28,7 @@ pub enum Settled {
     Terminating,
     /// No member pod is Ready.
     Unready,
-    /// At most one member pod is left that is not being deleted.
+    /// At most one member pod is left.
     Shrunk,
     /// A node is not Ready.
     NodeLost,

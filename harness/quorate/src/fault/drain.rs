@@ -44,8 +44,7 @@ pub(super) async fn cordon(
     let found = Api::<KubeNode>::all(nemesis.cluster.client.clone()).get(name).await;
     let was_cordoned = node_view(&found.map_err(api::during(format!("read the node {name}")))?).unschedulable;
     let is_theirs = was_cordoned && !nemesis.cluster.is_own();
-    nemesis
-        .plan_undo(fault, &if is_theirs { Undo::Each(Vec::new()) } else { Undo::Uncordon(node.clone()) })?;
+    nemesis.plan_undo(fault, &if is_theirs { Undo::NOTHING } else { Undo::Uncordon(node.clone()) })?;
     set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {name}")))?;
     let unseen = format!("{name} was not seen to be cordoned");
     nemesis

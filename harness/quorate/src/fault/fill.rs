@@ -35,7 +35,7 @@ pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), 
     let id = nemesis.strike(step, "fill", &victims);
     match fill.space {
         Space::Disk => fill_disks(nemesis, id, &victims, fill.keep).await?,
-        Space::Quota if fill.keep => nemesis.plan_undo(id, &Undo::Each(Vec::new()))?,
+        Space::Quota if fill.keep => nemesis.plan_undo(id, &Undo::NOTHING)?,
         Space::Quota => lock(&nemesis.filled).push(id),
     }
 

@@ -43,6 +43,9 @@ pub(super) enum Undo {
 }
 
 impl Undo {
+    /// For a fault that a heal ends on the record alone.
+    pub const NOTHING: Self = Self::Each(Vec::new());
+
     pub fn on_each(nodes: &[Node], undo: impl Fn(Node) -> Self) -> Self {
         Self::Each(nodes.iter().cloned().map(undo).collect())
     }

@@ -39,7 +39,8 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
             state.claims().any(|it| it.stage.is_some() && it.awaits_only_its_node(it.requested))
         }
         Settled::Unready => state.member_pods().all(|pod| !pod.ready),
-        Settled::Shrunk => state.member_pods().filter(|pod| !pod.terminating).count() <= 1,
+        // One that is still stopping could yet hand its data to the survivor.
+        Settled::Shrunk => state.member_pods().count() <= 1,
         Settled::NodeLost => state.nodes().lost().next().is_some(),
         _ => false,
     }

@@ -21,9 +21,10 @@ const CATCH_UP: Duration = Duration::from_secs(30);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(120);
 const COLLECTION: &str = "/collections/quorate";
 
+const LAGGING: &str = "Not Ready or Lagging";
+
 /// The answers that come before Raft. A 422 for a full disk is not one: it can follow the commit.
-const NOT_PROPOSED: [(u16, &str); 3] =
-    [(503, "Not Ready or Lagging"), (500, "Could not find a leader."), (401, "")];
+const NOT_PROPOSED: [(u16, &str); 3] = [(503, LAGGING), (500, "Could not find a leader."), (401, "")];
 
 pub struct Typesense {
     http: Http,
@@ -131,8 +132,14 @@ impl Typesense {
         if self.call(COLLECTION, None, &[200, 404], OPERATION_TIMEOUT).await?.0 == 404 {
             self.create_collection().await?;
         }
-        self.write(&key, &mark).await?;
         let deadline = Instant::now() + CATCH_UP;
+        // A member calls itself healthy well before its backlog is short enough for it to take a write.
+        while let Err(failure) = self.write(&key, &mark).await {
+            if !failure.cause.contains(LAGGING) || Instant::now() > deadline {
+                return Err(failure);
+            }
+            sleep(Duration::from_millis(250)).await;
+        }
         while self.read(&key, OPERATION_TIMEOUT).await?.value.as_ref() != Some(&mark) {
             if Instant::now() > deadline {
                 return Err(Failure {
