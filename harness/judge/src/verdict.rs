@@ -84,7 +84,7 @@ pub struct CheckReport {
     /// When the violation began, in seconds on the run's clock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_seconds: Option<f64>,
-    /// The step that was running then, or had run last.
+    /// The step that was running then, or had run last, as in `step 2.1 (hold for 6s)`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
     /// The evidence, a line each.
@@ -93,6 +93,13 @@ pub struct CheckReport {
     /// The verdict that it had, where it counts as skipped because it is a known failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Verdict>,
+}
+
+impl CheckReport {
+    /// The place of [`CheckReport::step`] among the scenario's outermost steps, from 1.
+    pub fn step_number(&self) -> Option<usize> {
+        self.step.as_ref()?.strip_prefix("step ")?.split(['.', ' ']).next()?.parse().ok()
+    }
 }
 
 /// One scenario on one operator.

@@ -38,9 +38,10 @@ fn v0_5_3_is_evicted_down_to_two_voters_that_still_commit() {
         ["fail quorum-floor", "fail converges", "fail membership", "fail status-true"]
     );
     expect(&record, Check::StatusTrue, Verdict::Fail, "claimed 5 ready members while 2 were");
-    let ledger = expect(&record, Check::QuorumFloor, Verdict::Fail, "left 2 live voters").detail;
+    let floor = expect(&record, Check::QuorumFloor, Verdict::Fail, "left 2 live voters");
+    assert_eq!(floor.step_number(), Some(3), "{:?}", floor.step);
     let sums: Vec<&str> =
-        ledger.iter().filter_map(|line| Some(line.split_once("maxUnavailable 2: ")?.1)).collect();
+        floor.detail.iter().filter_map(|line| Some(line.split_once("maxUnavailable 2: ")?.1)).collect();
     let expected = [
         "5 expected, 5 healthy, 3 desired, 2 allowed); live voters 5 -> 4",
         "4 expected, 4 healthy, 2 desired, 2 allowed); live voters 4 -> 3",

@@ -7,7 +7,7 @@ use quorate_judge::Verdict;
 pub const HELP: &str = "\
 Exit codes:
   0         every check passed; preflight: the drain would complete
-  1         a check failed; compare: a regression; preflight: the drain would cost a store its quorum
+  1         a check failed; compare: a regression; preflight: a store would lose its quorum
   2         no verdict: bad input, failed set-up, an inconclusive check, or everything skipped
   3         preflight: the drain would be refused, wait or fail
   64        wrong usage

@@ -75,7 +75,7 @@ pub async fn explore(args: Args) -> miette::Result<Exit> {
     }
     attend(&mut options)?;
     let budget = Budget { time: args.time, schedules: args.schedules.unwrap_or(MOST_SCHEDULES) };
-    let Haul { summary, findings, dealt: (schedules, faults) } =
+    let Haul { summary, findings, dealt: (schedules, faults), error } =
         explore::explore(&ground, &budget, &options).await.map_err(problem)?;
     findings.iter().for_each(|finding| say(tell(finding)));
     say(format!(
@@ -83,7 +83,8 @@ pub async fn explore(args: Args) -> miette::Result<Exit> {
         options.seed,
         findings.len()
     ));
-    Ok(conclude(&summary, &options))
+    let exit = conclude(&summary, &options);
+    error.map_or(Ok(exit), |error| Err(problem(error)))
 }
 
 fn tell(Finding { check, standing, run, file, steps, .. }: &Finding) -> String {

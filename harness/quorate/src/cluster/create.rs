@@ -1,7 +1,6 @@
 //! From nothing to a cluster with its images, its relay and the operator. kind's own work is mostly waiting, so
 //! the rest is done meanwhile.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use futures::future::try_join_all;
@@ -13,12 +12,12 @@ use quorate_agent::csi;
 use serde_json::{Value, json};
 
 use super::boot::{boot, load_images, once_up};
+use super::facts::{timings, versions};
 use super::{Cluster, Error, Facts, START_UP, Wanted, config, place_on_control_plane, relay};
 use crate::api::{self, Locator};
 use crate::lease::{Lease, at};
 use crate::operator;
 use crate::recorder::Recorder;
-use crate::tool::{Tool, docker};
 
 const SYSTEM: &str = "kube-system";
 
@@ -147,25 +146,4 @@ async fn shelter_services(cluster: &Cluster) -> Result<(), Error> {
         api::wait(&cluster.client, &locator, START_UP, |it| api::unready("Deployment", it)).await?;
     }
     Ok(())
-}
-
-async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
-    let Some(node) = cluster.control_planes.first() else { return Ok(BTreeMap::new()) };
-    let listed = node.script(config::LIST_TIMINGS).run().await?;
-    let settings = listed.lines().filter_map(|line| line.split_once('='));
-    Ok(settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
-}
-
-async fn versions(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
-    let kubernetes =
-        cluster.client.apiserver_version().await.map_err(api::during("ask for the server's version"))?;
-    let kind = Tool::new("kind").arg("version").run().await?;
-    let engine = docker(["info", "--format", "{{.ServerVersion}}, cgroup v{{.CgroupVersion}}"]).run().await?;
-    let versions = [
-        ("quorate", env!("CARGO_PKG_VERSION").to_owned()),
-        ("kubernetes", kubernetes.git_version),
-        ("kind", kind.split(' ').nth(1).unwrap_or(&kind).to_owned()),
-        ("docker", engine),
-    ];
-    Ok(versions.into_iter().map(|(name, version)| (name.to_owned(), version)).collect())
 }

@@ -109,6 +109,7 @@ async fn start_relay(cluster: &Cluster, namespace: &str, agent: &Image) -> Resul
 
 /// `kubectl port-forward`, and the port on loopback that it picked.
 async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Error> {
+    let complaints = cluster.dir.join("port-forward.log");
     let mut command = Command::new("kubectl");
     command.args([
         "port-forward",
@@ -122,13 +123,19 @@ async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Err
         .env("KUBECONFIG", &cluster.kubeconfig)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null());
+        .stderr(std::fs::File::create(&complaints).map_err(at(&complaints))?);
     let mut child = command
         .process_group(0)
         .kill_on_drop(true)
         .spawn()
         .map_err(|error| Error::Relay(error.to_string()))?;
-    let silent = || Error::Relay("`kubectl port-forward` gave no port".to_owned());
+    let silent = || {
+        let said = std::fs::read_to_string(&complaints).unwrap_or_default();
+        Error::Relay(format!(
+            "`kubectl port-forward` gave no port: {}",
+            said.lines().last().unwrap_or("it said nothing")
+        ))
+    };
     let mut lines = BufReader::new(child.stdout.take().ok_or_else(silent)?).lines();
     let first = tokio::time::timeout(START_UP, lines.next_line()).await.ok().and_then(Result::ok).flatten();
     let port = first

@@ -5,6 +5,7 @@ mod boot;
 mod config;
 mod create;
 mod existing;
+mod facts;
 mod node;
 mod pool;
 mod relay;
@@ -17,13 +18,13 @@ use std::time::Duration;
 
 use kube::Client;
 use quorate_agent::relay::Relay;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::process::Child;
 
 pub use self::baseline::SCENARIO_LABEL;
 pub use self::config::{AUDIT_LOG, RELAY_PORT};
 pub use self::existing::undo_abandoned;
+use self::facts::Facts;
 pub use self::node::Node;
 pub use self::pool::{Pool, Wanted, is_kept, retire};
 use crate::{api, fault, lease, operator, tool};
@@ -49,16 +50,6 @@ pub enum Error {
     Lease(#[from] lease::Error),
     #[error(transparent)]
     Tool(#[from] tool::Error),
-}
-
-/// What must be remembered to use a cluster from another process.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Facts {
-    pub relay_token: String,
-    /// The namespaces that the operator's installation uses.
-    pub operator_namespaces: Vec<String>,
-    pub versions: BTreeMap<String, String>,
-    pub timings: BTreeMap<String, String>,
 }
 
 /// A running cluster. The [`Pool`] owns it; this is the means to use it.

@@ -129,7 +129,7 @@ impl Blow {
         match self.role {
             _ if self.kind.spares_members() => 0,
             Role::All => size,
-            Role::Majority => size / 2 + 1,
+            Role::Majority => majority(size),
             Role::Minority => spare(size).max(1),
             _ => 1,
         }
@@ -170,5 +170,9 @@ impl Blow {
 
 /// How many members a store of this size can lose.
 pub(super) fn spare(size: u32) -> u32 {
-    size.saturating_sub(1) / 2
+    size.saturating_sub(majority(size))
+}
+
+fn majority(size: u32) -> u32 {
+    quorate_judge::majority(size as usize) as u32
 }

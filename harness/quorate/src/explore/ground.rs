@@ -29,7 +29,8 @@ impl Ground {
         let mut idle =
             Schedule { workers: members, members, storage: Storage::Persistent, rounds: Vec::new() };
         let text = idle.text("idle", "", &cluster, Duration::ZERO);
-        let plan = Plan::new(&Scenario::parse(&text, Path::new("explore"))?, &profile, &set, None)?;
+        let scenario = Scenario::parse(&text, Path::new("the scenario of --members and --cluster"))?;
+        let plan = Plan::new(&scenario, &profile, &set, None)?;
         idle.workers = plan.scenario.cluster.workers;
         Ok(Self { profile, set, cluster, deck: deck(idle.workers), idle: (idle, plan) })
     }

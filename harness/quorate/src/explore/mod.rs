@@ -59,6 +59,8 @@ pub(crate) struct Haul {
     pub findings: Vec<Finding>,
     /// The number of random schedules that were run, and of the faults in them.
     pub dealt: (u32, usize),
+    /// What cut it short.
+    pub error: Option<Error>,
 }
 
 struct Explorer<'a> {
@@ -69,6 +71,7 @@ struct Explorer<'a> {
     series: Series,
     findings: Vec<Finding>,
     dealt: (u32, usize),
+    error: Option<Error>,
 }
 
 /// Every trial is recorded and reported in [`Options::out`], as a run's scenarios are.
@@ -85,93 +88,93 @@ pub(crate) async fn explore(ground: &Ground, budget: &Budget, options: &Options)
         series,
         findings: Vec::new(),
         dealt: (0, 0),
+        error: None,
     };
-    let result = explorer.search().await;
-    let summary = explorer.series.close(options).await;
-    result.map(|()| Haul { summary, findings: explorer.findings, dealt: explorer.dealt })
+    explorer.search().await;
+    let Explorer { series, findings, dealt, error, .. } = explorer;
+    Ok(Haul { summary: series.close(options).await, findings, dealt, error })
 }
 
 impl Explorer<'_> {
-    async fn search(&mut self) -> Result<(), Error> {
+    async fn search(&mut self) {
         let (ground, seed) = (self.ground, self.options.seed);
         let mut dealer = ground.dealer(seed);
+        let mut was_set_up = false;
         for number in 1..=self.budget.schedules {
             // What has been found would only be found again, and hide what comes after it.
             let is_new = |schedule: &Schedule| !self.findings.iter().any(|it| it.recurs_in(schedule));
             let Some(schedule) = dealer.deal(&ground.idle.0, &|it| is_new(it) && ground.applies(it)) else {
-                return if number == 1 { Err(Error::NoFault) } else { Ok(()) };
+                self.error = (number == 1).then_some(Error::NoFault);
+                break;
             };
-            let Some(run) = self.trial(&schedule, &format!("trial-{number}"), &dealt(number, seed)).await?
+            let Some(run) = self.trial(&schedule, &format!("trial-{number}"), &dealt(number, seed)).await
             else {
                 break;
             };
-            self.dealt = (number, self.dealt.1 + schedule.kinds().count());
-            // If set-up fails, it will for every schedule.
-            let is_hopeless = run.outage_seconds.is_none();
+            let is_set_up = run.outage_seconds.is_some();
+            if is_set_up {
+                self.dealt = (self.dealt.0 + 1, self.dealt.1 + schedule.kinds().count());
+            } else if !was_set_up {
+                (self.options.listener)(Progress::Notice("stopping, since no store can be set up"));
+                break;
+            }
+            was_set_up = is_set_up;
             if let Some((_, check)) = run.first_violation() {
-                let finding = self.pursue(schedule, check.name.clone(), run).await?;
+                let finding = self.pursue(schedule, check.name.clone(), run).await;
                 self.findings.push(finding);
             }
-            if is_hopeless || (self.options.fail_fast && !self.findings.is_empty()) {
+            if self.error.is_some() || (self.options.fail_fast && !self.findings.is_empty()) {
                 break;
             }
         }
-        Ok(())
     }
 
     /// Confirms and shrinks a failure, and runs what is left once more, as the file that is handed over.
-    async fn pursue(
-        &mut self,
-        schedule: Schedule,
-        check: String,
-        mut run: RunReport,
-    ) -> Result<Finding, Error> {
+    async fn pursue(&mut self, schedule: Schedule, check: String, mut run: RunReport) -> Finding {
         let (origin, listener) = (run.scenario.clone(), &self.options.listener);
         listener(Progress::Notice(&format!("{origin} fails {check}: confirming and shrinking it")));
         let about = format!("Shrunk by `quorate explore` from a schedule that failed `{check}`.");
-        let (mut count, mut error) = (0, None);
+        let mut count = 0;
         let suspect = self.round_of(&check, &schedule, &run).unwrap_or(usize::MAX - 1);
         let (schedule, mut standing) = shrink(schedule, suspect, async |next: &Schedule| {
             count += 1;
             match self.trial(next, &format!("{origin}-{count}"), &about).await {
-                Ok(Some(again)) => self.round_of(&check, next, &again).map_or(Outcome::Other, |round| {
-                    run = again;
-                    Outcome::Failed(round)
-                }),
-                other => {
-                    error = other.err();
-                    Outcome::Stopped
+                Some(again) => {
+                    let outcome = self.outcome(&check, next, &again);
+                    if let Outcome::Failed(_) = outcome {
+                        run = again;
+                    }
+                    outcome
                 }
+                None => Outcome::Stopped,
             }
         })
         .await;
-        error.map_or(Ok(()), Err)?;
 
         if standing == Standing::Least {
-            match self.trial(&schedule, &format!("finding-{}", self.findings.len() + 1), &about).await? {
-                Some(again) if self.round_of(&check, &schedule, &again).is_some() => run = again,
-                Some(_) => standing = Standing::Unconfirmed,
-                None => standing = Standing::Unfinished,
+            let last = self.trial(&schedule, &format!("finding-{}", self.findings.len() + 1), &about).await;
+            match last.map(|again| (self.outcome(&check, &schedule, &again), again)) {
+                Some((Outcome::Failed(_), again)) => run = again,
+                Some((Outcome::Other, _)) => standing = Standing::Unconfirmed,
+                _ => standing = Standing::Unfinished,
             }
         }
         let steps = schedule.steps(self.ground.recovery()).into_iter().map(|(_, step)| step).collect();
-        Ok(Finding { check, standing, file: self.file(&run.scenario), run, steps, schedule })
+        Finding { check, standing, file: self.file(&run.scenario), run, steps, schedule }
     }
 
-    /// Runs a schedule, unless the time is up.
-    async fn trial(
-        &mut self,
-        schedule: &Schedule,
-        name: &str,
-        about: &str,
-    ) -> Result<Option<RunReport>, Error> {
+    /// Runs a schedule, unless the exploration is over.
+    async fn trial(&mut self, schedule: &Schedule, name: &str, about: &str) -> Option<RunReport> {
         let is_up = self.dealt.0 > 0 && self.began.elapsed() >= self.budget.time;
-        if is_up || self.options.interrupt.cause().is_some() {
-            return Ok(None);
+        if is_up || self.error.is_some() || self.options.interrupt.cause().is_some() {
+            return None;
         }
         let text = self.ground.text(schedule, name, about);
-        let plan = self.ground.plan(&text, &self.file(name)).map_err(Box::new)?;
-        Ok(Some(self.series.add(&plan, (FILE, &text), self.options).await?))
+        let run = match self.ground.plan(&text, &self.file(name)) {
+            Ok(plan) => self.series.add(&plan, (FILE, &text), self.options).await.map_err(Error::from),
+            Err(error) => Err(Box::new(error).into()),
+        };
+        run.map_err(|error| self.error = Some(error)).ok()
     }
 
     fn file(&self, trial: &str) -> PathBuf {
@@ -181,9 +184,20 @@ impl Explorer<'_> {
     /// The round in which a check's violation began, if it failed.
     fn round_of(&self, check: &str, schedule: &Schedule, run: &RunReport) -> Option<usize> {
         let failed = run.checks.iter().find(|it| it.name == check && it.verdict == Verdict::Fail)?;
-        let number = failed.step.as_ref().and_then(|id| id.split('.').next()?.parse::<usize>().ok());
         let steps = schedule.steps(self.ground.recovery());
-        steps.get(number.unwrap_or(1).saturating_sub(1)).map(|(round, _)| *round)
+        let during = failed.step_number().and_then(|number| steps.get(number.checked_sub(1)?));
+        during.or(steps.last()).map(|(round, _)| *round)
+    }
+
+    /// What a further trial says of a check. One that has no verdict on it clears no step of blame.
+    fn outcome(&self, check: &str, schedule: &Schedule, run: &RunReport) -> Outcome {
+        let is_open = run.checks.iter().any(|it| it.name == check && it.verdict == Verdict::Error);
+        match self.round_of(check, schedule, run) {
+            Some(round) => Outcome::Failed(round),
+            None if self.options.interrupt.cause().is_some() => Outcome::Stopped,
+            None if is_open => Outcome::Open,
+            None => Outcome::Other,
+        }
     }
 }
 

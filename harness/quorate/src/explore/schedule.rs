@@ -1,6 +1,6 @@
 //! A schedule: rounds of faults, each begun on a healthy store. And which schedules it is fair to hold a store to.
 
-use quorate_plan::Storage;
+use quorate_plan::{Role, Storage};
 
 use super::blow::{Blow, Kind, spare};
 
@@ -60,6 +60,8 @@ impl Schedule {
                 // A volume may be pinned to its node.
                 Storage::Persistent => count(&|kind| kind == Kind::LoseNode) == 0,
             }
+            // A kubelet rollout takes the workers in their order, lost or not.
+            && !self.kinds().skip_while(|kind| *kind != Kind::LoseNode).any(|kind| kind == Kind::KubeletRollout)
             // Every member must find a node among those that are left.
             && sizes.iter().all(|size| *size as usize + count(&|kind| kind == Kind::LoseNode) <= self.workers as usize)
             && self.sized().all(|(round, size)| round.is_fair(size, self.storage))
@@ -98,7 +100,13 @@ impl Round {
                     .all(|it| it.kind.spares_members() || (kinds.contains(&it.kind) && !it.takes_quorum()))
             };
             gone += blow.victims(size);
+            // No fault takes hold on a silent node, and only these roles are sure to pass over its member.
+            let may_miss = before.iter().any(|it| it.kind.silences_a_node())
+                && !matches!(blow.role, Role::Follower | Role::Minority);
             let is_fair = match blow.kind {
+                _ if may_miss && !blow.kind.spares_members() => false,
+                Kind::Cut if size == 1 => false,
+                Kind::KubeletRollout => spare(size) > 0 && lost_only_to(&[]),
                 Kind::KillOperator => !before.contains(blow),
                 Kind::Scale(_) | Kind::ExpandOnline | Kind::ExpandOffline => index == 0,
                 // It is under way until the heal, so nothing can follow it.

@@ -8,6 +8,8 @@ pub(super) enum Outcome {
     /// The check failed again, in this round.
     Failed(usize),
     Other,
+    /// The check had no verdict.
+    Open,
     /// There is no time for it.
     Stopped,
 }
@@ -17,7 +19,7 @@ pub(super) enum Outcome {
 pub(crate) enum Standing {
     /// Every smaller schedule that is fair was tried.
     Least,
-    /// The time ran out first.
+    /// The time ran out first, or no run that could have confirmed it had a verdict.
     Unfinished,
     /// It did not fail when it was run again.
     Unconfirmed,
@@ -36,25 +38,27 @@ pub(super) async fn shrink(
     leads.dedup();
     leads.retain(Schedule::is_fair);
 
-    let (mut tried, mut is_confirmed) = (Vec::new(), false);
+    let (mut tried, mut standing) = (Vec::new(), Standing::Unfinished);
     // Each failure leaves less to remove, and each other outcome less to try.
     while let Some(next) =
         leads.into_iter().find(|it| !tried.contains(it)).inspect(|it| tried.push(it.clone()))
     {
         match trial(&next).await {
             Outcome::Failed(round) => {
-                is_confirmed = true;
+                standing = Standing::Least;
                 least = next;
                 leads = smaller(&least, round);
             }
-            Outcome::Other if is_confirmed => leads = smaller(&least, usize::MAX),
-            Outcome::Other => {
-                leads = vec![least.with(least.rounds.iter().take(suspect + 1).cloned().collect())]
-            }
             Outcome::Stopped => return (least, Standing::Unfinished),
+            _ if standing == Standing::Least => leads = smaller(&least, usize::MAX),
+            outcome => {
+                let is_open = matches!(outcome, Outcome::Open);
+                standing = if is_open { Standing::Unfinished } else { Standing::Unconfirmed };
+                leads = vec![least.with(least.rounds.iter().take(suspect + 1).cloned().collect())];
+            }
         }
     }
-    (least, if is_confirmed { Standing::Least } else { Standing::Unconfirmed })
+    (least, standing)
 }
 
 /// The fair schedules that lack something, with the boldest cuts first. A failure began in the round `suspect`.

@@ -87,6 +87,10 @@ fn a_profile_is_spared_what_it_does_not_promise_and_what_is_excluded() {
 #[case::no_budget_guards_against_a_kill(3, Storage::Persistent, &[(Drain, L), (Kill, L)], None)]
 #[case::the_budget_cannot_know(5, Storage::Persistent, &[(Stall, L), (Drain, L)], None)]
 #[case::a_lone_member(3, Storage::Persistent, &[(Scale(1), L), (Drain, L)], None)]
+#[case::cut_off_from_nobody(1, Storage::Persistent, &[(Cut, Role::Majority)], None)]
+#[case::a_rollout_that_ignores_a_loss(5, Storage::Persistent, &[(Stall, L), (KubeletRollout, L)], None)]
+#[case::the_leader_may_be_on_the_hung_node(5, Storage::Persistent, &[(Freeze, Role::Last), (Kill, L)], None)]
+#[case::a_follower_is_not(5, Storage::Persistent, &[(Freeze, L), (Kill, Role::Follower)], Some(""))]
 #[case::no_node_left(5, Storage::Memory, &[(LoseNode, L)], None)]
 #[case::a_node_left(3, Storage::Memory, &[(LoseNode, L)], Some("repair"))]
 fn a_round_is_fair_only_under_the_promises_that_it_names(
@@ -150,4 +154,10 @@ async fn what_never_fails_again_or_runs_out_of_time_is_not_called_least() {
     assert_eq!((kinds.len(), standing, trials), (7, Standing::Unconfirmed, 2));
     let (kinds, standing, _) = shrunk(|it| it.contains(&Kill), 2, 1).await;
     assert_eq!((kinds, standing), (vec![Kill, KillOperator, Drain], Standing::Unfinished));
+}
+
+#[tokio::test]
+async fn a_rerun_without_a_verdict_does_not_say_that_the_failure_went_away() {
+    let once = schedule(3, Storage::Persistent, &[&[(Kill, L)]]);
+    assert_eq!(shrink(once, 0, async |_: &Schedule| Outcome::Open).await.1, Standing::Unfinished);
 }

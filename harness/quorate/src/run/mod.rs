@@ -9,6 +9,7 @@ mod reports;
 mod scenario;
 mod schedule;
 mod series;
+mod session;
 mod setup;
 mod states;
 mod steps;
@@ -28,7 +29,7 @@ pub(crate) use self::output::judge_folder;
 pub(crate) use self::reports::Reports;
 pub(crate) use self::schedule::{Turn, schedule, shape, share};
 pub(crate) use self::series::Series;
-use self::series::Session;
+use self::session::Session;
 
 /// Why there is no summary. Whatever goes wrong with a cluster or an operator is in the summary instead.
 #[derive(Debug, thiserror::Error)]

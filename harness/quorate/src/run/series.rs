@@ -9,12 +9,10 @@ use quorate_evidence::Ending;
 use quorate_judge::{RunReport, Summary, Verdict};
 use quorate_plan::Plan;
 
-use super::images::Images;
 use super::output::{Output, at};
-use super::{Error, Listener, Options, Progress, Turn, scenario};
-use crate::cluster::{Cluster, Pool, how_to_reach};
+use super::{Error, Options, Progress, Session, Turn, scenario};
+use crate::cluster::{Cluster, how_to_reach};
 use crate::fault::Journal;
-use crate::lease::Home;
 use crate::recorder::Recorder;
 use crate::secrets::Secrets;
 
@@ -96,34 +94,6 @@ impl Series {
             session.close(&options.listener).await;
         }
         self.output.reports.summary
-    }
-}
-
-/// What takes a Docker engine or a kubeconfig.
-pub(super) struct Session {
-    pub pool: Pool,
-    pub images: Images,
-}
-
-impl Session {
-    pub async fn open(options: &Options) -> Result<Self, crate::lease::Error> {
-        let home = if options.context.is_some() { Home::of_contexts()? } else { Home::of_engine().await? };
-        Ok(Self { images: Images::new(home.lease()?), pool: Pool::new(home, options.keep) })
-    }
-
-    async fn close(mut self, listener: &Listener) {
-        let say = |text: String| listener(Progress::Notice(&text));
-        let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
-        for error in [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())]
-            .into_iter()
-            .flatten()
-        {
-            say(format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
-        }
-        for (name, kubeconfig) in &self.pool.kept {
-            say(format!("kept the cluster {name}: {}", how_to_reach(kubeconfig)));
-            say("a later run that matches it will use it, and `quorate clean` removes it".to_owned());
-        }
     }
 }
 

@@ -65,9 +65,13 @@ impl Lab {
 
     /// Starts `quorate run`, with its output in a folder of this name.
     pub fn start(&self, name: &str, args: &[&str]) -> Run {
+        self.spawn("run", name, args)
+    }
+
+    pub fn spawn(&self, verb: &str, name: &str, args: &[&str]) -> Run {
         let out = self.out.join(name);
         let (reader, writer) = std::io::pipe().unwrap();
-        let mut command = self.command(&["run", "--out", out.to_str().unwrap()]);
+        let mut command = self.command(&[verb, "--out", out.to_str().unwrap()]);
         let child = command.args(args).stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
         let (send, lines) = channel();
         std::thread::spawn(move || {

@@ -5,6 +5,7 @@ mod calibration;
 mod effects;
 mod endings;
 mod existing;
+mod explore;
 mod faults;
 mod installation;
 mod lab;
