@@ -48,10 +48,11 @@ pub(super) async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error
     }
 }
 
-/// Loads into each node, as soon as it runs, the images that it may need.
+/// Loads into the workers, or else the control planes, as soon as they run, the images that they may need.
 pub(super) async fn load_images(
     lease: &Lease,
     wanted: &Wanted<'_>,
+    is_worker: bool,
     booted: &OnceLock<()>,
 ) -> Result<(), Error> {
     let distinct: BTreeMap<String, &Image> = wanted
@@ -67,7 +68,7 @@ pub(super) async fn load_images(
             || wanted.disk_tools.is_some()
             || wanted.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
     };
-    let load = async |node: Node, is_worker: bool| {
+    let load = async |node: Node| {
         // kind restarts containerd to patch it, which is sure to be over only once the node has joined.
         let is_patched = if wanted.kind_file.config.to_string().contains("containerdConfigPatches") {
             "[ -s /etc/kubernetes/kubelet.conf ]"
@@ -81,10 +82,11 @@ pub(super) async fn load_images(
         }
         Ok::<(), Error>(())
     };
-    let named = |role: &str, count: u32| Node::named(&lease.name, role, count).into_iter();
-    let planes = named("control-plane", wanted.kind_file.control_planes).map(|node| load(node, false));
-    let workers = named("worker", wanted.kind_file.workers).map(|node| load(node, true));
-    try_join_all(planes.chain(workers).collect::<Vec<_>>()).await.map(drop)
+    let nodes = match is_worker {
+        true => Node::named(&lease.name, "worker", wanted.kind_file.workers),
+        false => Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes),
+    };
+    try_join_all(nodes.into_iter().map(load).collect::<Vec<_>>()).await.map(drop)
 }
 
 /// Asks until there is an answer, since kind tells of nothing on its way. Once it has ended, a failure is final.

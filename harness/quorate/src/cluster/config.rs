@@ -52,8 +52,13 @@ fn defaults(timings: Timings) -> Vec<Value> {
     let mut kubelet = json!({
         "kind": "KubeletConfiguration", "shutdownGracePeriod": "20s", "shutdownGracePeriodCriticalPods": "5s",
     });
+    // At the default rate the controllers take 5 s to fetch their tokens, and no worker can join meanwhile.
+    let start_up = json!({
+        "kind": "ClusterConfiguration",
+        "controllerManager": {"extraArgs": {"kube-api-burst": "300"}},
+    });
     if timings == Timings::Stock {
-        return vec![kubelet];
+        return vec![kubelet, start_up];
     }
     // Six renewals fit into the grace period, so that a busy machine does not lose nodes by itself.
     kubelet["nodeLeaseDurationSeconds"] = json!(8);
@@ -70,7 +75,7 @@ fn defaults(timings: Timings) -> Vec<Value> {
             "default-not-ready-toleration-seconds": "10", "default-unreachable-toleration-seconds": "10",
         }},
     });
-    vec![kubelet, cluster]
+    vec![kubelet, start_up, cluster]
 }
 
 pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Value {
@@ -139,7 +144,7 @@ mod tests {
             "nodes": [{"role": "worker"}, {"labels": {"a": "b"}}, {"role": "control-plane"}],
         });
         let config = complete(&file, &Quirks::default(), Timings::Stock);
-        assert_eq!(config["kubeadmConfigPatches"][1], "kind: KubeletConfiguration", "later patches win");
+        assert_eq!(config["kubeadmConfigPatches"][2], "kind: KubeletConfiguration", "later patches win");
         assert!(!config.to_string().contains("toleration"));
         assert_eq!(config["nodes"][0], json!({"role": "worker"}));
         assert_eq!(

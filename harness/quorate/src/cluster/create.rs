@@ -49,10 +49,13 @@ async fn furnish(
     recorder: &Recorder,
     booted: &OnceLock<()>,
 ) -> Result<Cluster, Error> {
-    load_images(lease, wanted, booted).await?;
-    recorder.stage("waiting for the control plane");
+    // It appears as kubeadm starts to wait, which leaves a core free.
     let kubeconfig = once_up(booted, || lease.kind("get", "kubeconfig").run()).await?;
     std::fs::write(lease.kubeconfig(), kubeconfig).map_err(at(&lease.dir))?;
+    recorder.stage("loading images");
+    load_images(lease, wanted, false, booted).await?;
+    load_images(lease, wanted, true, booted).await?;
+    recorder.stage("waiting for the control plane");
     let facts = Facts { relay_token: crate::random_token(), ..Facts::default() };
     let mut cluster = Cluster::connect(lease, wanted, facts).await?;
     recorder.secrets.add(&cluster.facts.relay_token);
@@ -65,7 +68,10 @@ async fn furnish(
     let _ = once_up(booted, has_class).await;
 
     recorder.stage(if wanted.install.is_empty() { "starting the relay" } else { "installing the operator" });
-    let install = async { Ok(operator::install(&cluster, wanted.install).await?) };
+    let install = async {
+        await_proxy(&cluster).await?;
+        Ok(operator::install(&cluster, wanted.install).await?)
+    };
     let (_, _, _, namespaces) = tokio::try_join!(
         shelter_services(&cluster),
         start_relay(&cluster, wanted),
@@ -102,6 +108,18 @@ async fn await_nodes(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error
         api::wait(client, &Locator::new("storage.k8s.io/v1", "CSINode", &node.0, ""), START_UP, unknown)
             .await?;
     }
+    Ok(())
+}
+
+/// An operator that starts before kube-proxy cannot reach the API server, exits, and sits out a back-off.
+async fn await_proxy(cluster: &Cluster) -> Result<(), Error> {
+    let sets: Api<DaemonSet> = Api::namespaced(cluster.client.clone(), SYSTEM);
+    if sets.get_opt("kube-proxy").await.map_err(api::during("look for kube-proxy"))?.is_none() {
+        return Ok(());
+    }
+    // Its port opens as it starts, a moment before its rules are in: less than any pod takes to start.
+    let script = "for _ in $(seq 600); do curl -sfo /dev/null --noproxy '*' http://127.0.0.1:10256/healthz && break; sleep 0.1; done";
+    try_join_all(cluster.control_planes.iter().map(|node| node.script(script).run())).await?;
     Ok(())
 }
 
