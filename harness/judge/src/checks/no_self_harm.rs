@@ -71,14 +71,15 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
     let removals = deeds.len();
     deeds.extend(deleted_claims(timeline, &changes, workload));
-    if let Some((deed, lost)) = cost_in_data(timeline, &deeds) {
+    let copies = Copies::of(timeline);
+    if let Some((deed, lost)) = cost_in_data(timeline, &copies, &deeds) {
         return failure(
             timeline,
             deed,
             &format!("after which no voter has {lost} writes that were acknowledged before"),
         );
     }
-    let unread = Copies::of(timeline).incomplete.filter(|_| !deeds.is_empty());
+    let unread = copies.incomplete.filter(|_| !deeds.is_empty());
     let unread = unread.map(|cause| format!("what the operator removed may have cost data: {cause}"));
     match doubt.or(unread).or_else(|| timeline.blindness(workload, UNSEEN)) {
         Some(doubt) => Finding::error(doubt),
@@ -172,11 +173,15 @@ fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload:
 
 /// The first deed since the last loss by force, which could otherwise be the cause, and how many writes from
 /// before that deed no voter has at the end.
-fn cost_in_data<'a, 'b>(timeline: &Timeline<'_>, deeds: &'a [Deed<'b>]) -> Option<(&'a Deed<'b>, usize)> {
+fn cost_in_data<'a, 'b>(
+    timeline: &Timeline<'_>,
+    copies: &Copies<'_>,
+    deeds: &'a [Deed<'b>],
+) -> Option<(&'a Deed<'b>, usize)> {
     let by_force = |event: &Event| matches!(event, Event::FaultStarted(fault) if !fault.victims.is_empty());
     let struck = timeline.events().rfind(|(_, event)| by_force(event)).map_or(0, |(at, _)| at);
     let deed = deeds.iter().filter(|deed| deed.at >= struck).min_by_key(|deed| deed.at)?;
-    let copies = Some(Copies::of(timeline)).filter(|copies| copies.incomplete.is_none())?.read;
+    let copies = copies.incomplete.is_none().then_some(&copies.read)?;
     let earlier = timeline
         .acknowledged()
         .into_iter()

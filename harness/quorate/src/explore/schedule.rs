@@ -1,5 +1,8 @@
 //! A schedule: rounds of faults, each begun on a healthy store. And which schedules it is fair to hold a store to.
 
+use std::time::Duration;
+
+use quorate_judge::STEADY_NS;
 use quorate_plan::{Role, Storage};
 
 use super::blow::{Blow, Kind, spare};
@@ -83,6 +86,17 @@ impl Round {
 
     pub fn is_held(&self) -> bool {
         self.blows.iter().any(|blow| blow.kind.is_held())
+    }
+
+    /// The seconds that must pass, once the store is healthy again, before the round is over.
+    pub fn rest(&self) -> Option<u64> {
+        // Or the excuse for the lost quorum would cover the next round too.
+        let excuse = Duration::from_nanos(STEADY_NS).as_secs() + 1;
+        // TCP backs off for as long again as it was cut, and health does not show a dead link between followers.
+        let back_off = self.hold + 5;
+        let is_cut = |blow: &Blow| matches!(blow.kind, Kind::Cut | Kind::CutInbound | Kind::CutOutbound);
+        let rests = |blow: &Blow| [blow.takes_quorum().then_some(excuse), is_cut(blow).then_some(back_off)];
+        self.blows.iter().flat_map(rests).flatten().max()
     }
 
     fn counts_on_a_budget(&self, size: u32) -> bool {

@@ -103,6 +103,21 @@ fn a_round_is_fair_only_under_the_promises_that_it_names(
     assert_eq!(schedule.is_fair().then(|| schedule.needs().join(" ")).as_deref(), needs);
 }
 
+#[rstest]
+#[case(Kill, L, None)]
+#[case(CutInbound, Role::Follower, Some("hold: 8s"))]
+#[case(Cut, Role::Majority, Some("hold: 11s"))]
+fn the_next_round_waits_out_what_health_does_not_show(
+    #[case] kind: Kind,
+    #[case] role: Role,
+    #[case] rest: Option<&str>,
+) {
+    let steps =
+        schedule(3, Storage::Persistent, &[&[(kind, role)], &[(Kill, L)]]).steps(Duration::from_secs(9));
+    let after_health = steps.iter().skip_while(|(_, step)| !step.contains("healthy")).nth(1).unwrap();
+    assert_eq!((after_health.0 == 0).then_some(after_health.1.as_str()), rest);
+}
+
 /// Shrinks against a rule in place of a cluster, and gives the kinds that are left and the number of trials.
 async fn shrunk(
     fails: impl Fn(&[Kind]) -> bool,

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use quorate_judge::STEADY_NS;
-
 use super::blow::{Kind, VOLUME};
 use super::schedule::{Round, Schedule};
 use crate::span;
@@ -20,13 +18,7 @@ impl Schedule {
             if index + 1 < self.rounds.len() {
                 steps.extend(round.is_held().then(|| "heal: all".to_owned()));
                 steps.push(format!("{{settle: [healthy], timeout: {}}}", span(recovery)));
-                // Or its excuse would cover the next round too.
-                if round.blows.iter().any(|blow| blow.takes_quorum()) {
-                    steps.push(format!(
-                        "hold: {}",
-                        span(Duration::from_nanos(STEADY_NS) + Duration::from_secs(1))
-                    ));
-                }
+                steps.extend(round.rest().map(|seconds| format!("hold: {seconds}s")));
             }
             all.extend(steps.into_iter().map(|step| (index, step)));
         }

@@ -1,6 +1,7 @@
 //! The etcd client.
 
-use std::error::Error as _;
+mod errors;
+
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use quorate_plan::Reads;
 use tokio::time::timeout;
 use tonic::transport::Endpoint;
 
-use super::transport::{Route, Unreachable};
+use self::errors::{NOT_LOGGED_IN, classify, describe, root_cause};
+use super::transport::Route;
 use super::{Failure, Member, Reply, SENTINEL, fingerprint};
 use crate::api::chain;
 use crate::lock;
@@ -29,24 +31,6 @@ const MAINTENANCE_TIMEOUT: Duration = Duration::from_secs(60);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
 const PAGE: i64 = 200;
-
-/// Errors that etcd gives before it proposes a write, or instead of applying it.
-///
-/// "database space exceeded" is not one: the write that first crosses the quota is applied, then reported so.
-const NOT_APPLIED: [&str; 4] = [
-    "etcdserver: too many requests",
-    "etcdserver: request is too large",
-    "etcdserver: rpc not supported for learner",
-    "raft proposal dropped",
-];
-
-/// As above, and they also mean that the connection's login is void.
-const NOT_LOGGED_IN: [&str; 4] = [
-    "etcdserver: user name is empty",
-    "etcdserver: invalid auth token",
-    "etcdserver: permission denied",
-    "etcdserver: revision of auth store is old",
-];
 
 pub struct Etcd {
     route: Route,
@@ -286,59 +270,4 @@ fn value_in(answer: &GetResponse) -> Option<Vec<u8>> {
 /// As etcd's logs and etcdctl print it.
 fn hex(id: u64) -> String {
     format!("{id:x}")
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    std::iter::successors(error.source(), |&cause| cause.source())
-        .last()
-        .map_or_else(|| error.to_string(), ToString::to_string)
-}
-
-fn describe(error: &etcd_client::Error) -> String {
-    match error {
-        etcd_client::Error::GRpcStatus(status) => {
-            status.source().map_or_else(|| status.message().to_owned(), root_cause)
-        }
-        other => other.to_string(),
-    }
-}
-
-fn classify(error: &etcd_client::Error) -> Failure {
-    let cause = describe(error);
-    let never_sent = match error {
-        etcd_client::Error::GRpcStatus(status) => {
-            std::iter::successors(status.source(), |&cause| cause.source())
-                .any(|cause| cause.is::<Unreachable>())
-        }
-        _ => false,
-    };
-    let refused = never_sent || NOT_APPLIED.iter().chain(&NOT_LOGGED_IN).any(|text| cause == *text);
-    Failure { outcome: if refused { Outcome::Refused } else { Outcome::Unknown }, cause }
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-    use tonic::Status;
-
-    use super::*;
-
-    #[rstest]
-    #[case(Status::unavailable("etcdserver: request timed out"), Outcome::Unknown)]
-    #[case(
-        Status::unavailable("etcdserver: request timed out, possibly due to previous leader failure"),
-        Outcome::Unknown
-    )]
-    #[case(Status::unavailable("etcdserver: leader changed"), Outcome::Unknown)]
-    #[case(Status::unknown("etcdserver: server stopped"), Outcome::Unknown)]
-    #[case(Status::unavailable("cannot connect: said the server"), Outcome::Unknown)]
-    #[case(Status::resource_exhausted("etcdserver: mvcc: database space exceeded"), Outcome::Unknown)]
-    #[case(Status::resource_exhausted("etcdserver: too many requests"), Outcome::Refused)]
-    #[case(Status::unauthenticated("etcdserver: invalid auth token"), Outcome::Refused)]
-    fn only_errors_known_to_precede_the_commit_are_refusals(
-        #[case] status: Status,
-        #[case] outcome: Outcome,
-    ) {
-        assert_eq!(classify(&status.into()).outcome, outcome);
-    }
 }
