@@ -1,4 +1,4 @@
-//! Real runs of `rotation` and `upgrade` on cozystack/etcd-operator, with their operations and samples thinned.
+//! Real runs on cozystack/etcd-operator and akyriako/typesense-operator, with their operations and samples thinned.
 
 use std::path::Path;
 
@@ -48,4 +48,22 @@ fn v0_5_3_is_evicted_down_to_two_voters_that_still_commit() {
         "3 expected, 3 healthy, 1 desired, 2 allowed); live voters 3 -> 2",
     ];
     assert_eq!(sums, expected);
+}
+
+#[test]
+fn a_typesense_recovery_that_keeps_a_stale_member_loses_documents_and_nothing_else_shows_it() {
+    let record = record("typesense-stale");
+    assert_eq!(not_passed(&record), ["fail durable"]);
+    let lost = expect(&record, Check::Durable, Verdict::Fail, "store-sts was scaled from 3 to 1").detail;
+    assert!(lost.iter().any(|line| line.starts_with("quorate/once/00000729 = ")), "{lost:?}");
+    expect(&record, Check::Agree, Verdict::Pass, "3 voters hold the same");
+    expect(&record, Check::Converges, Verdict::Pass, "3 members healthy");
+}
+
+#[test]
+fn the_same_recovery_from_an_up_to_date_member_passes() {
+    let record = record("typesense-fresh");
+    assert_eq!(not_passed(&record), [""; 0]);
+    expect(&record, Check::Durable, Verdict::Pass, "are on each of 3 voters");
+    expect(&record, Check::Quorum, Verdict::Pass, "apart from an excused one");
 }
