@@ -7,6 +7,8 @@ promises: [budget-free, recovery]
 status: {available: Ready, gate: RaftQuorumReady}
 # Raft takes hosts of up to 64 characters, and NAME-sts-0.NAME-sts-svc holds the name twice.
 longest-name: 24
+# A replaced pod is Ready only after two of its looks at the members, some 3 minutes.
+patience: 3
 checks:
   quorum: {election-allowance: 20s}
   available: {max-gap: 20s}

@@ -6,7 +6,6 @@ suites: [recovery]
 needs: [budget-free]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   - apply:
       object:
@@ -16,6 +15,5 @@ steps:
         spec: {minAvailable: 2, selector: {matchLabels: $members}}
   - partition: {member: majority}
   - settle: [unready, budget]
-    timeout: 5m
   - drain: {node: {hosting: first}, timeout: 15s, may-block: true}
   - heal: all

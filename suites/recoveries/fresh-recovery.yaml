@@ -6,7 +6,6 @@ suites: [recovery]
 needs: [recovery]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   # From here on nothing commits without the first member.
   - partition: {member: last}
@@ -14,5 +13,4 @@ steps:
   - hold: 5s
   - partition: {member: second}
   - settle: [shrunk]
-    timeout: 5m
   - heal: all

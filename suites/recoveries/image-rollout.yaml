@@ -6,9 +6,7 @@ about: The store's image goes from that of `--from` to that of `--set`, which re
 suites: [recovery]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   - upgrade: {}
   - settle: [terminating]
-    timeout: 5m
   - hold: 30s

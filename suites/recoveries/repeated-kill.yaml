@@ -6,10 +6,8 @@ about: The same member is killed again and again. The other two must carry on.
 suites: [recovery]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   - repeat: 3
     steps:
       - pod-kill: {member: last}
       - settle: [healthy]
-        timeout: 6m

@@ -5,23 +5,19 @@ about: Each node is drained in turn, once the store is healthy again. It takes n
 suites: [recovery]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   - while:
       - drain: {node: {worker: 1}}
     steps:
       - hold: 2s
   - settle: [healthy]
-    timeout: 6m
   - while:
       - drain: {node: {worker: 2}}
     steps:
       - hold: 2s
   - settle: [healthy]
-    timeout: 6m
   - while:
       - drain: {node: {worker: 3}}
     steps:
       - hold: 2s
   - settle: [healthy]
-    timeout: 6m

@@ -5,7 +5,6 @@ about: The leader is cut off for long enough that an operator on a timer sees it
 suites: [recovery]
 cluster: three-workers
 store: {members: 3, preload: 8MiB}
-deadline: 20m
 steps:
   - partition: {member: leader}
   - hold: 75s

@@ -41,6 +41,8 @@ pub struct Profile {
     pub path: Option<PathBuf>,
     /// The store that its operator runs.
     pub store: StoreKind,
+    /// The factor on a scenario's waits for the operator, and on its deadline.
+    pub patience: u32,
     pub(crate) longest_name: Option<usize>,
     pub(crate) checks: Checks,
     pub(crate) values: values::Declared,
@@ -88,6 +90,7 @@ struct File {
     store: StoreKind,
     can: Option<Vec<Ability>>,
     longest_name: Option<usize>,
+    patience: Option<std::num::NonZeroU8>,
     promises: Option<IgnoredAny>,
     status: Option<IgnoredAny>,
     #[serde(default)]
@@ -140,6 +143,7 @@ impl Profile {
             about: file.about.trim().to_owned(),
             path: path.map(Path::to_owned),
             store: file.store,
+            patience: file.patience.map_or(1, |factor| factor.get().into()),
             longest_name: file.longest_name,
             checks: file.checks,
             values,

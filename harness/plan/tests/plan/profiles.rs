@@ -32,6 +32,7 @@ use super::*;
 #[case("ready: [{field: /a}]", "`field` with `equals`", "")]
 #[case("ready: [{field: .status.ok, equals: true}]", "JSON pointer", "/status/ok")]
 #[case("ready: [{condition: A, object: {apiVersion: v1}}]", "`apiVersion`", "api-version")]
+#[case("patience: 0", "0", "")]
 #[case("ready-timeout: 90", "needs a unit", "90s")]
 fn a_bad_section_is_refused(#[case] text: &str, #[case] cause: &str, #[case] suggestion: &str) {
     assert_refused(&Folder::new().plan(text, &[]).unwrap_err(), "p.yaml:6", cause, suggestion);

@@ -135,7 +135,7 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
         .filter(|(pod, view)| !pod.terminating && state.has_vote(view))
         .map(|(pod, _)| pod)
         .collect();
-    voters.sort_by_key(|pod| state.seniority(&pod.name));
+    voters.sort_by_key(|pod| (ordinal(pod), state.seniority(&pod.name)));
     let [first, second, last] =
         [voters.first(), voters.get(1), voters.last()].map(Option::<&&PodView>::copied);
     let declared = state.declared();
@@ -165,4 +165,9 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
         _ => return None,
     };
     Some(pods.get(..count)?.iter().copied().cloned().collect())
+}
+
+/// A StatefulSet may make its pods side by side, so that they appear in any order.
+fn ordinal(pod: &PodView) -> Option<u32> {
+    pod.labels.get("apps.kubernetes.io/pod-index")?.parse().ok()
 }

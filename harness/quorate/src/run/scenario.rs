@@ -174,7 +174,7 @@ async fn shake(
         folder: folder.unwrap_or(Path::new(".")),
         pause_on_failure: options.pause_on_failure,
     };
-    let deadline = plan.scenario.deadline;
+    let deadline = stage.patiently(plan.scenario.deadline);
     match timeout(deadline, stage.sequence(&plan.scenario.steps))
         .await
         .unwrap_or(Err(steps::Error::Deadline(deadline)))

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::images::{AGENT, DISK_TOOLS};
 use super::scenario::Error;
-use super::states::is_healthy;
+use super::states::{describe_readiness, is_healthy};
 use super::{Options, Session};
 use crate::api::{self, Locator};
 use crate::cluster::{Cluster, SCENARIO_LABEL, Wanted};
@@ -194,7 +194,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
         async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
     operator::unless_doomed(client, &watched, STORE_RESTARTS, healthy)
         .await?
-        .ok_or_else(|| Error::NeverHealthy(recorder.state(State::describe_health)))?;
+        .ok_or_else(|| Error::NeverHealthy(recorder.state(describe_readiness)))?;
     verify_store(plan, site, recorder).await?;
     if let Some(class) = &plan.scenario.class {
         let on_class =

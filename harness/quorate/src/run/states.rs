@@ -11,6 +11,15 @@ pub(super) fn is_healthy(state: &State) -> bool {
     state.healthy_since().is_some() && state.answering().all(|(pod, view)| pod.ready || !state.has_vote(view))
 }
 
+/// What stands in the way of [`is_healthy`].
+pub(super) fn describe_readiness(state: &State) -> String {
+    let unready = state
+        .answering()
+        .filter(|(pod, _)| !pod.ready)
+        .map(|(pod, _)| format!("; {} is not Ready", pod.name));
+    state.describe_health() + &unready.collect::<String>()
+}
+
 pub(super) fn holds(what: Settled, state: &State) -> bool {
     match what {
         Settled::Healthy => is_healthy(state),

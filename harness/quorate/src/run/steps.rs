@@ -6,11 +6,11 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use quorate_evidence::{Event, Record};
-use quorate_judge::{State, Verdict, judge};
+use quorate_judge::{Verdict, judge};
 use quorate_plan::{Action, Plan, Settle, Settled, Step, Trigger};
 
 use super::setup::Site;
-use super::states::holds;
+use super::states::{describe_readiness, holds};
 use super::upgrade::upgrade;
 use crate::fault::{self, Nemesis};
 use crate::{api, span};
@@ -81,11 +81,20 @@ impl Stage<'_> {
             Action::Fill(it) => fault::fill(nemesis, id, it).boxed(),
             Action::Reclaim(within) => fault::reclaim(nemesis, *within).boxed(),
             Action::Expand(it) => fault::expand(nemesis, id, it, self.plan).boxed(),
-            Action::Scale(it) => fault::scale(nemesis, id, it).boxed(),
-            Action::Rollout(within) => fault::rollout(nemesis, id, *within).boxed(),
+            Action::Scale(it) => {
+                let mut scale = it.clone();
+                scale.timeout = self.patiently(it.timeout);
+                async move { fault::scale(nemesis, id, &scale).await }.boxed()
+            }
+            Action::Rollout(within) => fault::rollout(nemesis, id, self.patiently(*within)).boxed(),
             other => return self.conduct(id, other).await,
         };
         injection.await.map_err(|cause| Error::Fault(id.to_owned(), cause))
+    }
+
+    /// A wait at the operator's pace. Only for one that ends without a verdict when it runs out.
+    pub fn patiently(&self, wait: Duration) -> Duration {
+        wait.saturating_mul(self.plan.profile.patience)
     }
 
     /// Takes a step that is no fault of its own.
@@ -159,7 +168,8 @@ impl Stage<'_> {
     async fn settle(&self, step: &str, settle: &Settle) -> Result<(), Error> {
         let recorder = self.nemesis.recorder;
         let (asked, mut pending) = (recorder.now(), Settled::Healthy);
-        let settled = recorder.wait_for(settle.timeout, |state| {
+        let within = self.patiently(settle.timeout);
+        let settled = recorder.wait_for(within, |state| {
             let unmet = settle.on.iter().find(|what| !holds(**what, state));
             pending = unmet.or(settle.on.first()).copied().unwrap_or(pending);
             (unmet.is_none() && state.has_heard_since(asked)).then_some(())
@@ -167,8 +177,8 @@ impl Stage<'_> {
         settled.await.ok_or_else(|| Error::Unsettled {
             step: step.to_owned(),
             what: pending,
-            within: settle.timeout,
-            health: recorder.state(State::describe_health),
+            within,
+            health: recorder.state(describe_readiness),
         })
     }
 }
