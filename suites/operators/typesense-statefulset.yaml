@@ -16,6 +16,7 @@ values:
 
 images:
   store: "{{ values.image }}"
+  resolver: builtin:quorate
 
 secrets:
   - name: "{{ name }}-key"
@@ -46,6 +47,13 @@ resource:
         securityContext: {runAsNonRoot: true, runAsUser: 65532}
         enableServiceLinks: false
         terminationGracePeriodSeconds: 10
+        # The server gets its peers by address, since it does not survive a name that fails to resolve.
+        initContainers:
+          - name: await-peers
+            image: "{{ images.resolver.ref }}"
+            imagePullPolicy: IfNotPresent
+            args: [peers, /peers/nodes, /resolved/nodes, --once]
+            volumeMounts: [{name: peers, mountPath: /peers}, {name: resolved, mountPath: /resolved}]
         containers:
           - name: typesense
             image: "{{ images.store.ref }}"
@@ -56,7 +64,7 @@ resource:
               - name: TYPESENSE_PEERING_ADDRESS
                 valueFrom: {fieldRef: {fieldPath: status.podIP}}
               - {name: TYPESENSE_DATA_DIR, value: /data}
-              - {name: TYPESENSE_NODES, value: /peers/nodes}
+              - {name: TYPESENSE_NODES, value: /resolved/nodes}
               # Raft knows members by address, and pods lose theirs. Servers before 0.25 ignore this.
               - {name: TYPESENSE_RESET_PEERS_ON_ERROR, value: "TRUE"}
             readinessProbe:
@@ -64,8 +72,14 @@ resource:
               periodSeconds: 1
             volumeMounts:
               - {name: data, mountPath: /data}
-              - {name: peers, mountPath: /peers}
+              - {name: resolved, mountPath: /resolved}
+          - name: follow-peers
+            image: "{{ images.resolver.ref }}"
+            imagePullPolicy: IfNotPresent
+            args: [peers, /peers/nodes, /resolved/nodes]
+            volumeMounts: [{name: peers, mountPath: /peers}, {name: resolved, mountPath: /resolved}]
         volumes:
+          - {name: resolved, emptyDir: {}}
           - name: peers
             configMap: {name: "{{ name }}-nodes"}
     volumeClaimTemplates:

@@ -1,4 +1,5 @@
 //! The part of quorate that runs inside the cluster.
 
 pub mod csi;
+pub mod peers;
 pub mod relay;

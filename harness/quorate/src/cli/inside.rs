@@ -1,10 +1,12 @@
-//! The command that the relay's pod runs.
+//! Commands that run in pods.
 
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 
 use ipnet::IpNet;
 use quorate_agent::relay::{Policy, serve};
 use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Exit, problem};
 use crate::cluster::RELAY_PORT;
@@ -21,5 +23,23 @@ pub async fn relay(args: RelayArgs) -> miette::Result<Exit> {
     // On the node's own addresses, which Docker publishes on the host's loopback only.
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, RELAY_PORT)).await.map_err(problem)?;
     serve(listener, Policy { token: args.token, ranges: args.ranges }).await;
+    Ok(Exit::PASSED)
+}
+
+#[derive(clap::Args)]
+pub struct PeersArgs {
+    names: PathBuf,
+    addresses: PathBuf,
+    #[arg(long)]
+    once: bool,
+}
+
+pub async fn peers(args: PeersArgs) -> miette::Result<Exit> {
+    // As a container's first process it would ignore the signal, and hold its pod for the whole grace period.
+    let mut stop = signal(SignalKind::terminate()).map_err(problem)?;
+    tokio::select! {
+        result = quorate_agent::peers::follow(&args.names, &args.addresses, args.once) => result.map_err(problem)?,
+        _ = stop.recv() => {}
+    }
     Ok(Exit::PASSED)
 }

@@ -89,6 +89,8 @@ enum Command {
     #[command(hide = true)]
     Relay(inside::RelayArgs),
     #[command(hide = true)]
+    Peers(inside::PeersArgs),
+    #[command(hide = true)]
     Specimen,
     #[command(hide = true)]
     DiskController,
@@ -160,6 +162,7 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
         Command::Clean { spare_kept } => clean::clean(spare_kept).await,
         Command::DiskController => csi::run_controller().await.map(|()| Exit::PASSED).map_err(problem),
         Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
+        Command::Peers(args) => inside::peers(args).await,
         Command::Relay(args) => inside::relay(args).await,
         Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
     }
