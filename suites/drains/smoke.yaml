@@ -7,7 +7,6 @@ suites: [conformance]
 cluster: three-workers
 store: {members: 3, preload: 1MiB}
 steps:
-  - hold: 2s
   - drain: {node: {hosting: leader}}
   # Longer than the election allowance, so that a lost quorum cannot hide in it.
   - hold: 6s

@@ -30,22 +30,25 @@ pub(super) async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error
         lease.kind("create", "cluster").args(["--image", &wanted.node_image.id, "--config"]).arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(lease.dir.join("kind.kubeconfig"));
-    let kind = lease.watched(kind.within(Duration::from_secs(600)))?.run();
+    Ok(lease.watched(kind.within(Duration::from_secs(600)))?.run().await.map(drop)?)
+}
 
+/// Places the audit policy, and returns as kubeadm starts to wait for the control plane, which leaves a core free.
+/// By then every node has booted.
+pub(super) async fn prime(lease: &Lease, wanted: &Wanted<'_>, booted: &OnceLock<()>) -> Result<(), Error> {
+    const WAIT: &str =
+        "for _ in $(seq 50); do [ -s /etc/kubernetes/admin.conf ] && exit; sleep 0.1; done; false";
+    let nodes = Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes);
     // kind has no pause between starting a node and starting its API server, which needs the policy. If the
     // policy were late, the kubelet would start the server again.
-    let place_policy = async {
-        for node in Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes) {
-            while node.write(AUDIT_POLICY_FILE, AUDIT_POLICY).await.is_err() {
-                sleep(Duration::from_millis(300)).await;
-            }
-        }
-        std::future::pending::<()>().await;
-    };
-    tokio::select! {
-        created = kind => created.map(drop).map_err(Error::from),
-        () = place_policy => Ok(()),
+    for node in &nodes {
+        node.await_boot().await;
+        once_up(booted, || node.write(AUDIT_POLICY_FILE, AUDIT_POLICY)).await?;
     }
+    if let Some(first) = nodes.first() {
+        once_up(booted, || first.script(WAIT).run()).await?;
+    }
+    Ok(())
 }
 
 /// Loads into the workers, or else the control planes, as soon as they run, the images that they may need.

@@ -11,7 +11,7 @@ use kube::api::ListParams;
 use quorate_agent::csi;
 use serde_json::{Value, json};
 
-use super::boot::{boot, load_images, once_up};
+use super::boot::{boot, load_images, once_up, prime};
 use super::facts::{timings, versions};
 use super::{Cluster, Error, Facts, START_UP, Wanted, config, place_on_control_plane, relay};
 use crate::api::{self, Locator};
@@ -49,7 +49,7 @@ async fn furnish(
     recorder: &Recorder,
     booted: &OnceLock<()>,
 ) -> Result<Cluster, Error> {
-    // It appears as kubeadm starts to wait, which leaves a core free.
+    prime(lease, wanted, booted).await?;
     let kubeconfig = once_up(booted, || lease.kind("get", "kubeconfig").run()).await?;
     std::fs::write(lease.kubeconfig(), kubeconfig).map_err(at(&lease.dir))?;
     recorder.stage("loading images");

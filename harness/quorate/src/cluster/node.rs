@@ -48,6 +48,21 @@ folder=/proc/$pid/root$2/
             .await
     }
 
+    /// Waits for the line in its console that kind waits for, or for some minutes. Nothing may be run in it before:
+    /// on cgroup v2 that process would land in the top group, which must be empty for the boot to go on.
+    pub async fn await_boot(&self) {
+        let console = async || {
+            let since = docker(["inspect", "--format", "{{.State.StartedAt}}", &self.0]).run().await?;
+            docker(["logs", "--since", &since, &self.0]).run().await
+        };
+        for _ in 0..600 {
+            if console().await.is_ok_and(|text| text.lines().any(tells_of_boot)) {
+                return;
+            }
+            tokio::time::sleep(Duration::from_millis(400)).await;
+        }
+    }
+
     /// Takes back something that a stop of the node takes back too.
     pub async fn unless_stopped(&self, undo: Tool) -> Result<(), tool::Error> {
         match undo.run().await {
@@ -82,5 +97,23 @@ folder=/proc/$pid/root$2/
             tokio::time::sleep(Duration::from_millis(200)).await;
         }
         Err(Error::NotLoaded(self.0.clone(), image.reference(), image.id.clone()))
+    }
+}
+
+fn tells_of_boot(line: &str) -> bool {
+    (line.contains("Reached target") && line.contains("Multi-User System"))
+        || line.contains("detected cgroup v1")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_on_cgroup_v2_has_booted_only_once_systemd_says_so() {
+        assert!(tells_of_boot("Reached target \x1b[0;1;39mmulti-user.target\x1b[0m - Multi-User System."));
+        assert!(tells_of_boot("INFO: detected cgroup v1"));
+        assert!(!tells_of_boot("INFO: detected cgroup v2"));
+        assert!(!tells_of_boot("Stopped target multi-user.target - Multi-User System."));
     }
 }

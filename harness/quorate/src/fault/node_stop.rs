@@ -66,7 +66,9 @@ pub(super) async fn power_on(node: &Node) -> Result<bool, tool::Error> {
         return Ok(false);
     }
     docker(["update", "--restart=on-failure:1", &node.0]).run().await?;
-    docker(["start", &node.0]).run().await.map(|_| true)
+    docker(["start", &node.0]).run().await?;
+    node.await_boot().await;
+    Ok(true)
 }
 
 /// As a cloud's controller does, deletes each Node once it is not Ready. Kubernetes then deletes its pods.
