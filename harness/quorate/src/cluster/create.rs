@@ -20,6 +20,7 @@ use crate::operator;
 use crate::recorder::Recorder;
 
 const SYSTEM: &str = "kube-system";
+const DNS: &str = "coredns";
 
 pub(super) async fn create(
     lease: &Lease,
@@ -52,13 +53,24 @@ async fn furnish(
     prime(lease, wanted, booted).await?;
     let kubeconfig = once_up(booted, || lease.kind("get", "kubeconfig").run()).await?;
     std::fs::write(lease.kubeconfig(), kubeconfig).map_err(at(&lease.dir))?;
-    recorder.stage("loading images");
-    load_images(lease, wanted, false, booted).await?;
-    load_images(lease, wanted, true, booted).await?;
-    recorder.stage("waiting for the control plane");
     let facts = Facts { relay_token: crate::random_token(), ..Facts::default() };
     let mut cluster = Cluster::connect(lease, wanted, facts).await?;
     recorder.secrets.add(&cluster.facts.relay_token);
+
+    recorder.stage("loading images");
+    let load = async {
+        load_images(lease, wanted, false, booted).await?;
+        load_images(lease, wanted, true, booted).await?;
+        recorder.stage("waiting for the control plane");
+        Ok(())
+    };
+    // Before the controllers start, or they would start two pods only to replace them.
+    let shelter_dns = async {
+        let deployments = Api::<Deployment>::namespaced(cluster.client.clone(), SYSTEM);
+        let _ = once_up(booted, || deployments.get(DNS)).await;
+        shelter(&cluster, SYSTEM, DNS).await
+    };
+    let ((), dns) = tokio::try_join!(load, shelter_dns)?;
 
     // The class is the last thing that kind installs. A node image that brings none is only slower.
     let classes = Api::<StorageClass>::all(cluster.client.clone());
@@ -73,7 +85,7 @@ async fn furnish(
         Ok(operator::install(&cluster, wanted.install).await?)
     };
     let (_, _, _, namespaces) = tokio::try_join!(
-        shelter_services(&cluster),
+        await_services(&cluster, dns),
         start_relay(&cluster, wanted),
         start_disks(&cluster, wanted),
         install
@@ -143,25 +155,28 @@ async fn start_disks(cluster: &Cluster, wanted: &Wanted<'_>) -> Result<(), Error
     Ok(())
 }
 
-/// Moves DNS, and the stock image's volume provisioner, to where no fault reaches.
-async fn shelter_services(cluster: &Cluster) -> Result<(), Error> {
-    for (namespace, name) in [(SYSTEM, "coredns"), ("local-path-storage", "local-path-provisioner")] {
-        let deployments: Api<Deployment> = Api::namespaced(cluster.client.clone(), namespace);
-        let Some(found) = deployments.get_opt(name).await.map_err(api::during(format!("look for {name}")))?
-        else {
-            continue;
-        };
-        let found = json!(found);
-        let mut spec = found["spec"]["template"]["spec"].clone();
-        place_on_control_plane(&mut spec);
-        // Or it would be called ready up to 10 s late.
-        if let Some(probe) = spec.pointer_mut("/containers/0/readinessProbe") {
-            probe["periodSeconds"] = json!(2);
-        }
-        let locator = Locator::of(&found, namespace);
-        api::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 1, "template": {"spec": spec}}}))
-            .await?;
-        api::wait(&cluster.client, &locator, START_UP, |it| api::unready("Deployment", it)).await?;
+/// Waits for DNS, and for the stock image's volume provisioner.
+async fn await_services(cluster: &Cluster, dns: Option<Locator>) -> Result<(), Error> {
+    let provisioner = shelter(cluster, "local-path-storage", "local-path-provisioner").await?;
+    for service in dns.iter().chain(&provisioner) {
+        api::wait(&cluster.client, service, START_UP, |it| api::unready("Deployment", it)).await?;
     }
     Ok(())
+}
+
+/// Moves one of the cluster's own Deployments, if it has it, to where no fault reaches.
+async fn shelter(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<Locator>, Error> {
+    let deployments: Api<Deployment> = Api::namespaced(cluster.client.clone(), namespace);
+    let found = deployments.get_opt(name).await.map_err(api::during(format!("look for {name}")))?;
+    let Some(found) = found.map(|it| json!(it)) else { return Ok(None) };
+    let mut spec = found["spec"]["template"]["spec"].clone();
+    place_on_control_plane(&mut spec);
+    // Or it would be called ready up to 10 s late.
+    if let Some(probe) = spec.pointer_mut("/containers/0/readinessProbe") {
+        probe["periodSeconds"] = json!(2);
+    }
+    let locator = Locator::of(&found, namespace);
+    api::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 1, "template": {"spec": spec}}}))
+        .await?;
+    Ok(Some(locator))
 }
