@@ -130,7 +130,8 @@ async fn await_proxy(cluster: &Cluster) -> Result<(), Error> {
         return Ok(());
     }
     // Its port opens as it starts, a moment before its rules are in: less than any pod takes to start.
-    let script = "for _ in $(seq 600); do curl -sfo /dev/null --noproxy '*' http://127.0.0.1:10256/healthz && break; sleep 0.1; done";
+    // This only saves time, so a port that stays shut is left to the waits that can say why.
+    let script = r#"timeout 60 sh -c 'until curl -sfo /dev/null --noproxy "*" http://127.0.0.1:10256/healthz; do sleep 0.2; done' || true"#;
     try_join_all(cluster.control_planes.iter().map(|node| node.script(script).run())).await?;
     Ok(())
 }
