@@ -30,9 +30,25 @@ pub(crate) struct Departure {
     pub unheard: BTreeSet<String>,
     /// Whether it is part of a declared recovery: no eviction, and after the quorum was seen to be lost.
     pub is_recovery: bool,
+    /// Whether a voter that remains has answered a question that was asked since.
+    has_witness: bool,
 }
 
 impl Departure {
+    /// Takes in what was already so at the departure, and has only been seen `now`.
+    fn revise(&mut self, state: &State, live: &BTreeSet<PodRef>, now: Nanos) {
+        let is_fresh = now - self.at <= HINDSIGHT;
+        if is_fresh {
+            self.remaining.extend(live.iter().map(|pod| pod.uid.clone()).filter(|it| *it != self.pod.uid));
+        }
+        // When a leader strikes itself off, the others are slow to answer until they have elected another.
+        if is_fresh || !self.has_witness {
+            self.listed = self.listed.min(state.voters().len());
+        }
+        let has_answered = |uid: &String| state.last_answer(uid).is_some_and(|(asked, _)| asked > self.at);
+        self.has_witness |= self.remaining.iter().any(has_answered);
+    }
+
     /// Whether it left fewer than `floor` live voters, even if all that the harness could not see were live.
     pub fn is_surely_below(&self, floor: usize, blind: &[Span]) -> bool {
         let around = Span { from: self.at.saturating_sub(UNSEEN * 2), to: self.at };
@@ -83,11 +99,8 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
             .map(|(pod, _)| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
             .collect();
 
-        for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= HINDSIGHT) {
-            recent.listed = recent.listed.min(state.voters().len());
-            recent
-                .remaining
-                .extend(live.iter().map(|pod| pod.uid.clone()).filter(|it| *it != recent.pod.uid));
+        for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= UNSEEN * 2) {
+            recent.revise(&state, &live, stamped.at_ns);
         }
         let left = |pod: &&PodRef| running && !victims.has(&pod.uid) && was_removed(&state, &pod.uid);
         for pod in before.difference(&live).filter(left) {
@@ -107,6 +120,7 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
                         .events
                         .iter()
                         .any(|it| matches!(&it.event, Event::Eviction(it) if it.pod.uid == pod.uid)),
+                has_witness: false,
             });
         }
         before = live;

@@ -71,6 +71,25 @@ fn a_recovery_is_allowed_if_it_is_declared_and_the_quorum_was_lost(
     expect(&delete(sim, Actor::Operator, &[1, 2]), NoSelfHarm, verdict, "the operator removed");
 }
 
+/// As cozystack v0.5.4 scales to one: the last to go is the leader, so the survivor tells of it a second late.
+#[rstest]
+#[case::struck_off_first(0, Pass, "removed 2 healthy voters")]
+#[case::struck_off_afterwards(1_000, Fail, "store-1, which left 1 live voters of 2")]
+fn the_list_of_voters_is_that_of_the_survivors_next_answer(
+    #[case] still_listed_ms: u64,
+    #[case] verdict: Verdict,
+    #[case] phrase: &str,
+) {
+    let mut sim = audited();
+    sim.members.iter_mut().for_each(|member| member.view.voters.truncate(2));
+    ask(&mut sim, Actor::Operator, "delete", "pods/store-2");
+    sim.run(200).remove(&[2]).run(1_000);
+    ask(&mut sim, Actor::Operator, "delete", "pods/store-1");
+    sim.remove(&[1]).run(still_listed_ms).freeze(1_000);
+    sim.members[0].view.voters.truncate(1);
+    expect(&sim.finish(), NoSelfHarm, verdict, phrase);
+}
+
 #[test]
 fn a_deleted_claim_fails_if_data_went_with_it() {
     let mut sim = audited();
