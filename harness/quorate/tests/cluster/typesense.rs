@@ -52,6 +52,9 @@ fn lost_documents_and_diverged_members_are_caught() {
         .expect(1, "acknowledged writes are missing from");
     assert!(lost.with(Verdict::Fail).contains(&"durable".to_owned()));
     let diverged =
-        run(&lab, "diverged", &[&file("forced-peers.yaml"), "--keep"]).expect(1, "the voters' copies differ");
-    assert!(diverged.with(Verdict::Fail).contains(&"one-cluster".to_owned()));
+        run(&lab, "diverged", &[&file("forced-peers.yaml"), "--keep"]).expect(1, "led side by side");
+    let failed = diverged.with(Verdict::Fail);
+    assert!(["one-cluster", "durable"].iter().all(|check| failed.contains(&check.to_string())), "{failed:?}");
+    // The server aborts once the member that went its own way meets the others, so its copy may be unreadable.
+    assert!(!diverged.with(Verdict::Pass).contains(&"agree".to_owned()));
 }
