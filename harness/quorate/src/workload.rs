@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use quorate_evidence::{Event, Op, Operation, Outcome, Purpose};
-use quorate_plan::Reads;
+use quorate_evidence::{Event, Limits, Op, Operation, Outcome, Purpose};
+use quorate_plan::{Reads, StoreKind};
 use tokio_util::sync::CancellationToken;
 
 use crate::lock;
@@ -21,6 +21,11 @@ pub const PREFIX: &str = "quorate/once/";
 /// The members take writes in turn, so with a minority silent an acknowledgement is still due every 125 ms
 /// at most, and an outage of 200 ms stands out.
 const WRITE_EVERY: Duration = Duration::from_millis(25);
+/// Each write leaves Typesense 0.24 a range tombstone that every later one must sort. At the full pace the members
+/// take ever more of the processors, and one that replays its log after some minutes cannot catch up.
+const WRITE_TO_TYPESENSE_EVERY: Duration = Duration::from_millis(200);
+/// How many writes are due within a limit on outages, so that the pace cannot be taken for an outage.
+const WRITES_PER_LIMIT: u32 = 100;
 const READ_EVERY: Duration = Duration::from_millis(100);
 const CONTEND_EVERY: Duration = Duration::from_millis(50);
 const CONTENDED_KEYS: usize = 4;
@@ -87,13 +92,12 @@ impl Workload {
     }
 
     /// Starts the writers and, where the store can read with consensus, the readers.
-    pub fn start(&self, with_reads: bool) {
+    pub fn start(&self, store: StoreKind, limits: &Limits) {
         self.0.crew.recorder.event(Event::WorkloadStarted);
-        self.repeat(
-            WRITE_EVERY,
-            |shared, seat, _| async move { drop(shared.write(&seat, Purpose::Probe).await) },
-        );
-        if !with_reads {
+        self.repeat(write_every(store, limits), |shared, seat, _| async move {
+            drop(shared.write(&seat, Purpose::Probe).await);
+        });
+        if !store.has_consensus_reads() {
             return;
         }
         self.repeat(READ_EVERY, |shared, seat, turn| async move { shared.read(&seat, turn).await });
@@ -131,6 +135,12 @@ impl Workload {
             self.stop().await;
         }
     }
+}
+
+fn write_every(store: StoreKind, limits: &Limits) -> Duration {
+    let slowest = if store == StoreKind::Typesense { WRITE_TO_TYPESENSE_EVERY } else { WRITE_EVERY };
+    let tightest = Duration::from_millis(limits.election_allowance_ms.min(limits.max_gap_ms));
+    (tightest / WRITES_PER_LIMIT).clamp(WRITE_EVERY, slowest)
 }
 
 impl Shared {
@@ -229,5 +239,28 @@ impl Shared {
             }
         }
         self.crew.recorder.operation(operation);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(StoreKind::Etcd, 20_000, 20_000, 25)]
+    #[case(StoreKind::Typesense, 60_000, 60_000, 200)]
+    #[case(StoreKind::Typesense, 5_000, 20_000, 50)]
+    #[case(StoreKind::Typesense, 20_000, 150, 25)]
+    fn typesense_is_written_to_more_slowly_as_far_as_the_limits_allow(
+        #[case] store: StoreKind,
+        #[case] election_allowance_ms: u64,
+        #[case] max_gap_ms: u64,
+        #[case] every_ms: u64,
+    ) {
+        let mut limits = Limits::default();
+        (limits.election_allowance_ms, limits.max_gap_ms) = (election_allowance_ms, max_gap_ms);
+        assert_eq!(write_every(store, &limits), Duration::from_millis(every_ms));
     }
 }

@@ -151,7 +151,7 @@ async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(
         recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
         timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
     }
-    workload.start(plan.profile.store.has_consensus_reads());
+    workload.start(plan.profile.store, &plan.limits);
     let written = await_write(recorder, FIRST_WRITE).await.then_some(());
     written.ok_or_else(|| Error::NoWrite(recorder.last_refusal().unwrap_or_else(|| "none".to_owned())))
 }
