@@ -1,7 +1,11 @@
 //! The scenarios that run on etcd, on Typesense.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use quorate::evidence::Record;
 use quorate::judge::Verdict;
 
+use crate::effects::replay;
 use crate::lab::{Lab, Run, file};
 use crate::volumes::assert_no_devices_are_left;
 
@@ -25,23 +29,36 @@ fn its_volumes_grow_under_it_and_leave_no_device() {
 #[ignore = "ci/test --full"]
 fn the_incidents_give_their_verdicts_three_times_out_of_three() {
     let scenarios = ["smoke", "quorum-recovery", "kubelet-rollout", "expand-online", "expand-offline"];
-    let runs = run(&Lab::new(), "all", &[&scenarios[..], &["--repeat", "3"]].concat()).summary().runs;
+    let all = run(&Lab::new(), "all", &[&scenarios[..], &["--repeat", "3"]].concat());
+    let runs = all.summary().runs;
     assert_eq!(runs.len(), 15);
     for run in runs {
+        let (title, record) = (run.title(), Record::read(&all.out.join(run.title())).unwrap());
         let verdict = |name: &str| run.checks.iter().find(|check| check.name == name).unwrap().verdict;
-        // Every pod gets another address, which a server before 0.25 never gets over.
-        if run.scenario == "expand-offline" && run.environment.versions["store"].starts_with("Typesense 0.24")
-        {
-            assert_eq!(
-                [verdict("converges"), verdict("capacity")],
-                [Verdict::Fail, Verdict::Pass],
-                "{}",
-                run.title()
-            );
+        // An offline expansion moves every member. A kubelet rollout moves two, and a third if its node is
+        // tainted before the next one's loss stops the evictions. A server before 0.25 never gets over a majority.
+        let is_old = run.environment.versions["store"].starts_with("Typesense 0.24");
+        if is_old && members_that_moved(&record) > record.header.members as usize / 2 {
+            assert!(["kubelet-rollout", "expand-offline"].contains(&run.scenario.as_str()), "{title}");
+            assert_eq!(["quorum", "available", "converges"].map(verdict), [Verdict::Fail; 3], "{title}");
         } else {
-            assert_eq!(run.verdict, Verdict::Pass, "{}", run.title());
+            assert_eq!(run.verdict, Verdict::Pass, "{title}");
+        }
+        if run.scenario == "expand-offline" {
+            assert_eq!(verdict("capacity"), Verdict::Pass, "{title}");
         }
     }
+}
+
+/// How many members were seen at more than one address.
+fn members_that_moved(record: &Record) -> usize {
+    let mut addresses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    replay(record, |state| {
+        for pod in state.member_pods() {
+            addresses.entry(pod.name.clone()).or_default().extend(pod.ip.clone());
+        }
+    });
+    addresses.values().filter(|seen| seen.len() > 1).count()
 }
 
 #[test]
