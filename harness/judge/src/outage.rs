@@ -2,7 +2,8 @@
 
 use quorate_evidence::{Event, Nanos, Op};
 
-use crate::span::{Span, length};
+use crate::span::{Span, length, millis};
+use crate::starvation::starved;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -29,7 +30,7 @@ impl Outages {
                 if piece.length() < limit {
                     continue;
                 }
-                match doubt(timeline, piece, limit) {
+                match doubt(timeline, piece, limit).or_else(|| unfair_deadline(timeline, gap, piece)) {
                     None => outages.proven.push(piece),
                     Some(doubt) => {
                         let message = format!(
@@ -84,4 +85,11 @@ fn doubt(timeline: &Timeline<'_>, gap: Span, limit: Nanos) -> Option<String> {
     let answered = |event: &Event| matches!(event, Event::Sample(it) if it.view.is_some() && early.contains(it.asked_ns));
     (!tried && timeline.first(answered).is_some())
         .then(|| "no write was tried although a member answered".to_owned())
+}
+
+/// A gap that has outlasted its excuse is a missed recovery deadline, and is discounted as one.
+fn unfair_deadline(timeline: &Timeline<'_>, gap: Span, piece: Span) -> Option<String> {
+    let recovery = millis(timeline.record.header.limits.recovery_ms);
+    let allowed = Span { from: piece.from.saturating_sub(recovery), to: piece.from };
+    (piece.from > gap.from).then(|| starved(allowed, timeline)).flatten()
 }

@@ -17,19 +17,23 @@ pub(crate) fn discount(check: Check, finding: Finding, timeline: &Timeline<'_>) 
     else {
         return finding;
     };
+    match starved(allowed, timeline) {
+        Some(how) => Finding::error(format!("{how}: {}", finding.message)),
+        None => finding,
+    }
+}
+
+/// How slow the API server was, if that took an unfair share of the time allowed.
+pub(crate) fn starved(allowed: Span, timeline: &Timeline<'_>) -> Option<String> {
     let slow = |(at, event): (Nanos, &Event)| match event {
         Event::Sluggish(ms) => Some(Span { from: at.saturating_sub(millis(*ms)), to: at }),
         _ => None,
     };
     let lost = allowed.covered_by(&timeline.events().filter_map(slow).collect::<Vec<_>>());
-    if lost <= allowed.length() / 100 * FAIR_PERCENT {
-        return finding;
-    }
-    let (lost, allowed) = (length(lost), length(allowed.length()));
-    Finding::error(format!(
-        "the API server was slow for {lost} of the {allowed} allowed, as on an overloaded machine: {}",
-        finding.message
-    ))
+    (lost > allowed.length() / 100 * FAIR_PERCENT).then(|| {
+        let (lost, allowed) = (length(lost), length(allowed.length()));
+        format!("the API server was slow for {lost} of the {allowed} allowed, as on an overloaded machine")
+    })
 }
 
 /// The time that ran out at `at`, if the check failed by a deadline.
