@@ -1,7 +1,7 @@
 //! What a scenario's steps ask of a cluster and of the observers.
 
 use super::target::Target;
-use super::{Action, Cut, Partition, Scenario, Space, Step};
+use super::{Action, Cut, Partition, Scenario, Space, Step, Stop};
 
 impl Scenario {
     /// Whether any step, however deeply nested, is such an action.
@@ -48,6 +48,11 @@ impl Scenario {
     pub fn counts_on_its_workers(&self) -> bool {
         self.targets.iter().any(|target| matches!(target, Target::Worker(..) | Target::Spare(..)))
             || self.does(|it| matches!(it, Action::Drain(drain) if drain.may_block))
+    }
+
+    /// Whether a step shuts a node down gracefully.
+    pub fn reboots(&self) -> bool {
+        self.does(|action| matches!(action, Action::NodeStop(stop) if stop.mode == Stop::Reboot))
     }
 
     /// Whether a step asks for another size of volume.

@@ -100,10 +100,14 @@ impl Explorer<'_> {
         let (ground, seed) = (self.ground, self.options.seed);
         let mut dealer = ground.dealer(seed);
         let mut was_set_up = false;
+        let can_reboot = self.can_reboot().await;
+        let is_possible = |schedule: &Schedule| {
+            ground.applies(schedule) && (can_reboot || schedule.kinds().all(|kind| kind != Kind::Reboot))
+        };
         for number in 1..=self.budget.schedules {
             // What has been found would only be found again, and hide what comes after it.
             let is_new = |schedule: &Schedule| !self.findings.iter().any(|it| it.recurs_in(schedule));
-            let Some(schedule) = dealer.deal(&ground.idle.0, &|it| is_new(it) && ground.applies(it)) else {
+            let Some(schedule) = dealer.deal(&ground.idle.0, &|it| is_new(it) && is_possible(it)) else {
                 self.error = (number == 1).then_some(Error::NoFault);
                 break;
             };
@@ -127,6 +131,15 @@ impl Explorer<'_> {
                 break;
             }
         }
+    }
+
+    async fn can_reboot(&mut self) -> bool {
+        if !self.ground.deck.contains(&Kind::Reboot) {
+            return false;
+        }
+        let Some(reason) = self.series.why_no_reboot(self.options).await else { return true };
+        (self.options.listener)(Progress::Notice(&format!("leaving out reboots: {reason}")));
+        false
     }
 
     /// Confirms and shrinks a failure, and runs what is left once more, as the file that is handed over.

@@ -16,7 +16,7 @@ use crate::tool::{self, docker};
 /// Through logind, which waits for the kubelet. `systemctl poweroff` would pass it by if it could not reach it.
 const SHUT_DOWN: &str = r#"
 systemd-inhibit --list --no-pager | grep -q kubelet ||
-  { echo "error: the kubelet holds no shutdown inhibitor: the node needs systemd-logind and dbus, which the stock image lacks: see node-stop in docs/faults.md" >&2; exit 1; }
+  { echo "error: the kubelet holds no shutdown inhibitor: the node needs systemd-logind and dbus" >&2; exit 1; }
 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager PowerOff b false
 "#;
 

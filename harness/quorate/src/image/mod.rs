@@ -118,6 +118,12 @@ pub async fn inspect(reference: &str, format: &str) -> Result<String, tool::Erro
     docker(["image", "inspect", "--format", format, "--", reference]).run().await
 }
 
+/// Whether a node image has the message bus over which logind tells the kubelet of a shutdown.
+pub async fn has_dbus(id: &str) -> Result<bool, tool::Error> {
+    let look = docker(["run", "--rm", "--network=none", "--entrypoint=sh", id, "-c"]);
+    Ok(!look.arg("command -v dbus-daemon || command -v dbus-broker || true").run().await?.is_empty())
+}
+
 async fn is_present(reference: &str) -> bool {
     inspect(reference, "{{.Id}}").await.is_ok()
 }

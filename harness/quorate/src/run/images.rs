@@ -25,14 +25,14 @@ impl Images {
     pub async fn node(
         &mut self,
         given: Option<&str>,
-        recorder: &Recorder,
+        announce: &(dyn Fn(String) + Sync),
     ) -> Result<quorate_evidence::Image, Error> {
         if let Some(known) = &self.node {
             return Ok(known.clone());
         }
         let name = match given {
             Some(name) => image::fetch(name).await.map(|()| name.to_owned())?,
-            None => image::provide(Stock::Node, &self.scratch, &|text| recorder.stage(text)).await?,
+            None => image::provide(Stock::Node, &self.scratch, announce).await?,
         };
         let id = image::inspect(&name, "{{.Id}}").await?;
         Ok(self.node.insert(quorate_evidence::Image { name, id }).clone())

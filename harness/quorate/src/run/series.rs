@@ -13,6 +13,7 @@ use super::output::{Output, at};
 use super::{Error, Options, Progress, Session, Turn, scenario};
 use crate::cluster::{Cluster, how_to_reach};
 use crate::fault::Journal;
+use crate::image;
 use crate::recorder::Recorder;
 use crate::secrets::Secrets;
 
@@ -55,7 +56,12 @@ impl Series {
         file: Option<(&str, &str)>,
         options: &Options,
     ) -> Result<RunReport, Error> {
-        let (header, dir) = (turn.header(options), self.output.vacate(index)?);
+        let mut skip = turn.skip(options);
+        if skip.is_none() && turn.plan.scenario.reboots() {
+            skip = self.why_no_reboot(options).await;
+        }
+        let (mut header, dir) = (turn.header(options), self.output.vacate(index)?);
+        header.skipped = skip.clone().filter(|_| !options.no_skips);
         (options.listener)(Progress::Started(&header));
         let recorder = Recorder::create(&dir, &header, self.secrets.clone(), Arc::clone(&options.listener));
         let recorder = Arc::new(recorder.map_err(at(&dir))?);
@@ -63,7 +69,7 @@ impl Series {
             std::fs::write(dir.join(name), content).map_err(at(&dir))?;
         }
 
-        let cluster = match turn.skip(options) {
+        let cluster = match skip {
             None => {
                 let options = Options { seed: header.seed, ..options.clone() };
                 scenario::run(turn.plan, &options, &recorder, &mut self.session).await
@@ -86,6 +92,26 @@ impl Series {
         undo(cluster, options).await;
         let report = report?;
         unwritten.map_or(Ok(report), |cause| Err(Error::Io(dir, io::Error::other(cause))))
+    }
+
+    /// Why the nodes cannot shut down gracefully, if that is certain. Whatever keeps it from being found out is
+    /// left for the scenario to meet, and to report as its error.
+    pub async fn why_no_reboot(&mut self, options: &Options) -> Option<String> {
+        let look = async {
+            let session = match &mut self.session {
+                Some(session) => session,
+                none => none.insert(Session::open(options).await.ok()?),
+            };
+            let announce = |text: String| (options.listener)(Progress::Notice(&text));
+            let node = session.images.node(options.node_image.as_deref(), &announce).await.ok()?;
+            let name = node.name.split('@').next().unwrap_or_default();
+            (!image::has_dbus(&node.id).await.ok()?)
+                .then(|| format!("a graceful reboot needs dbus, which the node image {name} lacks"))
+        };
+        tokio::select! {
+            reason = Box::pin(look) => reason,
+            () = options.interrupt.raised() => None,
+        }
     }
 
     /// Deletes or keeps the cluster, and gives the verdicts so far.

@@ -106,7 +106,8 @@ pub(super) async fn site(
         recorder.stage(format!("starting a relay in the cluster of {context}"));
         (session.pool.attach(context, &agent, &namespace).await?, false)
     } else {
-        let node_image = session.images.node(options.node_image.as_deref(), recorder).await?;
+        let node_image =
+            session.images.node(options.node_image.as_deref(), &|text| recorder.stage(text)).await?;
         environment.images.insert("node".to_owned(), node_image.clone());
         recorder.event(Event::Environment(environment.clone()));
 

@@ -113,3 +113,19 @@ fn a_users_own_faults_are_held_and_undone_or_else_give_no_verdict() {
     let worker = format!("{}-worker", environment.cluster);
     assert!(!output("docker", &["exec", &worker, "ls", "/run"]).contains("after-the-broken-one"));
 }
+
+#[test]
+fn a_reboot_is_skipped_before_any_cluster_on_a_node_image_without_dbus() {
+    let lab = Lab::new();
+    let shell_alone = "tar -ch /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') | docker import -";
+    let image = output("sh", &["-c", shell_alone]);
+    let args = ["graceful-reboot", "--node-image", &image];
+    let runs = [lab.run("skipped", &args), lab.run("forbidden", &[&args[..], &["--no-skips"]].concat())];
+    output("docker", &["rmi", &image]);
+
+    for (run, verdict) in runs.into_iter().zip([Verdict::Skipped, Verdict::Error]) {
+        let run = run.expect(2, "a graceful reboot needs dbus");
+        assert_eq!(run.report().verdict, verdict);
+        assert!(!run.said.contains("creating the cluster"));
+    }
+}
