@@ -78,10 +78,20 @@ fn defaults(timings: Timings) -> Vec<Value> {
     vec![kubelet, start_up, cluster]
 }
 
+/// A lone control plane has no rival. Its controllers would still exit when a busy machine lets their lease lapse,
+/// and replace no pod for a minute.
+fn no_elections(config: &Value) -> Option<Value> {
+    let nodes = config["nodes"].as_array().into_iter().flatten();
+    let off = json!({"extraArgs": {"leader-elect": "false"}});
+    (nodes.filter(|node| node["role"] != "worker").count() == 1)
+        .then(|| json!({"kind": "ClusterConfiguration", "controllerManager": off, "scheduler": off}))
+}
+
 pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Value {
     let mut config = config.clone();
     let users = config["kubeadmConfigPatches"].as_array().cloned().unwrap_or_default();
-    let patches = defaults(timings).into_iter().map(|patch| Value::from(patch.to_string())).chain(users);
+    let ours = defaults(timings).into_iter().chain(no_elections(&config));
+    let patches = ours.map(|patch| Value::from(patch.to_string())).chain(users);
     config["kubeadmConfigPatches"] = patches.collect();
     let mut cluster = json!({
         "kind": "ClusterConfiguration",
@@ -153,6 +163,17 @@ mod tests {
         );
         assert_eq!(config["nodes"][1]["extraPortMappings"][0]["listenAddress"], "127.0.0.1");
         assert!(config["nodes"][2]["extraPortMappings"].is_null());
+    }
+
+    #[test]
+    fn only_several_control_planes_elect_a_leader() {
+        let elects = |nodes: Value| {
+            !complete(&json!({"nodes": nodes}), &Quirks::default(), Timings::Stock)
+                .to_string()
+                .contains("leader-elect")
+        };
+        assert!(!elects(json!([{}, {"role": "worker"}])));
+        assert!(elects(json!([{}, {"role": "control-plane"}])));
     }
 
     #[test]
