@@ -8,5 +8,6 @@ cluster: three-workers
 store: {members: 3, preload: 8MiB}
 steps:
   - upgrade: {}
-  - settle: [terminating]
-  - hold: 30s
+  # Between two pods of a slow rollout the store is healthy, and the run would end there.
+  - settle: [all-replaced]
+    timeout: 5m

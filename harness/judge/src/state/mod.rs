@@ -38,6 +38,8 @@ pub struct State {
     smaller_size: usize,
     /// The names of the member pods, in the order in which they first appeared.
     seniority: Vec<String>,
+    /// The member pods that were there when the clients started.
+    originals: BTreeSet<String>,
     now: Nanos,
     pods: BTreeMap<String, PodView>,
     members: BTreeMap<String, Member>,
@@ -90,6 +92,10 @@ impl State {
             Event::ClaimGone(name) => drop(self.claims.remove(name)),
             Event::Watch { of, broken: None } => drop(self.watching.insert(of.clone())),
             Event::Watch { of, broken: Some(_) } => drop(self.watching.remove(of)),
+            Event::WorkloadStarted => {
+                self.originals = self.member_pods().map(|pod| pod.uid.clone()).collect();
+                return;
+            }
             // Health from before the last heal does not count towards recovery.
             Event::Recovering => self.healthy_since = None,
             _ => return,
@@ -98,6 +104,11 @@ impl State {
         if self.healthy_since.is_some() {
             self.smaller_size = self.declared;
         }
+    }
+
+    /// Whether every member pod that was there when the clients started is gone.
+    pub fn has_replaced_all(&self) -> bool {
+        !self.originals.is_empty() && self.originals.iter().all(|uid| !self.pods.contains_key(uid))
     }
 
     fn take_sample(&mut self, sample: &Sample) {

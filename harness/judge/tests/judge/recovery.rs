@@ -81,3 +81,16 @@ fn the_nodes_list_is_read_as_pods_by_name_or_address() {
     apply(Event::NodesList(["store-1.store", "10.0.0.1", "10.0.0.9"].map(String::from).into()));
     assert_eq!(state.listed_pods(), ["10.0.0.9", "store-0", "store-1"]);
 }
+
+#[test]
+fn a_rollout_is_over_only_when_the_last_of_the_first_pods_is_gone() {
+    let has_replaced_all = |gone: &[usize]| {
+        let mut state = State::new(3);
+        let record = Sim::warm().remove(gone).revive(gone).run(1_000).end();
+        record.events.iter().for_each(|stamped| state.apply(stamped));
+        state.has_replaced_all()
+    };
+    assert!(!State::new(3).has_replaced_all());
+    assert!(!has_replaced_all(&[1, 2]));
+    assert!(has_replaced_all(&[0, 1, 2]));
+}

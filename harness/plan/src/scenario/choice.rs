@@ -34,6 +34,8 @@ pub enum Settled {
     NodeLost,
     /// A member's volume has grown, and its file system has yet to.
     Resizing,
+    /// Every member pod from before the first step is gone.
+    AllReplaced,
 }
 
 /// A choice of nodes.
@@ -93,6 +95,7 @@ impl fmt::Display for Settled {
             Self::Unready => "unready",
             Self::Shrunk => "shrunk",
             Self::Resizing => "resizing",
+            Self::AllReplaced => "all-replaced",
         })
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         Settled::Unready => state.member_pods().all(|pod| !pod.ready),
         // One that is still stopping could yet hand its data to the survivor.
         Settled::Shrunk => state.member_pods().count() <= 1,
+        Settled::AllReplaced => state.has_replaced_all(),
         Settled::NodeLost => state.nodes().lost().next().is_some(),
         _ => false,
     }
