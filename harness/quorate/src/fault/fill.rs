@@ -34,11 +34,24 @@ pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), 
     let victims = nemesis.members_with(fill.member, step).await?;
     let id = nemesis.strike(step, "fill", &victims);
     match fill.space {
-        Space::Disk => fill_disks(nemesis, id, &victims, fill.keep).await?,
-        Space::Quota if fill.keep => nemesis.plan_undo(id, &Undo::NOTHING)?,
+        Space::Disk => fill_disks(nemesis, id, &victims).await?,
         Space::Quota => lock(&nemesis.filled).push(id),
     }
+    await_lack(nemesis, id, &victims, fill.timeout).await?;
+    // Not before: after a failure the step that makes room never comes, and the store would be blamed for that.
+    if fill.keep {
+        lock(&nemesis.filled).retain(|held| *held != id);
+        nemesis.plan_undo(id, &Undo::NOTHING)?;
+    }
+    Ok(())
+}
 
+async fn await_lack(
+    nemesis: &Nemesis<'_>,
+    id: u32,
+    victims: &[PodView],
+    within: Duration,
+) -> Result<(), Error> {
     // etcd has allocated its log ahead, and notices a full disk only once its database has to grow.
     let write = async {
         let mut clock = pace(Duration::from_millis(100));
@@ -59,7 +72,7 @@ pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), 
             state.last_answer(&victim.uid).is_some_and(|(asked, it)| asked >= since && !it.alarms.is_empty());
         crashed || ails
     };
-    let unseen = format!("{} did not run out of room", names(&victims));
+    let unseen = format!("{} did not run out of room", names(victims));
     // Once a majority is down, the others take no write that could show their lack.
     let is_full = |state: &State| {
         let count = victims.iter().filter(|pod| suffers(state, pod)).count();
@@ -67,12 +80,12 @@ pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), 
             || (count > 0 && state.declared().saturating_sub(count) < majority(state.declared()))
     };
     tokio::select! {
-        confirmed = nemesis.confirm(id, fill.timeout, unseen.clone(), is_full) => confirmed,
+        confirmed = nemesis.confirm(id, within, unseen.clone(), is_full) => confirmed,
         () = write => Err(Error::Unconfirmed(unseen)),
     }
 }
 
-async fn fill_disks(nemesis: &Nemesis<'_>, id: u32, victims: &[PodView], keep: bool) -> Result<(), Error> {
+async fn fill_disks(nemesis: &Nemesis<'_>, id: u32, victims: &[PodView]) -> Result<(), Error> {
     let place = |state: &State, pod: &PodView| {
         let claim = state.claims().find(|claim| pod.claim.as_ref() == Some(&claim.name))?;
         Some((Node(pod.node.clone()?), [pod.uid.clone(), claim.volume.clone()?, claim.capacity.to_string()]))
@@ -85,7 +98,7 @@ async fn fill_disks(nemesis: &Nemesis<'_>, id: u32, victims: &[PodView], keep: b
     let everywhere = |volume: &String| {
         Undo::on_each(&nemesis.cluster.workers, |node| Undo::Free { node, volume: volume.clone() })
     };
-    let undo = places.iter().filter(|_| !keep).map(|(_, [_, volume, _])| everywhere(volume));
+    let undo = places.iter().map(|(_, [_, volume, _])| everywhere(volume));
     nemesis.plan_undo(id, &Undo::Each(undo.collect()))?;
     try_join_all(places.iter().map(|(node, args)| node.script(FILL).args(args).run()).collect::<Vec<_>>())
         .await?;

@@ -117,6 +117,8 @@ impl Typesense {
         let queued = status["queued_writes"].as_u64().unwrap_or(0);
         view.applied = view.committed.saturating_sub(queued);
         view.alarms.extend(health["resource_error"].as_str().map(str::to_owned));
+        // Raft stops for good when it cannot write its log, as on a full disk, and 0.24 tells no resource error.
+        view.alarms.extend((status["state"] == "ERROR").then(|| "RAFT_ERROR".to_owned()));
         view.sentinel = sentinel.as_ref().is_ok_and(|reply| reply.value.is_some());
         view.serving = view.leader.is_some() && health["ok"] == true && sentinel.is_ok();
         // A member that replays its log answers already. Only a leader with nothing queued lacks the key for good.
