@@ -132,6 +132,7 @@ impl Drop for Group {
 
 /// What a failed program said, from its first line that announces an error: kind and apt print much before it.
 fn gist(stderr: &str) -> String {
+    let stderr = &without_go_stack(stderr);
     let announces =
         |line: &&str| ["ERROR", "Error", "error", "E: "].iter().any(|start| line.starts_with(start));
     let Some((first, rest)) =
@@ -140,6 +141,20 @@ fn gist(stderr: &str) -> String {
         return last_lines(stderr, 8);
     };
     last_lines(&format!("{first}\n{}", last_lines(rest, 8)), 2)
+}
+
+/// kubeadm follows its error with a stack trace: for each frame a function, and its indented place.
+fn without_go_stack(text: &str) -> String {
+    let is_place = |line: &str| line.starts_with('\t') && (line.contains(".go:") || line.contains(".s:"));
+    let mut kept = Vec::new();
+    for line in text.lines() {
+        if is_place(line) {
+            kept.pop();
+        } else {
+            kept.push(line);
+        }
+    }
+    kept.join("\n")
 }
 
 /// The last `count` lines that say anything, as one.
@@ -166,6 +181,15 @@ mod tests {
             .await
             .unwrap_err();
         assert_eq!(error.to_string(), "`sh` failed: ERROR: no image | why");
+    }
+
+    #[test]
+    fn a_stack_trace_does_not_crowd_out_the_cause() {
+        let frames = "main.main\n\tcmd/kubeadm.go:25\nruntime.goexit\n\truntime/asm_amd64.s:1693\n".repeat(4);
+        assert_eq!(
+            gist(&format!("ERROR: init failed\nerror: why\n{frames}")),
+            "ERROR: init failed | error: why"
+        );
     }
 
     #[tokio::test]
