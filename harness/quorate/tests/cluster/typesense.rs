@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate::evidence::Record;
 use quorate::judge::Verdict;
+use rstest::rstest;
 
 use crate::effects::replay;
 use crate::lab::{Lab, Run, file};
@@ -25,13 +26,15 @@ fn its_volumes_grow_under_it_and_leave_no_device() {
     assert_no_devices_are_left();
 }
 
-#[test]
+#[rstest]
 #[ignore = "ci/test --full"]
-fn the_incidents_give_their_verdicts_three_times_out_of_three() {
-    let scenarios = ["smoke", "quorum-recovery", "kubelet-rollout", "expand-online", "expand-offline"];
-    let all = run(&Lab::new(), "all", &[&scenarios[..], &["--repeat", "3"]].concat());
+fn an_incident_gives_its_verdict_three_times_out_of_three(
+    #[values("smoke", "quorum-recovery", "kubelet-rollout", "expand-online", "expand-offline")]
+    scenario: &str,
+) {
+    let all = run(&Lab::new(), "all", &[scenario, "--repeat", "3"]);
     let runs = all.summary().runs;
-    assert_eq!(runs.len(), 15);
+    assert_eq!(runs.len(), 3);
     for run in runs {
         let (title, record) = (run.title(), Record::read(&all.out.join(run.title())).unwrap());
         let verdict = |name: &str| run.checks.iter().find(|check| check.name == name).unwrap().verdict;
@@ -39,12 +42,12 @@ fn the_incidents_give_their_verdicts_three_times_out_of_three() {
         // tainted before the next one's loss stops the evictions. A server before 0.25 never gets over a majority.
         let is_old = run.environment.versions["store"].starts_with("Typesense 0.24");
         if is_old && members_that_moved(&record) > record.header.members as usize / 2 {
-            assert!(["kubelet-rollout", "expand-offline"].contains(&run.scenario.as_str()), "{title}");
+            assert!(["kubelet-rollout", "expand-offline"].contains(&scenario), "{title}");
             assert_eq!(["quorum", "available", "converges"].map(verdict), [Verdict::Fail; 3], "{title}");
         } else {
             assert_eq!(run.verdict, Verdict::Pass, "{title}");
         }
-        if run.scenario == "expand-offline" {
+        if scenario == "expand-offline" {
             assert_eq!(verdict("capacity"), Verdict::Pass, "{title}");
         }
     }
