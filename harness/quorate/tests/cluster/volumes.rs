@@ -67,6 +67,21 @@ fn a_volume_follows_its_member_but_is_never_on_two_nodes() {
     assert_no_devices_are_left();
 }
 
+#[test]
+#[ignore = "ci/test --full"]
+fn a_fill_that_did_not_show_is_freed_and_blames_no_one() {
+    let lab = Lab::new();
+    let run = lab
+        .run("unseen", &[&file("unseen-fill.yaml"), "--operator", "etcd-statefulset", "--keep"])
+        .expect(2, "did not run out of room");
+    assert!(run.with(Verdict::Fail).is_empty());
+    let list = "ls -A /var/lib/kubelet/pods/*/volumes/kubernetes.io~csi/*/mount";
+    for worker in ["worker", "worker2", "worker3"] {
+        let files = output("docker", &["exec", &format!("{}-{worker}", run.cluster()), "sh", "-c", list]);
+        assert!(files.contains("etcd") && !files.contains("filler"), "{worker}: {files}");
+    }
+}
+
 #[rstest]
 #[ignore = "ci/test --full"]
 fn no_device_outlives_a_run_that_is_cut_short(#[values(Signal::TERM, Signal::KILL)] signal: Signal) {
