@@ -77,4 +77,7 @@ fn lost_documents_and_diverged_members_are_caught() {
     assert!(["one-cluster", "durable"].iter().all(|check| failed.contains(&check.to_string())), "{failed:?}");
     // The server aborts once the member that went its own way meets the others, so its copy may be unreadable.
     assert!(!diverged.with(Verdict::Pass).contains(&"agree".to_owned()));
+    // This member is healthy by its own word and by the others'. Only its copy tells.
+    let stale = run(&lab, "stale", &[&file("stale-backup.yaml"), "--keep"]).expect(1, "copies differ in");
+    assert_eq!(stale.with(Verdict::Fail), ["durable", "agree"]);
 }
