@@ -65,6 +65,8 @@ impl Schedule {
             }
             // A kubelet rollout takes the workers in their order, lost or not.
             && !self.kinds().skip_while(|kind| *kind != Kind::LoseNode).any(|kind| kind == Kind::KubeletRollout)
+            // A member that joined later would replay the filler from etcd's log, but not the defragmentation.
+            && !self.rounds.iter().rev().skip(1).flat_map(|round| &round.blows).any(|blow| blow.kind == Kind::FillQuota)
             // Every member must find a node among those that are left.
             && sizes.iter().all(|size| *size as usize + count(&|kind| kind == Kind::LoseNode) <= self.workers as usize)
             && self.sized().all(|(round, size)| round.is_fair(size, self.storage))

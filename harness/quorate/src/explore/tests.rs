@@ -104,6 +104,16 @@ fn a_round_is_fair_only_under_the_promises_that_it_names(
 }
 
 #[rstest]
+#[case::growth(Scale(5))]
+#[case::a_repair(Wipe)]
+#[case::a_loss_that_an_operator_may_repair(PowerCut)]
+fn a_quota_is_filled_only_once_no_member_can_join(#[case] kind: Kind) {
+    let (fill, other): (&[_], &[_]) = (&[(FillQuota, Role::All)], &[(kind, L)]);
+    assert!(schedule(3, Storage::Persistent, &[other, fill]).is_fair());
+    assert!(!schedule(3, Storage::Persistent, &[fill, other]).is_fair());
+}
+
+#[rstest]
 #[case(Kill, L, None)]
 #[case(CutInbound, Role::Follower, Some("hold: 8s"))]
 #[case(Cut, Role::Majority, Some("hold: 11s"))]
