@@ -56,7 +56,7 @@ impl Row {
             _ if among(&self.fails, check) => verdict == Verdict::Fail,
             _ if among(&self.errors, check) => verdict == Verdict::Error,
             Verdict::Fail => among(&self.fails, &format!("({check})")),
-            Verdict::Error => self.errors.contains(&format!("({check})")),
+            Verdict::Error => among(&self.errors, &format!("({check})")),
             Verdict::Pass | Verdict::Skipped => true,
         }
     }
