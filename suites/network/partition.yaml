@@ -6,7 +6,8 @@ suites: [conformance]
 cluster: three-workers
 store: {members: 3}
 steps:
-  - hold: 2s
   - partition: {member: leader}
+  # From then on the Service must no longer lead to it.
+  - settle: [probed]
   - hold: 8s
   - heal: all

@@ -3,7 +3,12 @@ name: specimen
 about: quorate's own small etcd operator. Correct by default; `--set defect=NAME` plants one defect.
 store: etcd
 can: [persistent, memory, scale]
-promises: [budget, repair, "{{ 'one-at-a-time' if values.strict }}", "{{ 'budget-free' if values.budget_free }}"]
+promises:
+  - budget
+  - repair
+  - "{{ 'one-at-a-time' if values.strict }}"
+  - "{{ 'zone-spread' if values.zones }}"
+  - "{{ 'budget-free' if values.budget_free }}"
 status: {ready-members: /status/readyMembers, available: Ready, gate: "{{ 'Ready' if values.gate }}"}
 checks:
   converges: {within: 90s}
@@ -15,6 +20,8 @@ values:
   defect: none
   # The budget gives up one voter at a time, and not all that a majority can spare.
   strict: false
+  # The members are spread evenly over zones, so every worker needs one.
+  zones: false
   # These two change only what it is held to, to calibrate `budget-free` and `gate-true`.
   budget-free: false
   gate: false
@@ -43,6 +50,13 @@ choices:
     - capacity-deadlock
     - hollow-expansion
     - blind-probe
+    - one-node
+    - one-zone
+    - dead-service
+    - unready-endpoints
+    - refusing-member
+    - ignored-rollout
+    - crash-on-restart
 
 images:
   operator: "{{ values.image }}"
@@ -108,6 +122,7 @@ resource:
     storageClass: "{{ volume.class }}"
     quota: "{{ quota }}"
     oneAtATime: "{{ values.strict }}"
+    zoneSpread: "{{ values.zones }}"
     # In the resource and not the operator, so that one installation serves every defect.
     defect: "{{ values.defect }}"
 

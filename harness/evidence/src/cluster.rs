@@ -70,6 +70,12 @@ pub struct PodView {
     /// Its readiness gates that are true.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<String>,
+    /// Whether it has any readiness gate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gated: bool,
+    /// How long its slowest readiness probe takes to fail. Zero if it has none.
+    #[serde(default)]
+    pub probe_seconds: u32,
 }
 
 impl PodView {
@@ -95,6 +101,9 @@ pub struct NodeView {
     pub unschedulable: bool,
     /// Its taints, as `key:effect`.
     pub taints: Vec<String>,
+    /// Its zone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
 }
 
 /// A node's lease, which its kubelet renews four times in each duration.

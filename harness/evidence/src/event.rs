@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
-    FinalCopy, Growth, KubeEvent, LeaseView, Nanos, NodeView, PodRef, PodView, Sample,
+    FinalCopy, Growth, KubeEvent, LeaseView, Nanos, NodeView, OperatorExit, PodRef, PodView, Request, Sample,
 };
 
 /// An event and its time. Lines are in time order.
@@ -76,6 +76,15 @@ pub enum Event {
     Heartbeat,
     /// The API server took so many milliseconds, which is too long, over a trivial request that has just ended.
     Sluggish(u64),
+    /// A timer in a node has just spent much of a stretch of time waiting for a processor, or for the disk.
+    Starved {
+        /// The node.
+        node: String,
+        /// The length of the stretch.
+        over_ms: u64,
+        /// How much of it was spent waiting.
+        waited_ms: u64,
+    },
     /// A watch on the API server began to work, or ceased to.
     Watch {
         /// The plural of what it watches, such as `pods`.
@@ -100,7 +109,7 @@ pub enum Event {
         /// The new mode.
         mode: Disruption,
     },
-    /// A client tried a read with consensus through the store's Service, on a new connection.
+    /// A client tried the store through its Service, on a new connection.
     Service {
         /// Why it was not served.
         error: Option<String>,
@@ -126,6 +135,17 @@ pub enum Event {
     Disks(Vec<Disk>),
     /// An expansion came to an end, good or bad.
     ExpansionEnded(Expansion),
+    /// The wait for the operator to carry out a change came to an end, good or bad.
+    RequestEnded(Request),
+    /// A pod of the operator's installation is being watched, by the watch of this name.
+    OperatorPod {
+        /// The pod's name.
+        name: String,
+        /// As in [`Event::Watch`].
+        watch: String,
+    },
+    /// A container of such a pod ended.
+    OperatorExit(OperatorExit),
     /// Kubernetes reported an event.
     Kube(KubeEvent),
     /// The status of the store's resource changed.
@@ -177,6 +197,7 @@ impl Event {
                 answer: Growth::Refused(text) | Growth::Unfinished(text),
                 ..
             }) => visit(text),
+            Self::OperatorExit(exit) => exit.log.iter_mut().for_each(visit),
             Self::Kube(event) => visit(&mut event.message),
             Self::Eviction(eviction) => visit(&mut eviction.message),
             Self::DrainEnded(drain) => drain.left.iter_mut().for_each(|pod| visit(&mut pod.message)),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{BudgetView, PodRef};
 
 /// One injection.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// Its number within the run.
     pub id: u32,
@@ -20,6 +20,30 @@ pub struct Fault {
     /// The nodes that it takes from Kubernetes, and that are expected back after its heal.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<String>,
+    /// The nodes that it takes for good.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost_nodes: Vec<String>,
+    /// For a fault that is aimed at nodes: how many members a well-placed store would have on them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<u32>,
+}
+
+impl Fault {
+    /// How many members the scenario asked it to take, whatever it happened to hit. A voluntary disruption may take one.
+    pub fn members_asked(&self) -> usize {
+        // Format 1 has no `asked`, and a well-placed store has one member on a node.
+        let on_nodes = self.asked.map(|count| count as usize).or(Some(self.nodes.len()).filter(|it| *it > 0));
+        match (on_nodes, self.victims.len()) {
+            (Some(count), 0) => count,
+            (Some(count), hit) => count.min(hit),
+            (None, hit) => hit.max(1),
+        }
+    }
+
+    /// The nodes that it takes, for a time or for good.
+    pub fn all_nodes(&self) -> impl Iterator<Item = &String> {
+        self.nodes.iter().chain(&self.lost_nodes)
+    }
 }
 
 /// One call of the Eviction API.

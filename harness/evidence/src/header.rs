@@ -1,12 +1,13 @@
 //! What was asked of a run: everything a check needs that is not an observation.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Check, Measure};
+
 /// The version of the run directory's format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The content of `run.json`, written before anything else happens.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,7 +27,7 @@ pub struct Header {
     pub members: u32,
     /// A shell command that runs the scenario again.
     pub rerun: String,
-    /// The checks to judge. A release that knows more checks still judges only these.
+    /// The checks to judge.
     pub checks: Vec<Planned>,
     /// The limits that the checks apply.
     pub limits: Limits,
@@ -64,6 +65,18 @@ impl Header {
         }
     }
 
+    /// Adds to a header of format 1 the later checks for which its record has the evidence.
+    pub(crate) fn migrate(mut self) -> Self {
+        if self.format == 1 {
+            for (check, kin) in [(Check::Responsive, Check::Available), (Check::Placement, Check::Quorum)] {
+                if let Some(index) = self.checks.iter().position(|planned| planned.check == kin) {
+                    self.checks.insert(index + 1, Planned { check, ..self.checks[index].clone() });
+                }
+            }
+        }
+        self
+    }
+
     /// The name of its folder among those of one run. No scenario's name has a dot.
     pub fn folder(&self) -> String {
         self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
@@ -77,6 +90,9 @@ pub struct KnownFailure {
     pub fails: bool,
     /// Why that is accepted.
     pub reason: String,
+    /// The worst size that is accepted, in each measure that has a bound.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bound: BTreeMap<Measure, u64>,
 }
 
 /// What a profile promises, and where its resource speaks of health.
@@ -92,6 +108,8 @@ pub struct Claims {
     pub recovery: bool,
     /// The operator makes no disruption budget, on purpose.
     pub budget_free: bool,
+    /// The members are spread so that the loss of one zone leaves a majority.
+    pub zone_spread: bool,
     /// The condition of a pod that is true only while its member is healthy.
     pub gate: Option<String>,
     /// The JSON pointer, within the status, to the number of ready members.
@@ -123,112 +141,19 @@ pub struct Limits {
     pub recovery_ms: u64,
     /// `status-true`: how long the resource may claim health that is gone.
     pub status_lag_ms: u64,
+    /// `responsive` and `service`: an answer that takes longer is too slow, however slow the calm start was.
+    pub max_latency_ms: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         // etcd waits up to 2 s for a lost leader, and as long again after a split vote.
-        Self { election_allowance_ms: 5_000, max_gap_ms: 10_000, recovery_ms: 120_000, status_lag_ms: 30_000 }
-    }
-}
-
-/// A property that a run is judged on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Check {
-    /// A majority of voters keeps committing.
-    Quorum,
-    /// Acknowledged writes survive, and refused ones never appear.
-    Durable,
-    /// The voters' own copies are equal.
-    Agree,
-    /// Clients never wait too long for a write.
-    Available,
-    /// The declared number of members is healthy again by the deadline.
-    Converges,
-    /// Drains finish, or are rightly blocked.
-    DrainEnds,
-    /// No voluntary removal leaves fewer live voters than a majority of the declared size.
-    QuorumFloor,
-    /// No voluntary removal leaves more than one voter missing.
-    OneAtATime,
-    /// Each member's own member list matches the live pods.
-    Membership,
-    /// The members never form two clusters.
-    OneCluster,
-    /// The resource's status does not claim health that is gone.
-    StatusTrue,
-    /// One disruption budget covers each voter.
-    OneBudget,
-    /// The history of the contended keys is linearizable.
-    Linearizable,
-    /// The operator removes no healthy member or claim at the cost of quorum or data.
-    NoSelfHarm,
-    /// A disturbed node is Ready again, with its pods.
-    NodeReturns,
-    /// Claims, volumes and file systems have the size that was asked for.
-    Capacity,
-    /// An online expansion replaces and restarts no member.
-    Undisturbed,
-    /// The operator creates no disruption budget.
-    BudgetFree,
-    /// A pod's readiness gate is true only while its member is healthy.
-    GateTrue,
-}
-
-impl Check {
-    /// Every check, in the order of reports.
-    pub const ALL: &'static [Self] = &[
-        Self::Quorum,
-        Self::QuorumFloor,
-        Self::OneAtATime,
-        Self::Durable,
-        Self::Agree,
-        Self::Linearizable,
-        Self::Available,
-        Self::Converges,
-        Self::Membership,
-        Self::OneCluster,
-        Self::StatusTrue,
-        Self::GateTrue,
-        Self::OneBudget,
-        Self::BudgetFree,
-        Self::NoSelfHarm,
-        Self::DrainEnds,
-        Self::NodeReturns,
-        Self::Capacity,
-        Self::Undisturbed,
-    ];
-
-    /// The name used in files and reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Quorum => "quorum",
-            Self::Durable => "durable",
-            Self::Agree => "agree",
-            Self::Available => "available",
-            Self::Converges => "converges",
-            Self::DrainEnds => "drain-ends",
-            Self::QuorumFloor => "quorum-floor",
-            Self::OneAtATime => "one-at-a-time",
-            Self::Membership => "membership",
-            Self::OneCluster => "one-cluster",
-            Self::StatusTrue => "status-true",
-            Self::OneBudget => "one-budget",
-            Self::Linearizable => "linearizable",
-            Self::NoSelfHarm => "no-self-harm",
-            Self::NodeReturns => "node-returns",
-            Self::BudgetFree => "budget-free",
-            Self::GateTrue => "gate-true",
-            Self::Capacity => "capacity",
-            Self::Undisturbed => "undisturbed",
+        Self {
+            election_allowance_ms: 5_000,
+            max_gap_ms: 10_000,
+            recovery_ms: 120_000,
+            status_lag_ms: 30_000,
+            max_latency_ms: 1_000,
         }
-    }
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

@@ -33,8 +33,11 @@ pub struct Operation {
     pub end_ns: Nanos,
     /// Which part of the workload it belongs to.
     pub purpose: Purpose,
-    /// The member that it was sent to.
+    /// The member that it was sent to. Through the Service that is unknown, and this has the Service's name and no UID.
     pub pod: PodRef,
+    /// Whether it went through the clients' Service, on a new connection.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub via_service: bool,
     /// The store's revision in the answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<i64>,

@@ -6,24 +6,28 @@
 
 mod audit;
 mod bare;
+mod check;
 mod cluster;
 mod event;
 mod fault;
 mod header;
 mod history;
 mod member;
+mod operator;
 mod read;
 mod volume;
 mod write;
 
 pub use audit::{Actor, Change};
 pub use bare::{HistoryLine, read_history};
+pub use check::{Check, Measure};
 pub use cluster::{BudgetView, Disruption, Environment, Image, KubeEvent, LeaseView, NodeView, PodView};
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
-pub use header::{Check, Claims, FORMAT, Header, KnownFailure, Limits, Planned};
+pub use header::{Claims, FORMAT, Header, KnownFailure, Limits, Planned};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
+pub use operator::{OperatorExit, Request};
 pub use read::{Data, ReadError, Record};
 pub use volume::{ClaimView, Disk, Expansion, Growth};
 pub use write::Writer;

@@ -118,7 +118,7 @@ fn header(path: &Path) -> Result<Header, ReadError> {
     let bytes = bytes.strip_prefix(BOM).unwrap_or(&bytes);
     let bad = |error: serde_json::Error| ReadError::Line(path.to_owned(), error.line().max(1), cause(&error));
     match serde_json::from_slice::<Versioned>(bytes).map_err(bad)?.format {
-        1..=FORMAT => serde_json::from_slice(bytes).map_err(bad),
+        1..=FORMAT => serde_json::from_slice(bytes).map(Header::migrate).map_err(bad),
         other => Err(ReadError::Format(path.to_owned(), other)),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::size::Size;
 use crate::verdict::{CheckReport, OUTDATED, RunReport, Summary, Verdict};
 
 /// A time has changed if it differs by this many seconds and by half. Single runs differ by less through elections alone.
@@ -13,9 +14,11 @@ const NOISE_SECONDS: f64 = 2.0;
 pub enum Shift {
     /// It passed, and now fails, has no verdict, is skipped or is missing.
     Regression,
+    /// It failed before, and is now materially worse, or is beyond the bound of its known failure.
+    Worse,
     /// It fails, and the baseline does not tell whether it passed before.
     Unproven,
-    /// Either of those, but it is listed as a known failure.
+    /// It fails or has no verdict where it did not, but it is listed as a known failure.
     Known,
     /// It did not pass before either, and does not in the same way.
     Changed,
@@ -37,6 +40,10 @@ pub struct Difference {
     pub before: Option<Verdict>,
     /// The same of the candidate.
     pub after: Option<Verdict>,
+    /// The size of the baseline's failure. A scenario that was repeated has its worst.
+    pub size_before: Size,
+    /// The same of the candidate.
+    pub size_after: Size,
     /// What that amounts to.
     pub shift: Shift,
     /// What the candidate's check says.
@@ -65,14 +72,14 @@ pub struct Comparison {
     pub cases: Vec<Difference>,
     /// The times that have changed.
     pub drifts: Vec<Drift>,
-    /// The candidate's notes of known failures that pass.
+    /// The candidate's known failures that pass, and the failures whose sizes cannot be compared.
     pub notes: Vec<String>,
 }
 
 impl Comparison {
     /// A failure if anything regressed. It is an error if the baseline cannot tell.
     pub fn verdict(&self) -> Verdict {
-        if self.cases.iter().any(|case| case.shift == Shift::Regression) {
+        if self.cases.iter().any(|case| case.shift <= Shift::Worse) {
             Verdict::Fail
         } else if self.cases.iter().any(|case| case.before == Some(Verdict::Pass))
             && self.cases.iter().all(|case| case.shift != Shift::Unproven)
@@ -84,37 +91,57 @@ impl Comparison {
     }
 }
 
-fn real(check: &CheckReport) -> Verdict {
-    check.known.unwrap_or(check.verdict)
+/// One check over the runs of one scenario.
+struct Case<'a> {
+    gravest: &'a CheckReport,
+    size: Size,
+    beyond_bound: bool,
 }
 
-fn cases(summary: &Summary) -> BTreeMap<(&str, &str), &CheckReport> {
-    let mut gravest: BTreeMap<(&str, &str), &CheckReport> = BTreeMap::new();
-    for run in &summary.runs {
-        for check in &run.checks {
-            let held = gravest.entry((&run.scenario, &check.name)).or_insert(check);
-            *held = if real(check) > real(held) { check } else { held };
+fn cases(summary: &Summary) -> BTreeMap<(&str, &str), Case<'_>> {
+    let mut cases: BTreeMap<(&str, &str), Case<'_>> = BTreeMap::new();
+    for (run, check) in summary.runs.iter().flat_map(|run| run.checks.iter().map(move |check| (run, check))) {
+        let first = Case { gravest: check, size: Size::default(), beyond_bound: false };
+        let case = cases.entry((&run.scenario, &check.name)).or_insert(first);
+        if check.real_verdict() > case.gravest.real_verdict() || !check.size.is_within(&case.size) {
+            case.gravest = check;
         }
+        case.size.worsen(&check.size);
+        case.beyond_bound |= check.beyond_bound;
     }
-    gravest
+    cases
 }
 
 /// Holds a candidate to a baseline. Cases are matched by scenario and check, whatever the operator.
 pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
     let (old, new) = (cases(baseline), cases(candidate));
     let difference = |case: &(&str, &str)| {
-        let (before, after) = (old.get(case).map(|it| real(it)), new.get(case).map(|it| real(it)));
+        let sides = [old.get(case), new.get(case)];
+        let [before, after] = sides.map(|side| side.map(|it| it.gravest.real_verdict()));
+        let [size_before, size_after] = sides.map(|side| side.map(|it| it.size.clone()).unwrap_or_default());
+        let is_beyond_bound =
+            before != Some(Verdict::Pass) && new.get(case).is_some_and(|it| it.beyond_bound);
         let shift = match (before, after) {
+            _ if is_beyond_bound || size_after.is_materially_worse_than(&size_before) => Shift::Worse,
             _ if before == after => Shift::Same,
-            _ if new.get(case).is_some_and(|it| it.known.is_some()) => Shift::Known,
+            _ if new.get(case).is_some_and(|it| it.gravest.known.is_some()) => Shift::Known,
             (Some(Verdict::Pass), _) => Shift::Regression,
             (_, Some(Verdict::Fail)) => Shift::Unproven,
             (Some(Verdict::Fail | Verdict::Error), Some(Verdict::Pass)) => Shift::Fix,
             _ if before.max(after) <= Some(Verdict::Pass) => Shift::Same,
             _ => Shift::Changed,
         };
-        let message = new.get(case).map_or("the candidate lacks it", |it| &it.message).to_owned();
-        Difference { scenario: case.0.to_owned(), check: case.1.to_owned(), before, after, shift, message }
+        let message = new.get(case).map_or("the candidate lacks it", |it| &it.gravest.message).to_owned();
+        Difference {
+            scenario: case.0.to_owned(),
+            check: case.1.to_owned(),
+            before,
+            after,
+            size_before,
+            size_after,
+            shift,
+            message,
+        }
     };
     let mut cases: Vec<Difference> =
         old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().map(difference).collect();
@@ -143,5 +170,15 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
         let notes = run.notes.iter().filter(|note| note.contains(OUTDATED));
         notes.map(|note| format!("{}: {note}", run.title())).collect()
     };
-    Comparison { cases, drifts, notes: candidate.runs.iter().flat_map(stale).collect() }
+    let lacks_size = |case: &&Difference| {
+        [case.before, case.after] == [Some(Verdict::Fail); 2]
+            && (case.size_before.is_empty() || case.size_after.is_empty())
+    };
+    let sizeless = cases.iter().filter(lacks_size).map(|Difference { scenario, check, .. }| {
+        format!(
+            "{scenario}/{check} may have become worse: one summary has no sizes, which `quorate check` adds"
+        )
+    });
+    let notes = candidate.runs.iter().flat_map(stale).chain(sizeless).collect();
+    Comparison { cases, drifts, notes }
 }

@@ -3,12 +3,14 @@
 //! They are found in what happened to the pods and the member list, not in what the harness asked for, so a
 //! removal by the operator or a rollout counts as an eviction does.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use quorate_evidence::{Event, Nanos, PodRef, Record};
+use quorate_evidence::{Event, Nanos, PodRef, PodView};
 
 use crate::span::{MILLISECOND, SECOND, Span};
 use crate::state::State;
+use crate::timeline::Timeline;
+use crate::victims::Victims;
 
 /// A voter that has just been promoted is seen a sample or two after the budget has counted it.
 const HINDSIGHT: Nanos = 500 * MILLISECOND;
@@ -26,8 +28,10 @@ pub(crate) struct Departure {
     pub listed: usize,
     /// The UIDs of the live voters that it left behind.
     pub remaining: BTreeSet<String>,
-    /// The member pods that Kubernetes called ready then, but that did not answer the harness.
+    /// The member pods that did not answer the harness, but that Kubernetes called ready or the machine starved.
     pub unheard: BTreeSet<String>,
+    /// Whether the pod itself was heard. One that a starved machine had silenced may or may not have been live.
+    was_heard: bool,
     /// Whether it is part of a declared recovery: no eviction, and after the quorum was seen to be lost.
     pub is_recovery: bool,
     /// Whether a voter that remains has answered a question that was asked since.
@@ -52,40 +56,18 @@ impl Departure {
     /// Whether it left fewer than `floor` live voters, even if all that the harness could not see were live.
     pub fn is_surely_below(&self, floor: usize, blind: &[Span]) -> bool {
         let around = Span { from: self.at.saturating_sub(UNSEEN * 2), to: self.at };
-        self.remaining.union(&self.unheard).count() < floor && around.covered_by(blind) < UNSEEN
-    }
-}
-
-/// The victims of faults. Each stays one until it answers a question that was asked after the heal.
-#[derive(Default)]
-struct Victims(BTreeMap<(u32, String), Option<Nanos>>);
-
-impl Victims {
-    fn apply(&mut self, at: Nanos, event: &Event) {
-        match event {
-            Event::FaultStarted(fault) => {
-                self.0.extend(fault.victims.iter().map(|pod| ((fault.id, pod.uid.clone()), None)));
-            }
-            Event::FaultHealed(id) => {
-                self.0.iter_mut().filter(|(key, _)| key.0 == *id).for_each(|(_, healed)| *healed = Some(at));
-            }
-            Event::Sample(sample) if sample.view.is_some() => self.0.retain(|(_, uid), healed| {
-                *uid != sample.pod.uid || healed.is_none_or(|healed| sample.asked_ns < healed)
-            }),
-            _ => {}
-        }
-    }
-
-    fn has(&self, uid: &str) -> bool {
-        self.0.keys().any(|(_, victim)| victim == uid)
+        self.was_heard
+            && self.remaining.union(&self.unheard).count() < floor
+            && around.covered_by(blind) < UNSEEN
     }
 }
 
 /// Every departure while the workload ran, in time order.
-pub(crate) fn departures(record: &Record) -> Vec<Departure> {
+pub(crate) fn departures(timeline: &Timeline<'_>) -> Vec<Departure> {
+    let record = timeline.record;
     let (mut state, mut victims) = (State::new(record.header.members), Victims::default());
     let (mut found, mut before) = (Vec::<Departure>::new(), BTreeSet::<PodRef>::new());
-    let (mut running, mut lost) = (false, None);
+    let (mut running, mut lost, mut starving) = (false, None, BTreeSet::<PodRef>::new());
     for stamped in record.events.iter().take_while(|it| it.event != Event::WorkloadStopped) {
         state.apply(stamped);
         victims.apply(stamped.at_ns, &stamped.event);
@@ -98,23 +80,36 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
             .filter(|(pod, _)| !victims.has(&pod.uid))
             .map(|(pod, _)| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
             .collect();
+        let is_starved = timeline.starvation.is_recent(stamped.at_ns);
+        let is_unheard = |pod: &&PodView| {
+            !pod.terminating
+                && !victims.has(&pod.uid)
+                && !state.live_members().any(|(it, _)| it.uid == pod.uid)
+        };
+        let has_voted =
+            |pod: &&PodView| state.last_answer(&pod.uid).is_some_and(|(_, view)| state.has_vote(view));
+        let starved: BTreeSet<PodRef> = state
+            .member_pods()
+            .filter(|pod| is_starved && is_unheard(pod) && has_voted(pod))
+            .map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
+            .collect();
 
         for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= UNSEEN * 2) {
             recent.revise(&state, &live, stamped.at_ns);
         }
         let left = |pod: &&PodRef| running && !victims.has(&pod.uid) && was_removed(&state, &pod.uid);
-        for pod in before.difference(&live).filter(left) {
-            let silent = |uid: &str| !state.live_members().any(|(pod, _)| pod.uid == uid);
-            let unheard = state
-                .member_pods()
-                .filter(|it| it.ready && !it.terminating && !victims.has(&it.uid) && silent(&it.uid));
+        for pod in
+            before.union(&starving).filter(|pod| !live.contains(pod) && !starved.contains(pod)).filter(left)
+        {
+            let unheard = state.member_pods().filter(|pod| pod.ready).filter(is_unheard).map(|pod| &pod.uid);
             found.push(Departure {
                 at: stamped.at_ns,
                 pod: pod.clone(),
                 size: state.smaller_size(),
                 listed: state.voters().len(),
                 remaining: live.iter().map(|pod| pod.uid.clone()).collect(),
-                unheard: unheard.map(|pod| pod.uid.clone()).collect(),
+                unheard: unheard.chain(starved.iter().map(|pod| &pod.uid)).cloned().collect(),
+                was_heard: before.contains(pod),
                 is_recovery: recovering
                     && !record
                         .events
@@ -123,7 +118,7 @@ pub(crate) fn departures(record: &Record) -> Vec<Departure> {
                 has_witness: false,
             });
         }
-        before = live;
+        (before, starving) = (live, starved);
     }
     found
 }

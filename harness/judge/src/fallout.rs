@@ -21,7 +21,9 @@ pub(crate) struct Fallout {
 impl Fallout {
     /// Whether the record has anything to tell of this.
     pub fn is_in(record: &Record) -> bool {
-        record.events.iter().any(|stamped| matches!(stamped.event, Event::Service { .. }))
+        let takes_nodes =
+            |event: &Event| matches!(event, Event::FaultStarted(it) if it.all_nodes().next().is_some());
+        record.events.iter().any(|stamped| takes_nodes(&stamped.event))
     }
 
     /// Takes in the event that `state` has just taken in.

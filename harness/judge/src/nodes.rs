@@ -23,6 +23,8 @@ pub struct Nodes {
     modes: BTreeMap<Option<String>, Disruption>,
     /// By node and fault, the time of the heal.
     disturbed: BTreeMap<(String, u32), Option<Nanos>>,
+    /// The nodes that a fault has silenced while they were Ready: `None` until Kubernetes knows their state again.
+    known_since: BTreeMap<String, Option<Nanos>>,
     now: Nanos,
 }
 
@@ -31,11 +33,22 @@ impl Nodes {
         let now = stamped.at_ns;
         self.now = now;
         match &stamped.event {
-            Event::Node(node) => drop(self.views.insert(node.name.clone(), node.clone())),
-            Event::NodeGone(name) => drop(self.views.remove(name)),
+            Event::Node(node) => {
+                self.views.insert(node.name.clone(), node.clone());
+                if node.ready != "True" {
+                    self.become_known(&node.name);
+                }
+            }
+            Event::NodeGone(name) => {
+                self.views.remove(name);
+                self.become_known(name);
+            }
             Event::Lease(it) => {
                 let lease = Lease { renewed: now, duration: u64::from(it.seconds) * SECOND };
                 self.leases.insert(it.node.clone(), lease);
+                if self.disturbed().get(it.node.as_str()).is_some_and(Option::is_some) {
+                    self.become_known(&it.node);
+                }
             }
             Event::Watch { of, broken } if of == "leases" => {
                 self.watched_since = broken.is_none().then(|| self.watched_since.unwrap_or(now));
@@ -49,6 +62,9 @@ impl Nodes {
             }
             Event::FaultStarted(fault) => {
                 self.disturbed.extend(fault.nodes.iter().map(|node| ((node.clone(), fault.id), None)));
+                let is_ready =
+                    |name: &&String| self.views.get(*name).is_some_and(|node| node.ready == "True");
+                self.known_since.extend(fault.all_nodes().filter(is_ready).map(|node| (node.clone(), None)));
             }
             Event::FaultHealed(id) => {
                 self.disturbed
@@ -58,6 +74,26 @@ impl Nodes {
             }
             _ => {}
         }
+    }
+
+    fn become_known(&mut self, name: &str) {
+        if let Some(since) = self.known_since.get_mut(name) {
+            since.get_or_insert(self.now);
+        }
+    }
+
+    /// Since when Kubernetes has known how this node is, or `None` while it takes a silenced node for Ready. That
+    /// lasts for the cluster's own grace period, in which no status of a pod on the node can change.
+    pub(crate) fn known_since(&self, name: &str) -> Option<Nanos> {
+        self.known_since.get(name).copied().unwrap_or(Some(0))
+    }
+
+    /// The nodes that a pod with no toleration can be placed on.
+    pub(crate) fn schedulable(&self) -> impl Iterator<Item = &NodeView> {
+        let repels = |taint: &String| !taint.ends_with(":PreferNoSchedule");
+        self.views
+            .values()
+            .filter(move |it| it.ready == "True" && !it.unschedulable && !it.taints.iter().any(repels))
     }
 
     /// The node of this name.
@@ -81,6 +117,11 @@ impl Nodes {
         watched.is_some_and(|(lease, watched)| {
             self.now.saturating_sub(lease.renewed.max(watched).max(since)) > lease.duration / 2
         })
+    }
+
+    /// Whether this node's kubelet has renewed its lease after `since`.
+    pub fn has_renewed(&self, name: &str, since: Nanos) -> bool {
+        self.leases.get(name).is_some_and(|lease| lease.renewed > since)
     }
 
     /// The nodes that a fault has taken, each with the time of its last heal, or `None` while one is held.

@@ -2,8 +2,8 @@
 
 use quorate_evidence::{Event, Nanos, Op};
 
-use crate::span::{Span, length, millis};
-use crate::starvation::starved;
+use crate::size::Size;
+use crate::span::{Span, length, millis, total};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -69,15 +69,19 @@ impl Outages {
         if self.proven.len() > 1 {
             detail.push(format!("{} outages in all; {}", self.proven.len(), self.describe_longest(limit)));
         }
-        Finding::fail(message, outage.from, detail)
+        Finding::fail(Size::seconds(total(&self.proven)), message, outage.from, detail)
     }
 }
 
-/// Why a gap may be the harness's doing.
+/// Why a gap may be the harness's doing, or the machine's.
 fn doubt(timeline: &Timeline<'_>, gap: Span, limit: Nanos) -> Option<String> {
     let blind = gap.covered_by(&timeline.blind);
     if gap.length() - blind < limit {
         return Some(format!("for {} of it the harness could not see the members either", length(blind)));
+    }
+    let lost = gap.covered_by(&[timeline.blind.as_slice(), &timeline.starvation.machine].concat());
+    if gap.length() - lost < limit {
+        return Some(format!("for {} of it the machine was starved", length(lost)));
     }
     // The write that ends a gap starts inside it, so only its first part shows whether the writers were at work.
     let early = Span { from: gap.from.saturating_add(1), to: gap.from.saturating_add(limit / 2) };
@@ -91,5 +95,5 @@ fn doubt(timeline: &Timeline<'_>, gap: Span, limit: Nanos) -> Option<String> {
 fn unfair_deadline(timeline: &Timeline<'_>, gap: Span, piece: Span) -> Option<String> {
     let recovery = millis(timeline.record.header.limits.recovery_ms);
     let allowed = Span { from: piece.from.saturating_sub(recovery), to: piece.from };
-    (piece.from > gap.from).then(|| starved(allowed, timeline)).flatten()
+    (piece.from > gap.from).then(|| timeline.starvation.explains_delay(allowed)).flatten()
 }

@@ -52,6 +52,38 @@ impl Span {
     }
 }
 
+/// The same times in order, with no two spans that touch.
+pub(crate) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_unstable();
+    spans.dedup_by(|later, earlier| {
+        let touches = later.from <= earlier.to;
+        earlier.to = if touches { earlier.to.max(later.to) } else { earlier.to };
+        touches
+    });
+    spans
+}
+
+/// Collects the times in which something held, from a look at it after each event.
+#[derive(Debug, Default)]
+pub(crate) struct Stretches {
+    pub spans: Vec<Span>,
+    is_open: bool,
+}
+
+impl Stretches {
+    pub fn note(&mut self, now: Nanos, holds: bool) {
+        match self.spans.last_mut().filter(|_| self.is_open) {
+            Some(open) => open.to = now,
+            None => self.spans.extend(holds.then_some(Span { from: now, to: now })),
+        }
+        self.is_open = holds;
+    }
+}
+
+pub(crate) fn total(spans: &[Span]) -> Nanos {
+    spans.iter().map(|span| span.length()).sum()
+}
+
 pub(crate) fn millis(count: u64) -> Nanos {
     count.saturating_mul(MILLISECOND)
 }

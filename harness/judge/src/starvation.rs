@@ -1,58 +1,76 @@
-//! A missed deadline is the operator's failure only if Kubernetes gave it a fair chance.
+//! When the machine was short of processors or its disk was slow, and what that can explain.
+//!
+//! It can make anything late, and have a probe or a lease give a healthy process up. It cannot lose a write, make
+//! copies differ or place a pod, so the checks of those never ask.
 
-use quorate_evidence::{Check, Event, Growth, Nanos};
+use quorate_evidence::{Event, Nanos, Record};
 
-use crate::span::{Span, length, millis};
-use crate::timeline::Timeline;
-use crate::verdict::{Finding, Verdict};
+use crate::span::{SECOND, Span, length, merged, millis};
 
-/// The share of the time allowed that the API server may have been slow for.
+/// A timer that waits for this share of its time is starved. A busy but sound machine stays under half of it.
+const STARVED_PERCENT: u64 = 20;
+/// The work that has piled up takes a moment to clear.
+const BACKLOG: Nanos = SECOND;
+/// The share of the time before a deadline that may have been starved.
 const FAIR_PERCENT: u64 = 20;
+/// Probes and leases give a process up after some seconds without an answer, and act on that within this time.
+const REACTION: Nanos = 60 * SECOND;
+const UPSETTING: Nanos = 5 * SECOND;
 
-/// Turns a failure to be in time into an error if the API server was slow for much of that time.
-pub(crate) fn discount(check: Check, finding: Finding, timeline: &Timeline<'_>) -> Finding {
-    let late = finding.at.filter(|_| finding.verdict == Verdict::Fail);
-    let Some(allowed) =
-        late.and_then(|at| Some(Span { from: at.saturating_sub(limit(check, at, timeline)?), to: at }))
-    else {
-        return finding;
-    };
-    match starved(allowed, timeline) {
-        Some(how) => Finding::error(format!("{how}: {}", finding.message)),
-        None => finding,
+#[derive(Debug)]
+pub(crate) struct Starvation {
+    /// When a timer in some node was starved, in time order.
+    pub machine: Vec<Span>,
+    /// Those times, and the ones in which the API server was slow. That delays an operator, but no store.
+    pub control_plane: Vec<Span>,
+}
+
+impl Starvation {
+    pub fn of(record: &Record) -> Self {
+        let (mut machine, mut slow) = (Vec::new(), Vec::new());
+        for stamped in &record.events {
+            let last = |ms: u64| Span { from: stamped.at_ns.saturating_sub(millis(ms)), to: stamped.at_ns };
+            match stamped.event {
+                Event::Starved { over_ms, waited_ms, .. }
+                    if waited_ms >= over_ms / (100 / STARVED_PERCENT) =>
+                {
+                    machine.push(Span { to: stamped.at_ns.saturating_add(BACKLOG), ..last(over_ms) });
+                }
+                Event::Sluggish(ms) => slow.push(last(ms)),
+                _ => {}
+            }
+        }
+        Self { control_plane: merged([machine.clone(), slow].concat()), machine: merged(machine) }
     }
-}
 
-/// How slow the API server was, if that took an unfair share of the time allowed.
-pub(crate) fn starved(allowed: Span, timeline: &Timeline<'_>) -> Option<String> {
-    let slow = |(at, event): (Nanos, &Event)| match event {
-        Event::Sluggish(ms) => Some(Span { from: at.saturating_sub(millis(*ms)), to: at }),
-        _ => None,
-    };
-    let lost = allowed.covered_by(&timeline.events().filter_map(slow).collect::<Vec<_>>());
-    (lost > allowed.length() / 100 * FAIR_PERCENT).then(|| {
-        let (lost, allowed) = (length(lost), length(allowed.length()));
-        format!("the API server was slow for {lost} of the {allowed} allowed, as on an overloaded machine")
-    })
-}
+    /// Whether a member that is silent at this time may be so for lack of a processor.
+    pub fn is_recent(&self, at: Nanos) -> bool {
+        let next = self.machine.partition_point(|span| span.to.saturating_add(UPSETTING) < at);
+        self.machine.get(next).is_some_and(|span| span.from <= at)
+    }
 
-/// The time that ran out at `at`, if the check failed by a deadline.
-fn limit(check: Check, at: Nanos, timeline: &Timeline<'_>) -> Option<Nanos> {
-    let limits = &timeline.record.header.limits;
-    // A finding is dated by the event in which its step ended.
-    let mut then = timeline.events().filter(|(time, _)| *time == at).map(|(_, event)| event);
-    let limit = match check {
-        Check::Converges | Check::Membership | Check::NodeReturns => Some(limits.recovery_ms),
-        Check::StatusTrue | Check::GateTrue => Some(limits.status_lag_ms),
-        Check::DrainEnds => then.find_map(|event| match event {
-            Event::DrainEnded(drain) if drain.outcome() == "waits" => Some(drain.timeout_ms),
-            _ => None,
-        }),
-        Check::Capacity => then.find_map(|event| match event {
-            Event::ExpansionEnded(it) if matches!(it.answer, Growth::Unfinished(_)) => Some(it.timeout_ms),
-            _ => None,
-        }),
-        _ => None,
-    };
-    limit.map(millis)
+    /// Why a deadline at the end of `allowed` was not fair, if it was not.
+    pub fn explains_delay(&self, allowed: Span) -> Option<String> {
+        let lost = allowed.covered_by(&self.control_plane);
+        let what = match allowed.covered_by(&self.machine) {
+            0 => "the API server was slow",
+            _ => "the machine was starved",
+        };
+        (lost > allowed.length() / 100 * FAIR_PERCENT)
+            .then(|| format!("{what} for {} of the {} allowed", length(lost), length(allowed.length())))
+    }
+
+    /// Why a process that was restarted or replaced at this time may have been healthy, if it may.
+    pub fn explains_restart(&self, at: Nanos) -> Option<String> {
+        let lost = Span { from: at.saturating_sub(REACTION), to: at }.covered_by(&self.control_plane);
+        (lost >= UPSETTING)
+            .then(|| format!("the machine was starved for {} of the minute before", length(lost)))
+    }
+
+    /// For the notes of a run.
+    pub fn note(&self, workload: Span) -> Option<String> {
+        let lost = workload.covered_by(&self.machine);
+        (lost > 0)
+            .then(|| format!("the machine was starved for {} of {}", length(lost), length(workload.length())))
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::OnceCell;
 
-use quorate_evidence::{Change, Ending, Event, Expansion, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{Change, Ending, Event, Expansion, Fault, Nanos, Operation, Outcome, Record};
 
 use crate::departure::{Departure, departures};
-use crate::excuse;
+use crate::excuse::{self, Window};
 use crate::span::{MILLISECOND, Span, length, millis, seconds};
+use crate::starvation::Starvation;
 use crate::state::State;
 
 /// The relay is asked for an echo every 50 ms. A longer silence than this is the harness's own.
@@ -19,21 +20,27 @@ pub(crate) struct Timeline<'a> {
     pub end: Nanos,
     /// While the writers ran.
     pub workload: Option<Span>,
-    /// When the store need not serve.
+    /// What the scenario asked for beyond what a store survives, in time order.
+    pub windows: Vec<Window<'a>>,
+    /// When the members need not serve.
     pub excused: Vec<Span>,
     /// When the harness could not reach the members, or did not know who they were.
     pub blind: Vec<Span>,
+    pub starvation: Starvation,
     departures: OnceCell<Vec<Departure>>,
 }
 
 impl<'a> Timeline<'a> {
     pub fn new(record: &'a Record) -> Self {
         let end = record.events.last().map_or(0, |stamped| stamped.at_ns);
+        let windows = excuse::windows(record);
         let mut timeline = Self {
             record,
             end,
             workload: None,
-            excused: excuse::windows(record),
+            excused: windows.iter().filter(|it| !it.only_service).map(|it| it.span).collect(),
+            windows,
+            starvation: Starvation::of(record),
             blind: Vec::new(),
             departures: OnceCell::new(),
         };
@@ -77,7 +84,26 @@ impl<'a> Timeline<'a> {
 
     /// The voluntary departures of live voters, in time order.
     pub fn departures(&self) -> &[Departure] {
-        self.departures.get_or_init(|| departures(self.record))
+        self.departures.get_or_init(|| departures(self))
+    }
+
+    /// Each fault, with the time at which it began.
+    pub fn faults(&self) -> impl Iterator<Item = (Nanos, &'a Fault)> + use<'a> {
+        self.events()
+            .filter_map(|(at, event)| if let Event::FaultStarted(it) = event { Some((at, it)) } else { None })
+    }
+
+    /// From the start of a fault to its heal, or to the end.
+    pub fn held(&self, from: Nanos, fault: &Fault) -> Span {
+        Span { from, to: self.first(|event| *event == Event::FaultHealed(fault.id)).unwrap_or(self.end) }
+    }
+
+    /// From the final heal to the recovery deadline.
+    pub fn recovery(&self) -> Option<Span> {
+        let from = self.first(|event| matches!(event, Event::Recovering))?;
+        let within =
+            millis(self.record.header.limits.recovery_ms).saturating_add(self.state_at(from).back_off());
+        Some(Span { from, to: from.saturating_add(within) })
     }
 
     /// The lines of the audit log.

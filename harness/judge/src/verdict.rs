@@ -5,6 +5,9 @@ use std::fmt;
 use quorate_evidence::{Environment, KnownFailure, Nanos};
 use serde::{Deserialize, Serialize};
 
+use crate::size::Size;
+use crate::span::seconds;
+
 /// In the note of a known failure that is none any more.
 pub(crate) const OUTDATED: &str = "passes, but is listed as a known failure";
 
@@ -45,13 +48,14 @@ impl fmt::Display for Verdict {
 pub(crate) struct Finding {
     pub verdict: Verdict,
     pub message: String,
+    pub size: Size,
     pub at: Option<Nanos>,
     pub detail: Vec<String>,
 }
 
 impl Finding {
     fn plain(verdict: Verdict, message: impl Into<String>) -> Self {
-        Self { verdict, message: message.into(), at: None, detail: Vec::new() }
+        Self { verdict, message: message.into(), size: Size::default(), at: None, detail: Vec::new() }
     }
 
     pub fn pass(message: impl Into<String>) -> Self {
@@ -66,8 +70,30 @@ impl Finding {
         Self::plain(Verdict::Skipped, message)
     }
 
-    pub fn fail(message: String, at: Nanos, detail: Vec<String>) -> Self {
-        Self { verdict: Verdict::Fail, message, at: Some(at), detail }
+    pub fn fail(size: Size, message: String, at: Nanos, detail: Vec<String>) -> Self {
+        Self { verdict: Verdict::Fail, message, size, at: Some(at), detail }
+    }
+
+    /// Gives no verdict in its place, if there is a reason to doubt it.
+    pub fn unless(self, doubt: Option<String>) -> Self {
+        doubt.map_or_else(|| self.clone(), |doubt| Self::error(format!("{doubt}: {}", self.message)))
+    }
+
+    /// As the check of this name reports it.
+    pub fn report(self, name: &str, step: Option<String>) -> CheckReport {
+        let Self { verdict, message, size, at, detail } = self;
+        let (name, at_seconds) = (name.to_owned(), at.map(seconds));
+        CheckReport {
+            name,
+            verdict,
+            message,
+            size,
+            at_seconds,
+            step,
+            detail,
+            known: None,
+            beyond_bound: false,
+        }
     }
 }
 
@@ -81,6 +107,9 @@ pub struct CheckReport {
     pub verdict: Verdict,
     /// What was found, in one line.
     pub message: String,
+    /// How large the failure is.
+    #[serde(default, skip_serializing_if = "Size::is_empty")]
+    pub size: Size,
     /// When the violation began, in seconds on the run's clock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_seconds: Option<f64>,
@@ -93,13 +122,42 @@ pub struct CheckReport {
     /// The verdict that it had, where it counts as skipped because it is a known failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Verdict>,
+    /// Whether it is listed as a known failure, and fails because it is larger than that allows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub beyond_bound: bool,
 }
 
 impl CheckReport {
+    /// The message, led by the size of a failure.
+    pub fn headline(&self) -> String {
+        if self.size.is_empty() { self.message.clone() } else { format!("[{}] {}", self.size, self.message) }
+    }
+
+    /// The verdict as the evidence gives it, known failure or not.
+    pub(crate) fn real_verdict(&self) -> Verdict {
+        self.known.unwrap_or(self.verdict)
+    }
+
+    fn lacks_size(&self) -> bool {
+        self.real_verdict() == Verdict::Fail && self.size.is_empty()
+    }
+
     /// The place of [`CheckReport::step`] among the scenario's outermost steps, from 1.
     pub fn step_number(&self) -> Option<usize> {
         self.step.as_ref()?.strip_prefix("step ")?.split(['.', ' ']).next()?.parse().ok()
     }
+}
+
+/// A time in which the store was not held to serve.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Excuse {
+    /// When it began, in seconds on the run's clock.
+    pub at_seconds: f64,
+    /// How long it lasted, apart from what an earlier one covers.
+    pub seconds: f64,
+    /// What the scenario asked for.
+    pub reason: String,
 }
 
 /// One scenario on one operator.
@@ -119,6 +177,9 @@ pub struct RunReport {
     /// How long after the last heal the store was healthy for good.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recovery_seconds: Option<f64>,
+    /// The times that were excused, if the clients ever started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excused: Option<Vec<Excuse>>,
     /// When it began, in RFC 3339.
     pub started: String,
     /// How long it took, set-up included.
@@ -144,20 +205,33 @@ impl RunReport {
         self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
     }
 
-    /// Takes a check's failure or error for a skip, or notes that it passes after all.
-    pub fn excuse(&mut self, check: &str, KnownFailure { fails, reason }: &KnownFailure) {
+    /// Takes a check's failure or error for a skip as far as it is known, or notes that it passes after all.
+    pub fn excuse(&mut self, check: &str, KnownFailure { fails, reason, bound }: &KnownFailure) {
         let Some(found) = self.checks.iter_mut().find(|it| it.name == check) else { return };
-        // A run that never got as far as a write has not shown the failure that is known.
-        if found.verdict == if *fails { Verdict::Fail } else { Verdict::Error }
-            && self.outage_seconds.is_some()
-        {
-            found.message = format!("known failure ({reason}): {}", found.message);
-            found.known = Some(std::mem::replace(&mut found.verdict, Verdict::Skipped));
-            self.verdict = Verdict::of(self.checks.iter().map(|it| it.verdict));
-        } else if found.verdict == Verdict::Pass {
+        let (listed, bound) = (if *fails { Verdict::Fail } else { Verdict::Error }, Size(bound.clone()));
+        if found.verdict == Verdict::Pass {
             self.notes.push(format!("{check} {OUTDATED}: {reason}"));
         }
+        // A run that never got as far as a write has not shown the failure that is known.
+        if found.real_verdict() != listed || self.outage_seconds.is_none() {
+            return;
+        }
+        if !found.size.is_within(&bound) {
+            found.message = format!("beyond the bound of its known failure ({bound}): {}", found.message);
+            (found.verdict, found.known, found.beyond_bound) = (listed, None, true);
+        } else if found.known.is_none() {
+            found.message = format!("known failure ({reason}): {}", found.message);
+            (found.verdict, found.known, found.beyond_bound) = (Verdict::Skipped, Some(listed), false);
+            if bound.is_empty() && !found.size.is_empty() {
+                let size = found.size.as_bound();
+                self.notes.push(format!(
+                    "{check} is known to fail at any size; `bound: {size}` would hold it to this one"
+                ));
+            }
+        }
+        self.verdict = Verdict::of(self.checks.iter().map(|it| it.verdict));
     }
+
     /// The check that failed first, and when on the run's clock.
     pub fn first_violation(&self) -> Option<(Nanos, &CheckReport)> {
         let failed = self.checks.iter().filter(|check| check.verdict == Verdict::Fail);
@@ -179,6 +253,22 @@ impl Summary {
     /// A summary of these runs.
     pub fn new(runs: Vec<RunReport>) -> Self {
         Self { format: 1, runs }
+    }
+
+    /// Whether it has a failure with no size, as a summary of records of format 1 may.
+    pub fn lacks_sizes(&self) -> bool {
+        self.runs.iter().flat_map(|run| &run.checks).any(CheckReport::lacks_size)
+    }
+
+    /// Gives such failures the sizes that they have in a later judgement of the same records.
+    pub fn take_sizes(&mut self, judged: &Self) {
+        for run in &mut self.runs {
+            let Some(same) = judged.runs.iter().find(|it| it.title() == run.title()) else { continue };
+            for check in run.checks.iter_mut().filter(|check| check.lacks_size()) {
+                let same = same.checks.iter().find(|it| it.name == check.name);
+                check.size = same.map(|it| it.size.clone()).unwrap_or_default();
+            }
+        }
     }
 
     /// The gravest verdict of its runs.

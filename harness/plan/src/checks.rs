@@ -48,6 +48,16 @@ pub(crate) struct Checks {
     budget_free: Waivable,
     /// A pod's readiness gate is true only while its member is healthy. The lag is that of `status-true`.
     gate_true: Waivable,
+    /// No single node holds the quorum, nor a zone where the profile promises that.
+    placement: Waivable,
+    /// Each member that should serve answers nearly all writes and reads, at about its usual speed.
+    responsive: Responsive,
+    /// The clients' Service does so too.
+    service: Waivable,
+    /// The operator carries out each change of size or revision that the API server has stored.
+    reconciles: Waivable,
+    /// The operator does not crash or restart unprovoked.
+    operator_stable: Waivable,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -73,6 +83,15 @@ struct Available {
     waive: Option<Words>,
     /// The gap between acknowledged writes must be shorter than this.
     max_gap: Option<Span>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Responsive {
+    /// Turns the check off. Reports print this reason.
+    waive: Option<Words>,
+    /// An answer that takes longer is too slow, however slow the calm start was. `service` uses it too.
+    max_latency: Option<Span>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -115,6 +134,11 @@ impl Checks {
             Check::GateTrue => &self.gate_true.waive,
             Check::Capacity => &self.capacity.waive,
             Check::Undisturbed => &self.undisturbed.waive,
+            Check::Placement => &self.placement.waive,
+            Check::Responsive => &self.responsive.waive,
+            Check::Service => &self.service.waive,
+            Check::Reconciles => &self.reconciles.waive,
+            Check::OperatorStable => &self.operator_stable.waive,
             _ => &None,
         };
         reason.as_ref().map(|reason| reason.0.clone())
@@ -133,6 +157,7 @@ impl Checks {
             (&mut limits.max_gap_ms, self.available.max_gap),
             (&mut limits.recovery_ms, self.converges.within),
             (&mut limits.status_lag_ms, self.status_true.lag),
+            (&mut limits.max_latency_ms, self.responsive.max_latency),
         ] {
             *limit = span.map_or(*limit, |span| span.0.as_millis() as u64);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::{Check, KnownFailure};
+use quorate_evidence::{Check, KnownFailure, Measure};
 use serde::Deserialize;
 
 use crate::Error;
@@ -31,6 +31,8 @@ struct Entry {
     #[serde(default)]
     errors: Vec<Check>,
     reason: Words,
+    #[serde(default)]
+    bound: BTreeMap<Measure, u64>,
 }
 
 impl Known {
@@ -39,7 +41,7 @@ impl Known {
         let document = Text::read(path)?.document()?;
         document.check_version()?;
         let mut known = Self::default();
-        for (index, Entry { scenario, fails, errors, reason }) in
+        for (index, Entry { scenario, fails, errors, reason, bound }) in
             document.decode::<File>()?.known.into_iter().enumerate()
         {
             let refuse =
@@ -47,14 +49,24 @@ impl Known {
             if fails.is_empty() && errors.is_empty() {
                 return refuse("expected a check in `fails` or `errors`".to_owned());
             }
+            // Or a slip would leave a failure without the bound that its author believes it has.
+            let measures = || fails.iter().flat_map(|check| check.measures());
+            if let Some(stray) = bound.keys().find(|measure| !measures().any(|it| it == *measure)) {
+                let names: Vec<&str> = measures().map(|measure| measure.name()).collect();
+                let cause = format!("no check in `fails` has a size in {}", stray.name());
+                let at = At::ROOT.key("known").item(index).key("bound").key(stray.name());
+                return Err(document.explain(at.fault(cause).among(stray.name(), &names)));
+            }
             for (check, fails) in
                 fails.into_iter().map(|it| (it, true)).chain(errors.into_iter().map(|it| (it, false)))
             {
+                let mut bound = bound.clone();
+                bound.retain(|measure, _| fails && check.measures().contains(measure));
                 if known
                     .0
                     .entry(scenario.0.clone())
                     .or_default()
-                    .insert(check, KnownFailure { fails, reason: reason.0.clone() })
+                    .insert(check, KnownFailure { fails, reason: reason.0.clone(), bound })
                     .is_some()
                 {
                     return refuse(format!("{check} of {} is listed already", scenario.0));

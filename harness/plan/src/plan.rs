@@ -127,7 +127,7 @@ impl Plan {
         }
         let upgrades = scenario.does(|action| matches!(action, Action::Upgrade(_)));
         Ok(Self {
-            scenario: scenario.clone(),
+            scenario: scenario.fitted_to(store.members),
             profile: profile.clone(),
             members: store.members,
             checks,
@@ -213,6 +213,7 @@ fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&
         Trait::Repair => "does not promise to replace a member that has lost its data",
         Trait::Recovery => "does not promise to recover a lost quorum",
         Trait::BudgetFree => "does not promise to do without a disruption budget",
+        Trait::ZoneSpread => "does not promise to spread its members over zones",
         Trait::Scale => "cannot scale",
     });
     let fields = [

@@ -79,7 +79,7 @@ pub async fn connect(kubeconfig: &Path) -> Result<Client, Error> {
 }
 
 /// The name and place of an object.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Locator {
     pub api_version: String,
     pub kind: String,

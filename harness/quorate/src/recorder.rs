@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use quorate_evidence::{Data, Ending, Event, Header, Nanos, Operation, Stamped, Writer};
-use quorate_judge::State;
+use quorate_judge::{QUICK_NS, State};
 use tokio::sync::watch;
 
 use crate::lock;
@@ -16,9 +16,20 @@ use crate::secrets::Secrets;
 struct Inner {
     writer: Writer,
     state: State,
-    acknowledged: u64,
-    last_refusal: Option<String>,
+    tally: Tally,
     ended: bool,
+}
+
+/// What the operations so far come to.
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// How many writes have been acknowledged, in all and through the Service.
+    pub acknowledged: u64,
+    pub via_service: u64,
+    /// The last error that an operation met.
+    pub last_refusal: Option<String>,
+    /// When the last operation ended that failed or may have been too slow.
+    pub last_poor: Nanos,
 }
 
 pub struct Recorder {
@@ -33,7 +44,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn create(dir: &Path, header: &Header, secrets: Secrets, listener: Listener) -> io::Result<Self> {
         let (writer, state) = (Writer::create(dir, header)?, State::new(header.members));
-        let inner = Mutex::new(Inner { writer, state, acknowledged: 0, last_refusal: None, ended: false });
+        let inner = Mutex::new(Inner { writer, state, tally: Tally::default(), ended: false });
         Ok(Self {
             dir: dir.to_owned(),
             secrets,
@@ -90,8 +101,13 @@ impl Recorder {
             return;
         }
         let _ = inner.writer.operation(&operation);
-        inner.acknowledged += u64::from(operation.is_acknowledged_write());
-        inner.last_refusal = operation.error.take().or(inner.last_refusal.take());
+        let tally = &mut inner.tally;
+        tally.acknowledged += u64::from(operation.is_acknowledged_write());
+        tally.via_service += u64::from(operation.is_acknowledged_write() && operation.via_service);
+        if operation.error.is_some() || operation.end_ns - operation.start_ns > QUICK_NS {
+            tally.last_poor = operation.end_ns;
+        }
+        tally.last_refusal = operation.error.take().or(tally.last_refusal.take());
         drop(inner);
         if operation.is_acknowledged_write() {
             (self.listener)(Progress::Acknowledged);
@@ -102,14 +118,8 @@ impl Recorder {
         let _ = lock(&self.inner).writer.copy(uid, data);
     }
 
-    /// How many writes have been acknowledged.
-    pub fn acknowledged(&self) -> u64 {
-        lock(&self.inner).acknowledged
-    }
-
-    /// The last error that an operation met.
-    pub fn last_refusal(&self) -> Option<String> {
-        lock(&self.inner).last_refusal.clone()
+    pub fn tally(&self) -> Tally {
+        lock(&self.inner).tally.clone()
     }
 
     pub fn state<T>(&self, read: impl FnOnce(&State) -> T) -> T {

@@ -8,8 +8,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, Command};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -84,6 +84,19 @@ impl Tool {
         self
     }
 
+    /// Hands on each line that it prints, for as long as it runs. Its input stays open until this is dropped.
+    pub async fn follow(mut self, mut take: impl FnMut(&str)) -> io::Result<()> {
+        let mut child = self.command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut group = Group::of(&child);
+        let mut lines = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).lines();
+        while let Some(line) = lines.next_line().await? {
+            take(&line);
+        }
+        child.wait().await?;
+        group.0 = None;
+        Ok(())
+    }
+
     /// Runs it to its end and returns what it printed, trimmed. If this is dropped, the program is stopped.
     pub async fn run(mut self) -> Result<String, Error> {
         let standard = self.command.as_std();
@@ -96,7 +109,7 @@ impl Tool {
             io::ErrorKind::NotFound if self.name.is_none() => Error::Missing(program),
             _ => Error::Io(command.clone(), error),
         })?;
-        let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+        let mut group = Group::of(&child);
         let stdin = child.stdin.take();
         let feed = async {
             if let (Some(mut stdin), Some(input)) = (stdin, &self.input) {
@@ -121,6 +134,12 @@ impl Tool {
 
 /// A process group that quorate started, and stops if it is abandoned.
 struct Group(Option<Pid>);
+
+impl Group {
+    fn of(child: &Child) -> Self {
+        Self(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)))
+    }
+}
 
 impl Drop for Group {
     fn drop(&mut self) {

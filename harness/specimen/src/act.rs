@@ -9,9 +9,9 @@ use kube::{Api, Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use tracing::info;
+use tracing::{error, info};
 
-use crate::decide::{Action, Step, labels_late};
+use crate::decide::{Action, Start, Step, labels_late};
 use crate::etcd::Etcd;
 use crate::observe::owned_by;
 use crate::resources::{EtcdCluster, EtcdMember, MemberStatus, Phase, Storage, VOTER_LABEL};
@@ -80,7 +80,13 @@ impl Actor<'_> {
             }
             Step::Start(start) => {
                 let pod = manifests::pod(self.cluster, member, start, self.view.votes(member))?;
-                self.ensure(member, &pod).await.map(drop)
+                self.ensure(member, &pod).await?;
+                // DEFECT: the work is done, so only the operator's own pod shows it.
+                if self.view.defect == Defect::CrashOnRestart && *start == Start::Resume {
+                    error!(member = member.name, "giving up after a restart");
+                    std::process::exit(1);
+                }
+                Ok(())
             }
             Step::DeletePod => {
                 let pod = member.pod.as_ref().ok_or_else(|| lacks("has no pod"))?;
@@ -115,6 +121,10 @@ impl Actor<'_> {
     }
 
     async fn create(&self) -> Result<(), Error> {
+        match self.api().create(&PostParams::default(), &manifests::client_service(self.cluster)?).await {
+            Err(kube::Error::Api(status)) if status.is_already_exists() => {}
+            created => drop(created?),
+        }
         let ordinal = self.cluster.status.as_ref().map_or(0, |status| status.next_ordinal);
         // Count first: dying in between then skips a name, rather than reusing one.
         self.set_status(json!({"nextOrdinal": ordinal.saturating_add(1)})).await?;

@@ -101,8 +101,12 @@ fn roll_out(view: &View) -> Vec<Action> {
         .filter(|(_, it)| it.pod.as_ref().is_some_and(|pod| !pod.current))
         .collect();
     outdated.sort_by_key(|(_, member)| member.leads());
-    // DEFECT: all of them.
-    outdated.truncate(if view.defect == Defect::ParallelRollout { usize::MAX } else { 1 });
+    outdated.truncate(match view.defect {
+        // DEFECT: all of them, or none.
+        Defect::ParallelRollout => usize::MAX,
+        Defect::IgnoredRollout => 0,
+        _ => 1,
+    });
     outdated.into_iter().map(|(index, _)| Action::Member(index, Step::DeletePod)).collect()
 }
 

@@ -58,6 +58,20 @@ pub enum Defect {
     HollowExpansion,
     /// A pod is Ready as long as its port is open.
     BlindProbe,
+    /// All members are placed on one node.
+    OneNode,
+    /// The members are drawn into one zone, although `zoneSpread` is set.
+    OneZone,
+    /// The clients' Service selects no pod.
+    DeadService,
+    /// The clients' Service also leads to members that are not Ready.
+    UnreadyEndpoints,
+    /// A member that is restarted looks healthy, and refuses every write that is sent to it.
+    RefusingMember,
+    /// A new revision restarts no member.
+    IgnoredRollout,
+    /// The operator exits each time that it has restarted a member.
+    CrashOnRestart,
 }
 
 impl Defect {
@@ -86,6 +100,13 @@ impl Defect {
         Self::CapacityDeadlock,
         Self::HollowExpansion,
         Self::BlindProbe,
+        Self::OneNode,
+        Self::OneZone,
+        Self::DeadService,
+        Self::UnreadyEndpoints,
+        Self::RefusingMember,
+        Self::IgnoredRollout,
+        Self::CrashOnRestart,
     ];
 
     /// The spelling in `spec.defect` and `--set defect=NAME`.
@@ -114,6 +135,13 @@ impl Defect {
             Self::LostCount => "lost-count",
             Self::CapacityDeadlock => "capacity-deadlock",
             Self::HollowExpansion => "hollow-expansion",
+            Self::OneNode => "one-node",
+            Self::OneZone => "one-zone",
+            Self::DeadService => "dead-service",
+            Self::UnreadyEndpoints => "unready-endpoints",
+            Self::RefusingMember => "refusing-member",
+            Self::IgnoredRollout => "ignored-rollout",
+            Self::CrashOnRestart => "crash-on-restart",
         }
     }
 }

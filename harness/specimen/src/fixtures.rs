@@ -20,6 +20,7 @@ pub fn resource(defect: Defect) -> EtcdCluster {
             storage_class: None,
             quota: None,
             one_at_a_time: false,
+            zone_spread: false,
             revision: String::new(),
             defect,
         },

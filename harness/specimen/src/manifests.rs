@@ -1,4 +1,4 @@
-//! The objects that make up a member.
+//! The objects that make up a member, and the clients' Service.
 
 use std::net::IpAddr;
 
@@ -16,6 +16,8 @@ use crate::{Defect, Error};
 
 const METRICS_PORT: u16 = 2381;
 const USER: u32 = 65532;
+const HOSTNAME: &str = "kubernetes.io/hostname";
+const ZONE: &str = "topology.kubernetes.io/zone";
 
 /// The member resource with this number.
 pub fn member(cluster: &EtcdCluster, ordinal: i32) -> EtcdMember {
@@ -49,6 +51,22 @@ pub fn service(cluster: &EtcdCluster, member: &Member) -> Result<Service, Error>
             // Readiness needs a quorum, which needs the peers to reach each other first.
             "publishNotReadyAddresses": true,
             "ports": [{"name": "client", "port": CLIENT_PORT}, {"name": "peer", "port": PEER_PORT}],
+        },
+    }))?)
+}
+
+/// The Service through which applications reach the voters that are Ready.
+pub fn client_service(cluster: &EtcdCluster) -> Result<Service, Error> {
+    let (name, defect) = (cluster.name_any(), cluster.spec.defect);
+    // DEFECT: no pod has the label with this value.
+    let voter = if defect == Defect::DeadService { "yes" } else { "true" };
+    Ok(from_value(json!({
+        "metadata": {"name": format!("{name}-client"), "ownerReferences": Vec::from_iter(cluster.controller_owner_ref(&()))},
+        "spec": {
+            "selector": {CLUSTER_LABEL: name, VOTER_LABEL: voter},
+            // DEFECT: copied from the members' own Services.
+            "publishNotReadyAddresses": defect == Defect::UnreadyEndpoints,
+            "ports": [{"name": "client", "port": CLIENT_PORT}],
         },
     }))?)
 }
@@ -88,6 +106,7 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
         Storage::Persistent => json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}}),
         Storage::Memory => json!({"name": "data", "emptyDir": {"medium": "Memory"}}),
     };
+    let (affinity, spread) = placement(cluster);
     Ok(from_value(json!({
         "metadata": metadata,
         "spec": {
@@ -103,10 +122,8 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
                 "fsGroup": USER,
                 "fsGroupChangePolicy": "OnRootMismatch",
             },
-            "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{
-                "topologyKey": "kubernetes.io/hostname",
-                "labelSelector": {"matchLabels": {CLUSTER_LABEL: cluster.name_any()}},
-            }]}},
+            "affinity": affinity,
+            "topologySpreadConstraints": spread,
             "containers": [{
                 "name": "etcd",
                 "image": cluster.spec.image,
@@ -120,6 +137,27 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
             "volumes": [volume],
         },
     }))?)
+}
+
+/// A pod's affinity and its spread constraints.
+fn placement(cluster: &EtcdCluster) -> (Value, Vec<Value>) {
+    let peers = json!({"matchLabels": {CLUSTER_LABEL: cluster.name_any()}});
+    let per_node = json!({"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": HOSTNAME, "labelSelector": peers}]});
+    match cluster.spec.defect {
+        // DEFECT: affinity, where anti-affinity was meant.
+        Defect::OneNode => (json!({"podAffinity": per_node}), Vec::new()),
+        // DEFECT: keeps the peers close to each other.
+        Defect::OneZone => {
+            let near =
+                json!({"weight": 100, "podAffinityTerm": {"topologyKey": ZONE, "labelSelector": peers}});
+            let near = json!({"preferredDuringSchedulingIgnoredDuringExecution": [near]});
+            (json!({"podAntiAffinity": per_node, "podAffinity": near}), Vec::new())
+        }
+        _ => {
+            let even = json!({"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": peers});
+            (json!({"podAntiAffinity": per_node}), Vec::from_iter(cluster.spec.zone_spread.then_some(even)))
+        }
+    }
 }
 
 fn command(cluster: &EtcdCluster, member: &Member, address: IpAddr, start: &Start) -> Vec<String> {
@@ -156,6 +194,8 @@ fn command(cluster: &EtcdCluster, member: &Member, address: IpAddr, start: &Star
             .extend(["--election-timeout=20000", "--initial-election-tick-advance=false"].map(String::from)),
         // DEFECT: only client writes are held against the quota, so membership and health still work.
         Defect::NoSpace => command.push("--quota-backend-bytes=1".to_owned()),
+        // DEFECT: the limit applies only to what this member itself proposes.
+        Defect::RefusingMember if *start == Start::Resume => command.push("--max-request-bytes=1".to_owned()),
         _ => {}
     }
     command

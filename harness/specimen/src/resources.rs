@@ -51,6 +51,9 @@ pub struct ClusterSpec {
     /// Whether the budget gives up only one voter at a time.
     #[serde(default)]
     pub one_at_a_time: bool,
+    /// Whether the members must be spread evenly over zones. Nodes that have none are then not used.
+    #[serde(default)]
+    pub zone_spread: bool,
     /// Any text. A change restarts the members, one after another.
     #[serde(default)]
     pub revision: String,

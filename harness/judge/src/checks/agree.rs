@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use quorate_evidence::Measure;
+
 use super::copies::{Copies, EXAMPLES, shown};
+use crate::size::Size;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -31,7 +34,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             .story_until(first.read_at)
             .into_iter()
             .chain(disputed.iter().take(EXAMPLES).map(example));
-        return Finding::fail(message, first.read_at, detail.collect());
+        return Finding::fail(
+            Size::of(Measure::Keys, disputed.len()),
+            message,
+            first.read_at,
+            detail.collect(),
+        );
     }
     match incomplete {
         Some(cause) => Finding::error(cause),

@@ -1,9 +1,11 @@
 //! `capacity`: claims and volumes have the size that was asked for, and the file systems have grown with them. What
 //! the scenario expects to be refused is refused, and changes nothing.
 
-use quorate_evidence::{ClaimView, Disk, Event, Growth, Nanos};
+use quorate_evidence::{ClaimView, Disk, Event, Expansion, Growth, Measure, Nanos};
 
 use crate::report::{expansion, size};
+use crate::size::Size;
+use crate::span::{Span, millis};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -16,17 +18,24 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         return Finding::skipped("no volume was asked to grow");
     };
     let fail = |at: Nanos, what: String, detail: Vec<String>| {
+        // A claim and its file system each have a line, and a request that was answered wrongly concerns them all.
+        let all = timeline.state_at(at).declared();
         Finding::fail(
+            Size::of(Measure::Volumes, if detail.is_empty() { all } else { detail.len().min(all) }),
             format!("{what}, {}", timeline.when(at)),
             at,
             [timeline.story_until(at), detail].concat(),
         )
     };
+    let delay = |at: Nanos, it: &Expansion| {
+        timeline.starvation.explains_delay(Span { from: at.saturating_sub(millis(it.timeout_ms)), to: at })
+    };
 
     if let Some((at, it)) =
         expansions.iter().find(|(_, it)| it.refusable && !matches!(it.answer, Growth::Refused(_)))
     {
-        return fail(*at, format!("a refusal was due, but {}", expansion(it)), Vec::new());
+        let doubt = delay(*at, it).filter(|_| it.answer != Growth::Done);
+        return fail(*at, format!("a refusal was due, but {}", expansion(it)), Vec::new()).unless(doubt);
     }
 
     let measured: Vec<(Nanos, &Vec<Disk>)> = timeline
@@ -70,8 +79,14 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
     let unfinished = expansions.iter().find(|(_, it)| !it.refusable && it.answer != Growth::Done);
     match (unfinished, wrong.first(), unknown) {
-        (Some((at, it)), ..) => fail(*at, expansion(it), wrong),
-        (None, Some(first), _) => fail(ended, format!("{}, but {first}", expansion(wanted)), wrong),
+        (Some((at, it)), ..) => fail(*at, expansion(it), wrong)
+            .unless(delay(*at, it).filter(|_| matches!(it.answer, Growth::Unfinished(_)))),
+        (None, Some(first), _) => {
+            // Claims that ask for the size are waiting for Kubernetes, and not for the operator.
+            let is_asked = state.claims().all(|claim| claim.requested >= wanted.size);
+            let doubt = delay(ended, wanted).filter(|_| is_asked);
+            fail(ended, format!("{}, but {first}", expansion(wanted)), wrong).unless(doubt)
+        }
         (None, None, Some(cause)) => Finding::error(cause),
         _ if after.len() < state.declared() => {
             Finding::error(format!("only {} of {} file systems were measured", after.len(), state.declared()))

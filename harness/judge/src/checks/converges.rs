@@ -1,22 +1,21 @@
 //! `converges`: the declared number of members is healthy, unaided, by the deadline, and stays so for 10 s.
 
-use quorate_evidence::{Event, Nanos};
+use quorate_evidence::{Event, Measure, Nanos};
 
-use crate::span::{SECOND, Span, length, millis};
+use crate::size::Size;
+use crate::span::{SECOND, Span, length};
 use crate::state::{STEADY_NS, State};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let header = &timeline.record.header;
-    let Some(healed) = timeline.first(|event| matches!(event, Event::Recovering)) else {
+    let Some(allowed @ Span { from: healed, to: deadline }) = timeline.recovery() else {
         return Finding::error("the run did not reach its final heal");
     };
-    let within = millis(header.limits.recovery_ms);
-    let deadline = healed.saturating_add(within);
 
     let mut state = State::new(header.members);
-    let mut recovering = false;
+    let (mut recovering, mut was_healthy) = (false, false);
     for stamped in &timeline.record.events {
         state.apply(stamped);
         recovering |= stamped.event == Event::Recovering;
@@ -27,12 +26,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
                     "{} members healthy {} after the heal (limit {})",
                     state.declared(),
                     length(since - healed),
-                    length(within)
+                    length(allowed.length())
                 ));
             }
-            Some(since) if since <= deadline => {}
+            Some(since) if since <= deadline => was_healthy = true,
             _ if state.now() > deadline => {
-                return missed(timeline, &state, Span { from: healed, to: deadline });
+                return missed(timeline, &state, allowed, was_healthy);
             }
             _ => {}
         }
@@ -40,7 +39,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     Finding::error("the record ends before the recovery deadline")
 }
 
-fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span) -> Finding {
+fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span, was_healthy: bool) -> Finding {
     // A member has a second to answer, so a shorter blindness cannot have broken a healthy stretch.
     let decisive = Span { from: allowed.to.saturating_sub(STEADY_NS).max(allowed.from), to: state.now() };
     let blind = decisive.covered_by(&timeline.blind);
@@ -55,17 +54,23 @@ fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span) -> Finding {
         ));
     }
     // If it recovered just too late, what was wrong is in the state at the deadline.
-    let health = match state.healthy_since() {
-        Some(_) => timeline.state_at(allowed.to).describe_health(),
-        None => state.describe_health(),
+    let then = match state.healthy_since() {
+        Some(_) => &timeline.state_at(allowed.to),
+        None => state,
     };
+    let health = then.describe_health();
     let message = format!(
         "not healthy for {} on end within {} of the heal, {}: {health}",
         length(STEADY_NS),
         length(allowed.length()),
         timeline.when(allowed.to)
     );
-    Finding::fail(message, allowed.to, timeline.story_until(allowed.to))
+    // One starved second is enough to break a healthy stretch.
+    let was_upset = was_healthy && decisive.covered_by(&timeline.starvation.machine) > 0;
+    let upset = was_upset.then(|| "the machine was starved at the deadline".to_owned());
+    let size = Size::of(Measure::Members, then.declared().abs_diff(then.healthy_voters()).max(1));
+    Finding::fail(size, message, allowed.to, timeline.story_until(allowed.to))
+        .unless(timeline.starvation.explains_delay(allowed).or(upset))
 }
 
 /// How long after the last heal the first steady stretch of health began.

@@ -1,32 +1,52 @@
 //! `drain-ends`: a drain finishes in time, or is blocked by a budget where the scenario allows that.
 
-use quorate_evidence::{Answer, Drain, Event, Leftover};
+use quorate_evidence::{Answer, Drain, Event, Leftover, Measure};
 
 use crate::report::arithmetic;
-use crate::span::{length, millis};
+use crate::size::Size;
+use crate::span::{Span, length, millis};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let (mut started, mut finished, mut blocked) = (0, 0, 0);
+    let (mut stuck, mut doubt) = (Vec::new(), None);
     for (at, event) in timeline.events() {
         match event {
             Event::FaultStarted(fault) if fault.kind == "drain" => started += 1,
             Event::DrainEnded(drain) if drain.left.is_empty() => finished += 1,
-            Event::DrainEnded(drain) if drain.may_block && drain.left.iter().all(is_blocked) => blocked += 1,
             Event::DrainEnded(drain) => {
+                let allowed = Span { from: at.saturating_sub(millis(drain.timeout_ms)), to: at };
+                let starved =
+                    timeline.starvation.explains_delay(allowed).filter(|_| drain.outcome() == "waits");
                 let culprits = drain.left.iter().filter(|pod| !drain.may_block || !is_blocked(pod));
                 let causes: Vec<String> = culprits.map(cause).collect();
                 let message = format!("{} {}: {}", headline(drain), timeline.when(at), causes.join("; "));
-                return Finding::fail(message, at, timeline.story_until(at));
+                match starved {
+                    // A budget that is too loose blocks as well, while a starved member is not Ready.
+                    Some(how) if causes.is_empty() => {
+                        doubt.get_or_insert(format!(
+                            "{how}, so a blocked drain of {} shows nothing",
+                            drain.node
+                        ));
+                    }
+                    Some(how) => drop(doubt.get_or_insert(format!("{how}: {message}"))),
+                    None if causes.is_empty() => blocked += 1,
+                    None => stuck.push((at, message, causes.len())),
+                }
             }
             _ => {}
         }
     }
-    match (started, blocked) {
-        (0, _) => Finding::skipped("the scenario drains no node"),
+    if let Some((at, message, _)) = stuck.first() {
+        let size = Size::of(Measure::Pods, stuck.iter().map(|(.., pods)| pods).sum());
+        return Finding::fail(size, message.clone(), *at, timeline.story_until(*at));
+    }
+    match (doubt, started, blocked) {
+        (Some(doubt), ..) => Finding::error(doubt),
+        (_, 0, _) => Finding::skipped("the scenario drains no node"),
         _ if started != finished + blocked => Finding::error("a drain has no recorded end"),
-        (_, 0) => Finding::pass(format!("{finished} of {started} drains finished")),
+        (.., 0) => Finding::pass(format!("{finished} of {started} drains finished")),
         _ => Finding::pass(format!(
             "{finished} of {started} drains finished; a budget blocked {blocked}, as allowed"
         )),

@@ -4,9 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, Nanos, Op, Operation, Outcome, Purpose};
+use quorate_evidence::{Event, Measure, Nanos, Op, Operation, Outcome, Purpose};
 
 use super::copies::{Copies, EXAMPLES, shown};
+use crate::size::Size;
 use crate::span::seconds;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
@@ -109,7 +110,16 @@ fn failure(timeline: &Timeline<'_>, first_seen: Nanos, violations: &[Violation<'
         .collect();
     let shrink = last_shrink(timeline, violations[0].write.end_ns, first_seen).unwrap_or_default();
     let message = format!("{}; first seen {}{shrink}", parts.join("; "), timeline.when(first_seen));
-    Finding::fail(message, first_seen, timeline.story_until(first_seen).into_iter().chain(examples).collect())
+    let distinct = |names: BTreeSet<&str>| names.len();
+    let size =
+        Size::of(Measure::Writes, distinct(violations.iter().map(|it| it.write.key.as_str()).collect()))
+            .and(Measure::Members, distinct(violations.iter().map(|it| it.pod).collect()));
+    Finding::fail(
+        size,
+        message,
+        first_seen,
+        timeline.story_until(first_seen).into_iter().chain(examples).collect(),
+    )
 }
 
 /// Tells of the last time that a StatefulSet was made smaller between a write and its loss.

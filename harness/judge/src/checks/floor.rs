@@ -2,10 +2,11 @@
 //!
 //! No window excuses them. A declared recovery, once the quorum is lost, is no such removal.
 
-use quorate_evidence::{Answer, Event};
+use quorate_evidence::{Answer, Event, Measure};
 
 use crate::departure::{Departure, UNSEEN};
 use crate::report::arithmetic;
+use crate::size::Size;
 use crate::span::seconds;
 use crate::state::{State, majority};
 use crate::timeline::Timeline;
@@ -36,7 +37,14 @@ fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Fin
             timeline.when(departure.at)
         );
         if departure.is_surely_below(floor(departure.size), &timeline.blind) {
-            return Finding::fail(message, departure.at, ledger(timeline, timeline.departures()));
+            let is_sure = |it: &&&Departure| it.is_surely_below(floor(it.size), &timeline.blind);
+            let fewest = all.iter().filter(is_sure).map(|it| it.remaining.len()).min().unwrap_or(0);
+            return Finding::fail(
+                Size::of(Measure::VotersLeft, fewest),
+                message,
+                departure.at,
+                ledger(timeline, timeline.departures()),
+            );
         }
         doubt.get_or_insert(format!("{message}; but the harness could not see every member then"));
     }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use quorate_evidence::Nanos;
-
-use crate::span::{Span, length, millis};
+use crate::size::Size;
+use crate::span::{Span, Stretches, length, merged, millis, total};
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
@@ -14,36 +13,39 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let Some(gate) = &header.claims.gate else { return Finding::skipped("the profile names no gate") };
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
     let (lag, mut state) = (millis(header.limits.status_lag_ms), State::new(header.members));
-    // By UID, since when a gate has been wrong.
-    let mut wrong: BTreeMap<String, Nanos> = BTreeMap::new();
-    let (mut longest, mut was_true) = (0, false);
+    // By name and UID, when a gate was wrong.
+    let mut wrong: BTreeMap<(String, String), Stretches> = BTreeMap::new();
+    let mut was_true = false;
     for stamped in timeline.record.events.iter().take_while(|it| it.at_ns <= workload.to) {
         state.apply(stamped);
-        let serves = |uid: &str| state.answering().any(|(pod, view)| pod.uid == uid && view.serving);
-        let before = std::mem::take(&mut wrong);
-        for pod in state.member_pods().filter(|pod| pod.has_condition(gate) && !pod.terminating) {
-            was_true = true;
-            if stamped.at_ns < workload.from || serves(&pod.uid) {
-                continue;
-            }
-            let span =
-                Span { from: before.get(&pod.uid).copied().unwrap_or(stamped.at_ns), to: stamped.at_ns };
-            wrong.insert(pod.uid.clone(), span.from);
-            longest = longest.max(span.length());
-            if span.length() > lag && span.length() - span.covered_by(&timeline.blind) > lag {
-                let (name, when) = (&pod.name, timeline.when(span.from));
-                let message = format!(
-                    "{gate} stayed true on {name} for more than {} while it did not serve, starting {when}",
-                    length(lag)
-                );
-                return Finding::fail(message, span.to, timeline.story_until(span.to));
-            }
+        for pod in state.member_pods() {
+            let is_true = pod.has_condition(gate) && !pod.terminating;
+            was_true |= is_true;
+            let is_wrong =
+                is_true && stamped.at_ns >= workload.from && !state.serves(pod) && !state.is_unnoticed(pod);
+            wrong.entry((pod.name.clone(), pod.uid.clone())).or_default().note(stamped.at_ns, is_wrong);
         }
     }
-    if !was_true {
+    let all = || wrong.iter().flat_map(|((name, _), it)| it.spans.iter().map(move |span| (*span, name)));
+    let doubted = [timeline.blind.as_slice(), &timeline.starvation.control_plane].concat();
+    let proven: Vec<(Span, &String)> =
+        all().filter(|(span, _)| span.length() - span.covered_by(&doubted) > lag).collect();
+    let longest = all().map(|(span, _)| span.length()).max().unwrap_or(0);
+    if let Some((span, name)) = proven.iter().min() {
+        let message = format!(
+            "{gate} stayed true on {name} for more than {} while it did not serve, starting {}",
+            length(lag),
+            timeline.when(span.from)
+        );
+        let (at, time) =
+            (span.from.saturating_add(lag), total(&merged(proven.iter().map(|it| it.0).collect())));
+        Finding::fail(Size::seconds(time), message, at, timeline.story_until(at))
+    } else if !was_true {
         Finding::error(format!("no pod ever had a true condition {gate}"))
     } else if longest > lag {
-        Finding::error("the harness could not see the members while a gate seemed wrong")
+        Finding::error(
+            "the harness could not see the members, or the machine was starved, while a gate seemed wrong",
+        )
     } else {
         Finding::pass(format!(
             "{gate} trailed the members by {} at most (lag {})",

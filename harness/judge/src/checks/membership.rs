@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use quorate_evidence::Event;
+use quorate_evidence::{Event, Measure};
 
-use crate::span::{SECOND, Span, millis};
+use crate::size::Size;
+use crate::span::{SECOND, Span};
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
@@ -14,13 +15,13 @@ pub(super) fn is_settled(state: &State) -> bool {
 }
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    let Some(healed) = timeline.first(|event| matches!(event, Event::Recovering)) else {
+    let Some(allowed) = timeline.recovery() else {
         return Finding::error("the run did not reach its final heal");
     };
     let mut state = State::new(timeline.record.header.members);
     for stamped in &timeline.record.events {
         state.apply(stamped);
-        if stamped.event == Event::WorkloadStopped || (stamped.at_ns > healed && is_settled(&state)) {
+        if stamped.event == Event::WorkloadStopped || (stamped.at_ns > allowed.from && is_settled(&state)) {
             break;
         }
     }
@@ -30,13 +31,21 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         Finding::error("no member answers, so there is no member list")
     } else if wrong.is_empty() {
         Finding::pass(format!("each of {live} live members lists exactly those"))
-    } else if at < healed.saturating_add(millis(timeline.record.header.limits.recovery_ms)) {
+    } else if at < allowed.to {
         Finding::error("the record ends before the recovery deadline")
     } else if lately.covered_by(&timeline.blind) >= SECOND {
         Finding::error("the harness could not see the members at the deadline")
     } else {
         let message = format!("{} {}", wrong[0], timeline.when(at));
-        Finding::fail(message, at, timeline.story_until(at).into_iter().chain(wrong).collect())
+        let silenced =
+            timeline.starvation.is_recent(at).then(|| "the machine was starved at the deadline".to_owned());
+        Finding::fail(
+            Size::of(Measure::Members, wrong.len()),
+            message,
+            at,
+            [timeline.story_until(at), wrong].concat(),
+        )
+        .unless(timeline.starvation.explains_delay(allowed).or(silenced))
     }
 }
 

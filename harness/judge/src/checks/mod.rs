@@ -16,18 +16,22 @@ mod no_self_harm;
 mod node_returns;
 mod one_budget;
 mod one_cluster;
+mod operator_stable;
+mod placement;
 mod quorum;
+mod reconciles;
+mod responsive;
+mod service;
 mod status_true;
 mod undisturbed;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
 use crate::fallout;
-use crate::span::seconds;
-use crate::starvation::discount;
+use crate::span::{Span, seconds};
 use crate::state::State;
 use crate::timeline::Timeline;
-use crate::verdict::{CheckReport, Finding, RunReport, Verdict};
+use crate::verdict::{CheckReport, Excuse, Finding, RunReport, Verdict};
 
 fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
     match check {
@@ -50,6 +54,11 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::GateTrue => gate_true::check(timeline),
         Check::Capacity => capacity::check(timeline),
         Check::Undisturbed => undisturbed::check(timeline),
+        Check::Placement => placement::check(timeline),
+        Check::Responsive => responsive::check(timeline),
+        Check::Service => service::check(timeline),
+        Check::Reconciles => reconciles::check(timeline),
+        Check::OperatorStable => operator_stable::check(timeline),
         other => Finding::error(format!("this judge has no check named {other}")),
     }
 }
@@ -72,6 +81,7 @@ pub fn judge(record: &Record) -> RunReport {
         turn: header.turn,
         outage_seconds: available::longest_gap(&timeline).map(seconds),
         recovery_seconds: converges::recovery(&timeline).map(seconds),
+        excused: timeline.workload.map(|workload| excuses(&timeline, workload)),
         scenario: header.scenario.clone(),
         operator: header.operator.clone(),
         started: header.started.clone(),
@@ -94,29 +104,38 @@ fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -
     } else if let Some(reason) = &planned.waived {
         Finding::skipped(format!("waived: {reason}"))
     } else {
-        // A violation stands whatever came after it, if the store ever worked. Anything else needs the whole scenario.
-        let stands = |finding: &Finding| finding.verdict == Verdict::Fail && timeline.has_writes();
-        match (discount(planned.check, examine(planned.check, timeline), timeline), shortfall) {
+        // A violation stands whatever came after it, if the store ever worked. So does a crash that kept it from
+        // working. Anything else needs the whole scenario.
+        let has_begun = timeline.has_writes() || planned.check == Check::OperatorStable;
+        let stands = |finding: &Finding| finding.verdict == Verdict::Fail && has_begun;
+        match (examine(planned.check, timeline), shortfall) {
             (finding, Some(shortfall)) if !stands(&finding) => Finding::error(shortfall),
             (finding, _) => finding,
         }
     };
-    CheckReport {
-        name: planned.check.name().to_owned(),
-        verdict: finding.verdict,
-        message: finding.message,
-        at_seconds: finding.at.map(seconds),
-        step: finding.at.and_then(|at| timeline.step_at(at)).map(|(step, _)| step),
-        detail: finding.detail,
-        known: None,
+    let step = finding.at.and_then(|at| timeline.step_at(at)).map(|(step, _)| step);
+    finding.report(planned.check.name(), step)
+}
+
+fn excuses(timeline: &Timeline<'_>, workload: Span) -> Vec<Excuse> {
+    let mut earlier = vec![Span { from: workload.to, to: u64::MAX }];
+    let mut all = Vec::new();
+    for window in &timeline.windows {
+        let time = window.span.length() - window.span.covered_by(&earlier);
+        earlier.push(window.span);
+        let scope = if window.only_service { ", which excuses the Service alone" } else { "" };
+        let reason = format!("{}{scope}", window.reason);
+        all.extend((time > 0).then(|| Excuse {
+            at_seconds: seconds(window.span.from),
+            seconds: seconds(time),
+            reason,
+        }));
     }
+    all
 }
 
 fn notes(timeline: &Timeline<'_>) -> Vec<String> {
     let note = |(at, event): (u64, &Event)| match event {
-        Event::OutageStarted { reason, .. } => {
-            Some(format!("an outage was declared {}: {reason}", timeline.when(at)))
-        }
         Event::DrainEnded(drain) if drain.forecast.outcome != drain.outcome() => Some(format!(
             "preflight predicted `{}` for the drain of {}, and the outcome was `{}` {}",
             drain.forecast.outcome,
@@ -131,7 +150,8 @@ fn notes(timeline: &Timeline<'_>) -> Vec<String> {
         environment(timeline).timings.iter().map(|(name, value)| format!("{name} {value}")).collect();
     let timings = (!timings.is_empty())
         .then(|| format!("Kubernetes' timings were not the stock ones: {}", timings.join(", ")));
-    timeline.events().filter_map(note).chain(fallout::notes(timeline)).chain(timings).collect()
+    let starved = timeline.workload.and_then(|workload| timeline.starvation.note(workload));
+    timeline.events().filter_map(note).chain(fallout::notes(timeline)).chain(timings).chain(starved).collect()
 }
 
 fn environment(timeline: &Timeline<'_>) -> Environment {

@@ -1,10 +1,11 @@
 //! `no-self-harm`: the operator does not remove or restart a healthy member, or delete a claim, at the cost of
 //! quorum or data. Who did what is taken from the audit log.
 
-use quorate_evidence::{Actor, Change, Event, Nanos, PodView, Purpose};
+use quorate_evidence::{Actor, Change, Event, Measure, Nanos, PodView, Purpose};
 
 use super::copies::Copies;
 use crate::departure::{Departure, UNSEEN};
+use crate::size::Size;
 use crate::span::{SECOND, Span, seconds};
 use crate::state::majority;
 use crate::timeline::Timeline;
@@ -52,7 +53,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
                 let deed =
                     Deed { at: departure.at, what: format!("removed the healthy voter {name}"), request };
                 if costly && departure.is_surely_below(needed, &timeline.blind) {
-                    return failure(timeline, &deed, &cost());
+                    let size = Size::of(Measure::VotersLeft, departure.remaining.len());
+                    return failure(timeline, size, &deed, &cost());
                 } else if costly {
                     doubt.get_or_insert(format!(
                         "the operator removed {name} {} while the harness could not see every member",
@@ -75,6 +77,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     if let Some((deed, lost)) = cost_in_data(timeline, &copies, &deeds) {
         return failure(
             timeline,
+            Size::of(Measure::Writes, lost),
             deed,
             &format!("after which no voter has {lost} writes that were acknowledged before"),
         );
@@ -90,11 +93,16 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
 }
 
-fn failure(timeline: &Timeline<'_>, deed: &Deed<'_>, cost: &str) -> Finding {
+fn failure(timeline: &Timeline<'_>, size: Size, deed: &Deed<'_>, cost: &str) -> Finding {
     let Change { asked_ns, user, verb, resource, name, .. } = deed.request;
     let request = format!("+{:.1}s {user}: {verb} {resource}/{name}", seconds(*asked_ns));
     let detail = timeline.story_until(deed.at).into_iter().chain([request]).collect();
-    Finding::fail(format!("the operator {}, {cost}, {}", deed.what, timeline.when(deed.at)), deed.at, detail)
+    Finding::fail(
+        size,
+        format!("the operator {}, {cost}, {}", deed.what, timeline.when(deed.at)),
+        deed.at,
+        detail,
+    )
 }
 
 fn deletes(change: &Change, resource: &str) -> bool {

@@ -1,8 +1,9 @@
 //! `node-returns`: a disturbed node is Ready again, with its pods, by the recovery deadline.
 
-use quorate_evidence::{Event, Nanos, PodView};
+use quorate_evidence::{Event, Measure, Nanos, PodView};
 
-use crate::span::{Span, length, millis};
+use crate::size::Size;
+use crate::span::{Span, length};
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
@@ -15,11 +16,10 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     if timeline.first(disturbs).is_none() {
         return Finding::skipped("no node was taken that is expected back");
     }
-    let Some(healed) = timeline.first(|event| matches!(event, Event::Recovering)) else {
+    let Some(allowed @ Span { from: healed, to: deadline }) = timeline.recovery() else {
         return Finding::error("the run did not reach its final heal");
     };
-    let within = millis(timeline.record.header.limits.recovery_ms);
-    let deadline = healed.saturating_add(within);
+    let within = allowed.length();
 
     // A returning kubelet first shows its pods as they were, so only a return that lasts to the end counts.
     let (mut state, mut back) = (State::new(timeline.record.header.members), None);
@@ -51,7 +51,13 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
                 timeline.when(deadline),
                 wrong.join("; ")
             );
-            Finding::fail(message, deadline, timeline.story_until(deadline))
+            Finding::fail(
+                Size::of(Measure::Nodes, wrong.len()),
+                message,
+                deadline,
+                timeline.story_until(deadline),
+            )
+            .unless(timeline.starvation.explains_delay(allowed))
         }
     }
 }

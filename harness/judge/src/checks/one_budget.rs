@@ -5,9 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use quorate_evidence::Event;
+use quorate_evidence::{Event, Measure};
 
 use crate::report::arithmetic;
+use crate::size::Size;
+use crate::span::Span;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -35,7 +37,13 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         if budgets.len() != 1 {
             let found = if budgets.is_empty() { "no budget".to_owned() } else { budgets.join(" and also ") };
             let message = format!("the voter {} is covered by {found} {}", pod.name, timeline.when(at));
-            return Finding::fail(message, at, Vec::new());
+            let wrong =
+                voters.iter().filter(|pod| state.budgets().filter(|it| it.selects(&pod.labels)).count() != 1);
+            // A starved operator may not have labelled a new voter yet. It never makes a second budget.
+            let late =
+                timeline.recovery().and_then(|it| timeline.starvation.explains_delay(Span { to: at, ..it }));
+            return Finding::fail(Size::of(Measure::Members, wrong.count()), message, at, Vec::new())
+                .unless(late.filter(|_| budgets.is_empty()));
         }
         guards.extend(budgets);
     }

@@ -1,11 +1,12 @@
 //! `one-cluster`: no member acknowledges writes while it lacks the sentinel, no two writes share a revision,
 //! and no term has two leaders. A fork can keep the cluster's ID, so that is not compared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, MemberView, Nanos, Operation, Sample};
+use quorate_evidence::{Event, Measure, MemberView, Nanos, Operation, Sample};
 
-use crate::span::{SECOND, length, millis};
+use crate::size::Size;
+use crate::span::{SECOND, Span, length, millis};
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
@@ -13,7 +14,8 @@ use crate::verdict::Finding;
 /// A member that takes writes is asked for the sentinel several times within this.
 const UNASKED: Nanos = 3 * SECOND;
 
-type Violation = (Nanos, String);
+/// When it was, what it was, and the names of the members concerned.
+type Violation = (Nanos, String, BTreeSet<String>);
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let Some(planted) = timeline.first(|event| matches!(event, Event::SentinelPlanted)) else {
@@ -34,17 +36,26 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         without_sentinel(&writes, &served),
         shared_revision(&writes),
         two_leaders(&served),
-        split_brain(timeline),
+        split_brain(timeline, &timeline.starvation.machine),
     ];
     let mut found: Vec<Violation> = found.into_iter().flatten().collect();
     found.sort();
-    if let Some((at, first)) = found.first() {
-        let detail = timeline.story_until(*at).into_iter().chain(found.iter().map(|(_, text)| text.clone()));
-        return Finding::fail(format!("{first}, {}", timeline.when(*at)), *at, detail.collect());
+    if let Some((at, first, _)) = found.first() {
+        let detail =
+            timeline.story_until(*at).into_iter().chain(found.iter().map(|(_, text, _)| text.clone()));
+        let size = Size::of(
+            Measure::Members,
+            found.iter().flat_map(|(.., pods)| pods).collect::<BTreeSet<_>>().len(),
+        );
+        return Finding::fail(size, format!("{first}, {}", timeline.when(*at)), *at, detail.collect());
+    } else if let Some((at, text, _)) = split_brain(timeline, &[]) {
+        return Finding::error(format!("the machine was starved: {text}, {}", timeline.when(at)));
     }
 
     let mut unasked: BTreeMap<&str, Nanos> = BTreeMap::new();
-    for write in writes.iter().filter(|it| it.start_ns > planted && !served.contains_key(it.pod.uid.as_str()))
+    for write in writes
+        .iter()
+        .filter(|it| it.start_ns > planted && !it.via_service && !served.contains_key(it.pod.uid.as_str()))
     {
         let time = write.end_ns - *unasked.entry(&write.pod.uid).or_insert(write.end_ns);
         if time >= UNASKED {
@@ -66,27 +77,28 @@ fn without_sentinel(
     writes: &[&Operation],
     served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>,
 ) -> Option<Violation> {
-    writes.iter().find_map(|write| {
+    let mut guilty = writes.iter().filter_map(|write| {
         let answers = served.get(write.pod.uid.as_str())?;
         let next = answers.partition_point(|(sample, _)| sample.asked_ns <= write.start_ns);
         let mut around = answers[next.checked_sub(1)?..].iter().take(2);
-        around.all(|(_, view)| !view.sentinel && !view.may_lag).then(|| {
-            let cause = "acknowledged a write while it lacked the sentinel from before the first fault";
-            (write.end_ns, format!("{} {cause}", write.pod.name))
-        })
-    })
+        around.all(|(_, view)| !view.sentinel && !view.may_lag).then_some(write)
+    });
+    let first = guilty.next()?;
+    let cause = "acknowledged a write while it lacked the sentinel from before the first fault";
+    let pods = guilty.chain([first]).map(|write| write.pod.name.clone()).collect();
+    Some((first.end_ns, format!("{} {cause}", first.pod.name), pods))
 }
 
 fn shared_revision(writes: &[&Operation]) -> Option<Violation> {
     let mut owners: BTreeMap<i64, &Operation> = BTreeMap::new();
-    writes.iter().find_map(|write| {
+    writes.iter().filter(|write| !write.via_service).find_map(|write| {
         let revision = write.revision?;
         let first = owners.insert(revision, write)?;
         let text = format!(
             "revision {revision} was given both to {} by {} and to {} by {}",
             first.key, first.pod.name, write.key, write.pod.name
         );
-        Some((write.end_ns, text))
+        Some((write.end_ns, text, [first.pod.name.clone(), write.pod.name.clone()].into()))
     })
 }
 
@@ -108,13 +120,15 @@ fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<V
             (
                 sample.asked_ns,
                 format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term),
+                [first.pod.name.clone(), sample.pod.name.clone()].into(),
             )
         })
     })
 }
 
-/// Where a store tells no term: two members lead and serve for longer than a deposed one takes to notice.
-fn split_brain(timeline: &Timeline<'_>) -> Option<Violation> {
+/// Where a store tells no term: two members lead and serve for longer than a deposed one takes to notice, not
+/// counting the times in which it was `starved`.
+fn split_brain(timeline: &Timeline<'_>, starved: &[Span]) -> Option<Violation> {
     let limit = millis(timeline.record.header.limits.election_allowance_ms);
     let (mut state, mut since) = (State::new(timeline.record.header.members), None);
     timeline.record.events.iter().find_map(|stamped| {
@@ -123,7 +137,10 @@ fn split_brain(timeline: &Timeline<'_>) -> Option<Violation> {
             state.answering().filter(|(_, view)| view.term == 0 && view.serving && view.claims_lead());
         let names: Vec<&str> = leading.map(|(pod, _)| pod.name.as_str()).collect();
         since = (names.len() > 1).then(|| since.unwrap_or(stamped.at_ns));
-        let began = since.filter(|since| stamped.at_ns - since > limit)?;
-        Some((began, format!("{} led side by side for more than {}", names.join(" and "), length(limit))))
+        let both = Span { from: since?, to: stamped.at_ns };
+        (both.length() - both.covered_by(starved) > limit).then(|| {
+            let text = format!("{} led side by side for more than {}", names.join(" and "), length(limit));
+            (both.from, text, names.iter().map(|name| (*name).to_owned()).collect())
+        })
     })
 }

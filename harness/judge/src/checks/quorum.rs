@@ -49,7 +49,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 /// A voter commits when it acknowledges a write, or its committed index grows.
 fn commits(timeline: &Timeline<'_>) -> Commits {
     let mut state = State::new(timeline.record.header.members);
-    let mut writes = timeline.acknowledged().into_iter().peekable();
+    let mut writes = timeline.acknowledged().into_iter().filter(|write| !write.via_service).peekable();
     let mut latest: BTreeMap<String, Nanos> = BTreeMap::new();
     let mut commits = Commits::default();
     let mut saw = |state: &State, voter: &str, at: Nanos, commits: &mut Commits| {

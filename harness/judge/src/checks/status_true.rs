@@ -1,8 +1,11 @@
 //! `status-true`: the resource does not claim health for longer than a lag after it is gone.
 
+use std::collections::BTreeSet;
+
 use quorate_evidence::{Claims, Event, Nanos};
 use serde_json::Value;
 
+use crate::size::Size;
 use crate::span::{Span, length, millis};
 use crate::state::State;
 use crate::timeline::Timeline;
@@ -23,10 +26,11 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
     let lag = millis(timeline.record.header.limits.status_lag_ms);
     let unwatched = timeline.unwatched("the resource");
-    let blind = [timeline.blind.as_slice(), &unwatched].concat();
+    let blind = [timeline.blind.as_slice(), &unwatched, &timeline.starvation.control_plane].concat();
 
     let all = overclaims(timeline, workload);
-    if let Some(it) = all.iter().find(|it| it.span.length() - it.span.covered_by(&blind) > lag) {
+    let proven = || all.iter().filter(|it| it.span.length() - it.span.covered_by(&blind) > lag);
+    if let Some(it) = proven().next() {
         let at = it.span.from.saturating_add(lag);
         let message = format!(
             "the status claimed {}; it was wrong for {} (lag {}), starting {}",
@@ -35,14 +39,27 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             length(lag),
             timeline.when(it.span.from)
         );
-        return Finding::fail(message, at, timeline.story_until(at));
+        return Finding::fail(
+            Size::seconds(proven().map(|it| it.span.length()).sum()),
+            message,
+            at,
+            timeline.story_until(at),
+        );
     }
     let longest = all.iter().map(|it| it.span.length()).max().unwrap_or(0);
     let ever = |claimed: &dyn Fn(&Value) -> bool| {
         timeline.first(|event| matches!(event, Event::Status(status) if claimed(status))).is_some()
     };
-    if longest > lag || workload.covered_by(&unwatched) > lag {
-        Finding::error("the harness could not see both the status and the members for longer than the lag")
+    if let Some(how) = all
+        .iter()
+        .filter(|it| it.span.length() > lag)
+        .find_map(|it| timeline.starvation.explains_delay(it.span))
+    {
+        Finding::error(format!("{how}: the status was wrong for {} (lag {})", length(longest), length(lag)))
+    } else if longest > lag || workload.covered_by(&unwatched) > lag {
+        Finding::error(
+            "the harness could not see both the status and the members, or the machine was starved, for longer than the lag",
+        )
     } else if let Some(pointer) = claims.ready_members.as_ref().filter(|_| !ever(&|it| ready(claims, it) > 0))
     {
         Finding::error(format!("the status never had a number of members at {pointer}"))
@@ -67,7 +84,10 @@ fn overclaims(timeline: &Timeline<'_>, workload: Span) -> Vec<Overclaim> {
         if let Event::Status(new) = &stamped.event {
             status = new;
         }
-        let led = state.live_members().filter(|(_, view)| view.leader.is_some()).count();
+        // Until Kubernetes has noticed that a node is gone, it calls the pods there Ready, and so may the status.
+        let unnoticed = state.member_pods().filter(|pod| pod.ready && state.is_unnoticed(pod));
+        let led = state.live_members().filter(|(_, view)| view.leader.is_some()).map(|(pod, _)| pod);
+        let led = led.chain(unnoticed).map(|pod| &pod.uid).collect::<BTreeSet<_>>().len();
         let claim = if ready(claims, status) > led as u64 {
             Some(format!("{} ready members while {led} were", ready(claims, status)))
         } else {

@@ -1,23 +1,20 @@
 //! `undisturbed`: from an online expansion on, no member pod is replaced or restarted, but for those that a fault kills.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, Fault};
+use quorate_evidence::{Event, Fault, Measure};
 
+use crate::size::Size;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 /// The faults that give no reason to touch a pod that they do not name.
 const HARMLESS: [&str; 3] = ["expand", "operator-kill", "pod-kill"];
+const GIVEN_UP: &str = "given up with its node";
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let expansions = timeline.expansions();
-    let faults: Vec<(u64, &Fault)> = timeline
-        .events()
-        .filter_map(
-            |(at, event)| if let Event::FaultStarted(fault) = event { Some((at, fault)) } else { None },
-        )
-        .collect();
+    let faults: Vec<(u64, &Fault)> = timeline.faults().collect();
     let began = faults.iter().find(|(_, fault)| fault.kind == "expand").map(|(at, _)| *at);
     let Some(from) = began.filter(|_| expansions.iter().all(|(_, it)| it.online)) else {
         return Finding::skipped("no expansion promised it");
@@ -33,18 +30,23 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let state = timeline.state_at(from);
     let spared = state.member_pods().filter(|pod| !pod.terminating && !is_victim(&pod.uid));
     let restarts: BTreeMap<&String, u32> = spared.map(|pod| (&pod.uid, pod.restarts)).collect();
-    let touched = timeline.events().filter(|(at, _)| *at >= from).find_map(|(at, event)| match event {
+    let mut touched = timeline.events().filter(|(at, _)| *at >= from).filter_map(|(at, event)| match event {
         Event::PodGone(pod) if restarts.contains_key(&pod.uid) => Some((at, &pod.name, "deleted")),
         Event::Pod(pod) => match restarts.get(&pod.uid)? {
+            _ if pod.is_taint_evicted() => Some((at, &pod.name, GIVEN_UP)),
             _ if pod.terminating => Some((at, &pod.name, "deleted")),
             before if pod.restarts > *before || pod.phase != "Running" => Some((at, &pod.name, "restarted")),
             _ => None,
         },
         _ => None,
     });
-    match touched {
+    match touched.next() {
         Some((at, pod, how)) => {
-            Finding::fail(format!("{pod} was {how} {}", timeline.when(at)), at, timeline.story_until(at))
+            let pods: BTreeSet<&String> = touched.map(|(_, pod, _)| pod).chain([pod]).collect();
+            let lost = (how == GIVEN_UP).then(|| "no fault took the node, so the machine lost it".to_owned());
+            let message = format!("{pod} was {how} {}", timeline.when(at));
+            Finding::fail(Size::of(Measure::Members, pods.len()), message, at, timeline.story_until(at))
+                .unless(lost.or_else(|| timeline.starvation.explains_restart(at)))
         }
         None if restarts.is_empty() => Finding::skipped("every member was killed"),
         // A watch that comes back lists the pods again, so only the end matters.

@@ -16,15 +16,17 @@ mod tests;
 mod violation;
 mod zones;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use quorate_evidence::{Environment, Op, Operation, Outcome, Purpose, ReadError, read_history};
+use quorate_evidence::{Environment, Measure, Op, Operation, Outcome, Purpose, ReadError, read_history};
 
 use self::budget::Budget;
 use self::history::History;
 use self::violation::Violation;
+use crate::size::Size;
 use crate::span::seconds;
-use crate::verdict::{CheckReport, Finding, RunReport};
+use crate::verdict::{Finding, RunReport};
 
 /// What a method made of a history.
 #[derive(Debug)]
@@ -45,8 +47,18 @@ pub(crate) fn judge_workload(operations: &[Operation]) -> Finding {
             return Finding::error(format!("the operation on {} at +{start:.6}s {flaw}", operation.key));
         }
     }
+    // The search ends at the first violation, so each key is asked again on its own for the size.
+    let is_violated = |key: &&String| {
+        let mut own = History::default();
+        contended().filter(|op| op.key == **key).all(|op| own.add_recorded(op).is_ok())
+            && matches!(revisions::decide(&own), Decision::Violated(_))
+    };
     match revisions::decide(&history) {
-        Decision::Violated(violation) => violation.finding(&history),
+        Decision::Violated(violation) => {
+            let keys: BTreeSet<&String> = contended().map(|op| &op.key).collect();
+            let size = Size::of(Measure::Keys, keys.into_iter().filter(is_violated).count().max(1));
+            Finding { size, ..violation.finding(&history) }
+        }
         Decision::Open(cause) => Finding::error(cause),
         Decision::Linearizable if !history.answered().any(|call| call.writes().is_some()) => {
             Finding::error("no write to a contended key was acknowledged")
@@ -72,20 +84,13 @@ pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
         turn: None,
         outage_seconds: None,
         recovery_seconds: None,
+        excused: None,
         scenario: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         operator: "history".to_owned(),
         started: String::new(),
         seconds: seconds(last - first),
         verdict: finding.verdict,
-        checks: vec![CheckReport {
-            known: None,
-            name: "linearizable".to_owned(),
-            verdict: finding.verdict,
-            message: finding.message,
-            at_seconds: finding.at.map(seconds),
-            step: None,
-            detail: finding.detail,
-        }],
+        checks: vec![finding.report("linearizable", None)],
         notes: Vec::new(),
         seed: 0,
         rerun: format!("quorate check {}", shell_words::quote(&path.to_string_lossy())),

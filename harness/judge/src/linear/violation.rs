@@ -1,8 +1,9 @@
 //! A violation: the few operations that contradict each other, and their wording.
 
-use quorate_evidence::{Nanos, Outcome};
+use quorate_evidence::{Measure, Nanos, Outcome};
 
 use super::history::{ABSENT, Act, Call, History, Name};
+use crate::size::Size;
 use crate::span::SECOND;
 use crate::verdict::Finding;
 
@@ -107,7 +108,8 @@ impl Violation {
         } else {
             self.calls.iter().map(line).collect()
         };
-        Finding::fail(format!("key {}: {}", shown(history, self.key), self.kind.text()), self.at, detail)
+        let message = format!("key {}: {}", shown(history, self.key), self.kind.text());
+        Finding::fail(Size::of(Measure::Keys, 1), message, self.at, detail)
     }
 }
 

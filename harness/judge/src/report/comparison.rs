@@ -12,7 +12,11 @@ use crate::verdict::Verdict;
 
 fn change(case: &Difference) -> String {
     let [before, after] =
-        [case.before, case.after].map(|it| it.map_or_else(|| "missing".to_owned(), |it| it.to_string()));
+        [(case.before, &case.size_before), (case.after, &case.size_after)].map(|side| match side {
+            (None, _) => "missing".to_owned(),
+            (Some(verdict), size) if size.is_empty() => verdict.to_string(),
+            (Some(verdict), size) => format!("{verdict} [{size}]"),
+        });
     format!("{before} -> {after}: {}", case.message)
 }
 
@@ -20,6 +24,7 @@ fn lines(comparison: &Comparison) -> Vec<String> {
     let case = |case: &Difference| {
         let word = match case.shift {
             Shift::Regression => "regression",
+            Shift::Worse => "worse",
             Shift::Unproven => "unproven",
             Shift::Known => "known",
             Shift::Changed => "changed",
@@ -45,7 +50,7 @@ fn totals(comparison: &Comparison) -> String {
         Verdict::Error => "the baseline passed nothing, so it can show no regression".to_owned(),
         _ => format!(
             "{} regressions and {} fixes in {} cases",
-            count(Shift::Regression),
+            count(Shift::Regression) + count(Shift::Worse),
             count(Shift::Fix),
             comparison.cases.len()
         ),
@@ -76,7 +81,9 @@ pub fn comparison_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
         let (name, message) =
             (attribute(&format!("{}/{}", case.scenario, case.check)), attribute(&change(case)));
         let mut built = match (case.shift, case.after) {
-            (Shift::Regression, _) => TestCaseBuilder::failure(&name, Duration::ZERO, "regression", &message),
+            (Shift::Regression | Shift::Worse, _) => {
+                TestCaseBuilder::failure(&name, Duration::ZERO, "regression", &message)
+            }
             (_, Some(Verdict::Pass)) => TestCaseBuilder::success(&name, Duration::ZERO),
             _ => TestCaseBuilder::skipped_with_cause(&name, "no regression", &message),
         };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestCaseBuilder, TestSuite};
 
+use super::causes::excuses;
 use super::printable;
 use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
 
@@ -35,8 +36,9 @@ fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
     let eighths = (run.seconds * 8.0 / run.checks.len().max(1) as f64).round() as i64;
     let time = Duration::milliseconds(eighths.saturating_mul(125));
     suite.add_testcases(run.checks.iter().map(|check| case(run, check, time, files)));
-    if !run.notes.is_empty() {
-        suite.set_system_out(&body(&run.notes.join("\n")));
+    let notes = [excuses(run), run.notes.clone()].concat();
+    if !notes.is_empty() {
+        suite.set_system_out(&body(&notes.join("\n")));
     }
     suite
 }
@@ -44,7 +46,7 @@ fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
 fn case(run: &RunReport, check: &CheckReport, time: Duration, files: &[PathBuf]) -> TestCase {
     // Some viewers key on the name alone, so it carries the scenario too.
     let name = attribute(&format!("{}/{}", run.title(), check.name));
-    let (kind, message) = (attribute(&check.name), attribute(&check.message));
+    let (kind, message) = (attribute(&check.name), attribute(&check.headline()));
     let mut case = match check.verdict {
         Verdict::Pass => TestCaseBuilder::success(&name, time),
         Verdict::Fail => TestCaseBuilder::failure(&name, time, &kind, &message),
@@ -63,7 +65,7 @@ fn case(run: &RunReport, check: &CheckReport, time: Duration, files: &[PathBuf])
                 case.set_system_out(&body(&lines));
             }
             let evidence: String = check.detail.iter().map(|line| format!("{line}\n")).collect();
-            case.set_trace(&body(&format!("{}\n{evidence}rerun: {}", check.message, run.rerun)))
+            case.set_trace(&body(&format!("{}\n{evidence}rerun: {}", check.headline(), run.rerun)))
         }
     };
     case.build()

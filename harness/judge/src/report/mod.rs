@@ -1,5 +1,6 @@
 //! Views of a record and its verdicts.
 
+mod causes;
 mod comparison;
 mod html;
 mod junit;

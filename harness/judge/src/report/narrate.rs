@@ -38,6 +38,10 @@ pub fn narrate(event: &Event) -> Option<String> {
         Event::Replicas { of, count } => format!("{of} asks for {count} pods"),
         Event::NodesList(hosts) => format!("the nodes list is {}", hosts.join(", ")),
         Event::Status(status) => format!("the resource's phase is {}", status["phase"].as_str()?),
+        Event::RequestEnded(it) if it.pending > 0 => format!("{} did not finish", it.what),
+        Event::OperatorExit(it) => {
+            format!("the operator's {} in {} ended with code {}", it.container, it.pod, it.code)
+        }
         Event::Note(note) => note.clone(),
         Event::Recovering => "waiting for the store to recover".to_owned(),
         Event::Trouble(trouble) => format!("trouble: {trouble}"),

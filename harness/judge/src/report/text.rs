@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::causes::{Cause, causes, excuses};
 use crate::verdict::{RunReport, Summary, Verdict};
 
 /// Text that is safe for a terminal and for XML: whatever either would act on or forbid is spelt out.
@@ -22,14 +23,11 @@ pub fn printable(text: &str) -> String {
 pub fn run_text(run: &RunReport) -> String {
     let verdict = run.verdict.to_string().to_uppercase();
     let mut lines = vec![format!("{verdict} {} on {} in {:.1} s", run.title(), run.operator, run.seconds)];
-    let mut said: Vec<&str> = Vec::new();
-    for check in &run.checks {
-        // One failed set-up is the message of every check.
-        let message = if said.contains(&check.message.as_str()) { "as above" } else { &check.message };
-        said.push(&check.message);
-        lines.push(format!("  {:<7} {:<13} {message}", check.verdict, check.name));
-        lines.extend(check.detail.iter().map(|line| format!("{:12}{line}", "")));
+    for Cause { verdict, checks, headline, detail } in causes(run) {
+        lines.push(format!("  {verdict:<7} {checks:<15} {headline}"));
+        lines.extend(detail.iter().map(|line| format!("{:12}{line}", "")));
     }
+    lines.extend(excuses(run).iter().map(|line| format!("  {line}")));
     lines.extend(run.notes.iter().map(|note| format!("  note: {note}")));
     if run.verdict > Verdict::Pass {
         lines.push(format!("  rerun: {}", run.rerun));

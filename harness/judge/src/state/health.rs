@@ -21,7 +21,8 @@ impl State {
         self.is_watching("pods") && self.healthy_voters() == self.declared
     }
 
-    fn healthy_voters(&self) -> usize {
+    /// How many voters are healthy.
+    pub fn healthy_voters(&self) -> usize {
         let healthy = self.answering().filter(|(pod, view)| self.ailment(pod, view).is_none());
         healthy.map(|(_, view)| &view.id).collect::<BTreeSet<_>>().len()
     }

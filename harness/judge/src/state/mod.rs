@@ -3,6 +3,7 @@
 //! A running scenario picks its targets from this same fold, so it and the checks cannot disagree.
 
 mod health;
+mod readiness;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,6 +29,9 @@ struct Member {
     answer: Option<(Nanos, MemberView)>,
     /// When the last question was asked and why it went unanswered, if it did.
     silence: Option<(Nanos, String)>,
+    /// When it was last asked and served, and when it was last asked and did not.
+    served: Option<Nanos>,
+    failed: Nanos,
 }
 
 /// What is known at [`State::now`].
@@ -36,6 +40,7 @@ pub struct State {
     declared: usize,
     /// The smallest size asked for since the store last had the size that it was asked for.
     smaller_size: usize,
+    is_resizing: bool,
     /// The names of the member pods, in the order in which they first appeared.
     seniority: Vec<String>,
     /// The member pods that were there when the clients started.
@@ -80,6 +85,7 @@ impl State {
             Event::Resized(members) => {
                 self.declared = *members as usize;
                 self.smaller_size = self.smaller_size.min(self.declared);
+                self.is_resizing = true;
             }
             Event::PodGone(pod) => {
                 self.pods.remove(&pod.uid);
@@ -102,13 +108,18 @@ impl State {
         }
         self.healthy_since = self.is_healthy().then(|| self.healthy_since.unwrap_or(self.now));
         if self.healthy_since.is_some() {
-            self.smaller_size = self.declared;
+            (self.smaller_size, self.is_resizing) = (self.declared, false);
         }
     }
 
     /// Whether every member pod that was there when the clients started is gone.
     pub fn has_replaced_all(&self) -> bool {
-        !self.originals.is_empty() && self.originals.iter().all(|uid| !self.pods.contains_key(uid))
+        !self.originals.is_empty() && self.unreplaced() == 0
+    }
+
+    /// How many of those pods are left.
+    pub fn unreplaced(&self) -> usize {
+        self.originals.iter().filter(|uid| self.pods.contains_key(*uid)).count()
     }
 
     fn take_sample(&mut self, sample: &Sample) {
@@ -118,8 +129,12 @@ impl State {
         }
         let member = self.members.entry(sample.pod.uid.clone()).or_default();
         match &sample.view {
-            Some(view) => *member = Member { answer: Some((sample.asked_ns, view.clone())), silence: None },
+            Some(view) => (member.answer, member.silence) = (Some((sample.asked_ns, view.clone())), None),
             None => member.silence = Some((sample.asked_ns, sample.error.clone().unwrap_or_default())),
+        }
+        match sample.view.as_ref().is_some_and(|view| view.serving) {
+            true => member.served = Some(sample.asked_ns),
+            false => member.failed = sample.asked_ns,
         }
         if let Some(view) = self.most_current_view() {
             self.governing = Some(view.clone());
@@ -149,6 +164,11 @@ impl State {
     /// The declared size or, during a resize, the smaller of the two.
     pub(crate) fn smaller_size(&self) -> usize {
         self.smaller_size
+    }
+
+    /// The declared size or, during a resize, the number of voters that it has come to.
+    pub(crate) fn size(&self) -> usize {
+        if self.is_resizing { self.voters().len() } else { self.declared }
     }
 
     /// How many member pods had appeared before the first of this name.

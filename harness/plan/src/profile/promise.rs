@@ -17,6 +17,7 @@ enum Promise {
     Repair,
     Recovery,
     BudgetFree,
+    ZoneSpread,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +42,7 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
     claims.one_at_a_time = promises.contains(&Promise::OneAtATime);
     claims.recovery = promises.contains(&Promise::Recovery);
     claims.budget_free = promises.contains(&Promise::BudgetFree);
+    claims.zone_spread = promises.contains(&Promise::ZoneSpread);
     claims.gate = status.gate.map(|name| name.0);
     claims.available = status.available.map(|name| name.0);
     if let Some(pointer) = status.ready_members {
@@ -56,6 +58,7 @@ pub(super) fn read(document: &Document) -> Result<(Vec<Trait>, Claims), Error> {
         Promise::Repair => Trait::Repair,
         Promise::BudgetFree => Trait::BudgetFree,
         Promise::Recovery => Trait::Recovery,
+        Promise::ZoneSpread => Trait::ZoneSpread,
     });
     Ok((traits.collect(), claims))
 }

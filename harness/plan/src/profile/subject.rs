@@ -91,7 +91,7 @@ pub struct Members {
     pub port: u16,
     /// The folder in that container that holds the store's data, if the profile gives it.
     pub data: Option<String>,
-    /// The Service that clients use, if the operator makes one with a cluster IP.
+    /// The Service that clients use, if the profile names it.
     pub service: Option<String>,
     /// Where the members learn of their peers, for a store that lists none itself.
     pub nodes: Option<NodesList>,

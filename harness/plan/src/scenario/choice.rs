@@ -36,6 +36,8 @@ pub enum Settled {
     Resizing,
     /// Every member pod from before the first step is gone.
     AllReplaced,
+    /// Each member that does not serve is not Ready, or its readiness probe has had the time to notice.
+    Probed,
 }
 
 /// A choice of nodes.
@@ -96,6 +98,7 @@ impl fmt::Display for Settled {
             Self::Shrunk => "shrunk",
             Self::Resizing => "resizing",
             Self::AllReplaced => "all-replaced",
+            Self::Probed => "probed",
         })
     }
 }

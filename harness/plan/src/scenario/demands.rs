@@ -1,7 +1,9 @@
 //! What a scenario's steps ask of a cluster and of the observers.
 
+use std::time::Duration;
+
 use super::target::Target;
-use super::{Action, Cut, Partition, Scenario, Space, Step, Stop};
+use super::{Action, Cut, Drain, NodeTarget, Partition, Scenario, Space, Step, Stop};
 
 impl Scenario {
     /// Whether any step, however deeply nested, is such an action.
@@ -48,6 +50,21 @@ impl Scenario {
     pub fn counts_on_its_workers(&self) -> bool {
         self.targets.iter().any(|target| matches!(target, Target::Worker(..) | Target::Spare(..)))
             || self.does(|it| matches!(it, Action::Drain(drain) if drain.may_block))
+    }
+
+    /// The scenario for a store of another size. One that counts on a replacement finding no node would prove nothing
+    /// with a smaller store, so a step 0 takes the workers that this leaves over.
+    pub(crate) fn fitted_to(&self, members: u32) -> Self {
+        let surplus = self.members.min(self.cluster.workers).saturating_sub(members);
+        let mut fitted = self.clone();
+        if surplus > 0
+            && self.does(|it| matches!(it, Action::Drain(drain) if drain.may_block))
+            && !self.does(|it| matches!(it, Action::Scale(_)))
+        {
+            let drain = Drain::new(NodeTarget::Spare(surplus), Duration::from_secs(120));
+            fitted.steps.insert(0, Step { id: "0".to_owned(), action: Action::Drain(drain) });
+        }
+        fitted
     }
 
     /// Whether a step shuts a node down gracefully.

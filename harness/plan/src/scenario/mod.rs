@@ -134,6 +134,8 @@ pub enum Trait {
     Recovery,
     /// There is no disruption budget, on purpose.
     BudgetFree,
+    /// It spreads the members so that the loss of one zone leaves a majority.
+    ZoneSpread,
     /// The store follows a change of its declared size.
     Scale,
 }
@@ -163,6 +165,7 @@ impl fmt::Display for Trait {
             Self::Repair => "repair",
             Self::Recovery => "recovery",
             Self::BudgetFree => "budget-free",
+            Self::ZoneSpread => "zone-spread",
             Self::Scale => "scale",
         })
     }
@@ -182,7 +185,7 @@ impl Scenario {
             let cause = format!("a store has 1 to {MAX_MEMBERS} members, not {members}");
             return Err(document.explain(At::ROOT.key("store").key("members").fault(cause)));
         }
-        let deadline = Span::or_seconds(file.deadline, 600);
+        let deadline = Span::or_seconds(file.deadline, 900);
         let (steps, Lowering { targets, kinds, .. }) =
             lower::lower(file.steps, deadline).map_err(|fault| document.explain(fault))?;
         let scenario = Self {

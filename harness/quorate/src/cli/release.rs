@@ -31,13 +31,19 @@ fn summary(path: &Path) -> miette::Result<Summary> {
         return Ok(judge_folder(path).map_err(problem)?.summary);
     }
     let refuse = |cause: String| problem(format!("{}: {cause}", file.display()));
-    let summary: Summary = serde_json::from_str(&quorate_plan::read_text(&file)?)
+    let mut summary: Summary = serde_json::from_str(&quorate_plan::read_text(&file)?)
         .map_err(|error| refuse(format!("not a summary: {error}")))?;
-    if summary.format == 1 {
-        Ok(summary)
-    } else {
-        Err(refuse(format!("format {} is a later quorate's", summary.format)))
+    if summary.format != 1 {
+        return Err(refuse(format!("format {} is a later quorate's", summary.format)));
     }
+    // A summary from before failures had sizes still has its records beside it, unless they were not kept.
+    if path.is_dir()
+        && summary.lacks_sizes()
+        && let Ok(judged) = judge_folder(path)
+    {
+        summary.take_sizes(&judged.summary);
+    }
+    Ok(summary)
 }
 
 pub fn compare(args: &CompareArgs) -> miette::Result<Exit> {

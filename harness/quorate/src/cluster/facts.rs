@@ -1,6 +1,7 @@
 //! What is learnt about a cluster once, when it is made.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,14 @@ pub struct Facts {
     pub operator_namespaces: Vec<String>,
     pub versions: BTreeMap<String, String>,
     pub timings: BTreeMap<String, String>,
+}
+
+impl Facts {
+    /// The longest time between two looks of a kubelet at a pod: its `syncFrequency`, and up to half as much jitter.
+    pub fn longest_sync(&self) -> Duration {
+        let set = self.timings.get("syncFrequency").and_then(|text| humantime::parse_duration(text).ok());
+        set.unwrap_or(Duration::from_secs(60)) * 3 / 2
+    }
 }
 
 pub(super) async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {

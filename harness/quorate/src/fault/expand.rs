@@ -22,7 +22,10 @@ pub(super) struct Attempt<'a> {
 
 pub async fn expand(nemesis: &Nemesis<'_>, step: &str, expand: &Expand, plan: &Plan) -> Result<(), Error> {
     let fault = nemesis.begin(step, "expand", format!("to {}, {}", quantity(expand.size), expand.mode));
-    let attempt = Attempt { nemesis, expand, deadline: Instant::now() + expand.timeout };
+    // A kubelet grows a mounted file system only when it next looks at the pod.
+    let kubelets = if expand.refused { Duration::ZERO } else { nemesis.cluster.facts.longest_sync() };
+    let within = expand.timeout + kubelets;
+    let attempt = Attempt { nemesis, expand, deadline: Instant::now() + within };
     let answer = match plan.route(nemesis.namespace, expand, fault).map_err(Box::new)? {
         Some(Route::Operator { is_request, object, done, failed }) => {
             attempt.ask(is_request, &object, &done, &failed).await
@@ -38,7 +41,7 @@ pub async fn expand(nemesis: &Nemesis<'_>, step: &str, expand: &Expand, plan: &P
         size: expand.size,
         online: expand.mode == Mode::Online,
         refusable: expand.refused,
-        timeout_ms: expand.timeout.as_millis().try_into().unwrap_or(u64::MAX),
+        timeout_ms: within.as_millis().try_into().unwrap_or(u64::MAX),
         answer,
     }));
     nemesis.recorder.event(Event::FaultHealed(fault));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use quorate_plan::{Hang, KubeletHang};
 
-use super::{Error, Nemesis, Undo};
+use super::{Aim, Error, Nemesis, Undo};
 use crate::cluster::Node;
 use crate::tool;
 
@@ -37,19 +37,18 @@ systemctl start kubelet
 ";
 
 pub async fn kubelet_hang(nemesis: &Nemesis<'_>, step: &str, it: &KubeletHang) -> Result<(), Error> {
-    let nodes = nemesis.nodes_with(&it.node, step).await?;
-    hang(nemesis, step, &nodes, it.mode, it.timeout).await
+    hang(nemesis, step, &nemesis.aim(&it.node, step).await?, it.mode, it.timeout).await
 }
 
 pub(super) async fn hang(
     nemesis: &Nemesis<'_>,
     step: &str,
-    nodes: &[Node],
+    aim: &Aim,
     mode: Hang,
     within: Duration,
 ) -> Result<(), Error> {
     // No victims: the members run on, so nothing is excused until Kubernetes deletes them.
-    let id = nemesis.disturb(step, "kubelet-hang", nodes, &[]);
+    let (id, nodes) = (nemesis.disturb(step, "kubelet-hang", aim, &[]), &aim.nodes);
     nemesis.plan_undo(
         id,
         &Undo::on_each(nodes, if mode == Hang::Frozen { Undo::Thaw } else { Undo::Unblock }),

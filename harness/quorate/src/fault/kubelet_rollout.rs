@@ -42,7 +42,7 @@ pub async fn kubelet_rollout(
     let batches = workers.chunks((workers.len() * rollout.percent as usize).div_ceil(100).max(1));
     let count = batches.len();
     for (number, batch) in (1..).zip(batches) {
-        hang(nemesis, step, batch, Hang::AtStart, rollout.timeout).await?;
+        hang(nemesis, step, &nemesis.aim_at(batch), Hang::AtStart, rollout.timeout).await?;
         let failed = if rollout.gate { unhealthy(batch).await? } else { Vec::new() };
         if !failed.is_empty() {
             let silent = node_names(&failed);

@@ -1,6 +1,7 @@
 //! Faults. Each is a file with one function, which resolves its target, writes down its undo, injects,
 //! and confirms that it took hold.
 
+mod aim;
 mod ballast;
 mod command;
 mod data_wipe;
@@ -30,10 +31,11 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use quorate_evidence::{Event, Fault, PodRef, PodView};
+use quorate_evidence::{Event, Fault, PodRef, PodView, Request};
 use quorate_judge::State;
 use quorate_plan::Subject;
 
+use self::aim::Aim;
 pub use self::command::run;
 pub use self::data_wipe::data_wipe;
 pub use self::drain::drain;
@@ -96,6 +98,8 @@ pub struct Nemesis<'a> {
     chosen: Mutex<BTreeSet<String>>,
     /// The faults that have filled the quota. Their undo needs the clients, so it is not in the journal.
     filled: Mutex<Vec<u32>>,
+    /// The last fault that changed the store's resource or image, and did not wait for the operator to follow.
+    pub revised_by: Mutex<Option<u32>>,
 }
 
 impl<'a> Nemesis<'a> {
@@ -107,41 +111,42 @@ impl<'a> Nemesis<'a> {
         subject: &'a Subject,
         seed: u64,
     ) -> Self {
-        let (steps, draws, chosen, filled) = Default::default();
-        Self { cluster, recorder, roster, namespace, subject, seed, steps, draws, chosen, filled }
+        let (steps, draws, chosen, filled, revised_by) = Default::default();
+        Self { cluster, recorder, roster, namespace, subject, seed, steps, draws, chosen, filled, revised_by }
     }
 
     /// Records that a fault begins which takes nothing by force, and gives its number.
     pub fn begin(&self, step: &str, kind: &str, target: String) -> u32 {
-        self.record(step, kind, target, &[], &[])
+        self.record(describe(step, kind, target, &[]))
     }
 
     /// Records that a fault begins which takes these members by force.
     fn strike(&self, step: &str, kind: &str, victims: &[PodView]) -> u32 {
-        self.record(step, kind, names(victims), victims, &[])
+        self.record(describe(step, kind, names(victims), victims))
     }
 
     /// Records that a fault begins which takes these nodes from Kubernetes for a time, and perhaps members.
-    fn disturb(&self, step: &str, kind: &str, nodes: &[Node], victims: &[PodView]) -> u32 {
-        self.record(step, kind, node_names(nodes), victims, nodes)
+    fn disturb(&self, step: &str, kind: &str, aim: &Aim, victims: &[PodView]) -> u32 {
+        let fault = describe(step, kind, node_names(&aim.nodes), victims);
+        self.record(Fault { nodes: aim.names(), asked: Some(aim.asked), ..fault })
     }
 
-    fn record(&self, step: &str, kind: &str, target: String, victims: &[PodView], nodes: &[Node]) -> u32 {
+    fn record(&self, fault: Fault) -> u32 {
         let mut steps = lock(&self.steps);
-        steps.push(step.to_owned());
+        steps.push(fault.step.clone());
         let id = steps.len() as u32;
-        self.recorder.event(Event::FaultStarted(Fault {
-            id,
-            step: step.to_owned(),
-            kind: kind.to_owned(),
-            target,
-            victims: victims
-                .iter()
-                .map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() })
-                .collect(),
-            nodes: nodes.iter().map(|node| node.0.clone()).collect(),
-        }));
+        self.recorder.event(Event::FaultStarted(Fault { id, ..fault }));
         id
+    }
+
+    /// Records how far the operator got with a change that the API server has stored. `reconciles` judges that.
+    pub fn end_request(&self, fault: u32, what: &str, within: Duration, pending: usize) {
+        self.recorder.event(Event::RequestEnded(Request {
+            fault,
+            what: what.to_owned(),
+            timeout_ms: within.as_millis().try_into().unwrap_or(u64::MAX),
+            pending: pending as u32,
+        }));
     }
 
     /// Waits until `seen` holds, or says what was not seen.
@@ -195,6 +200,12 @@ impl<'a> Nemesis<'a> {
         }
         healed
     }
+}
+
+/// A fault that has no number yet.
+fn describe(step: &str, kind: &str, target: String, victims: &[PodView]) -> Fault {
+    let victims = victims.iter().map(|pod| PodRef { name: pod.name.clone(), uid: pod.uid.clone() }).collect();
+    Fault { step: step.to_owned(), kind: kind.to_owned(), target, victims, ..Fault::default() }
 }
 
 fn names(pods: &[PodView]) -> String {

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use quorate_evidence::{Event, PodView};
+use quorate_evidence::{Event, Fault, PodView};
 use quorate_judge::State;
 use quorate_plan::{NodeStop, Stop};
 
 use super::node_replace::delete_node;
 use super::target::is_on;
-use super::{Error, Journal, Nemesis, Undo, names, node_names};
+use super::{Error, Journal, Nemesis, Undo, describe, names, node_names};
 use crate::cluster::Node;
 use crate::tool::{self, docker};
 
@@ -21,14 +21,15 @@ busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login
 "#;
 
 pub async fn node_stop(nemesis: &Nemesis<'_>, step: &str, stop: &NodeStop) -> Result<(), Error> {
-    let nodes = nemesis.nodes_with(&stop.node, step).await?;
-    let victims = nemesis.hosted(&nodes);
+    let aim = nemesis.aim(&stop.node, step).await?;
+    let (nodes, victims) = (&aim.nodes, nemesis.hosted(&aim.nodes));
     let (id, undo) = if stop.mode == Stop::ForGood {
         // A fresh node takes its place afterwards, so that the cluster can be used again.
-        let undo = Undo::Afterwards(Box::new(Undo::on_each(&nodes, Undo::Rejoin)));
-        (nemesis.record(step, "node-stop", node_names(&nodes), &victims, &[]), undo)
+        let undo = Undo::Afterwards(Box::new(Undo::on_each(nodes, Undo::Rejoin)));
+        let fault = describe(step, "node-stop", node_names(nodes), &victims);
+        (nemesis.record(Fault { lost_nodes: aim.names(), asked: Some(aim.asked), ..fault }), undo)
     } else {
-        (nemesis.disturb(step, "node-stop", &nodes, &victims), Undo::on_each(&nodes, Undo::PowerOn))
+        (nemesis.disturb(step, "node-stop", &aim, &victims), Undo::on_each(nodes, Undo::PowerOn))
     };
     nemesis.plan_undo(id, &undo)?;
     try_join_all(nodes.iter().map(|node| power_off(node, stop.mode, stop.timeout)).collect::<Vec<_>>())
@@ -45,7 +46,7 @@ pub async fn node_stop(nemesis: &Nemesis<'_>, step: &str, stop: &NodeStop) -> Re
     match stop.mode {
         Stop::PowerCut => return Ok(()),
         Stop::Reboot => Journal::of(nemesis.cluster).undo(id).await?,
-        Stop::ForGood => write_off(nemesis, &nodes, stop.timeout).await?,
+        Stop::ForGood => write_off(nemesis, nodes, stop.timeout).await?,
     }
     nemesis.recorder.event(Event::FaultHealed(id));
     Ok(())

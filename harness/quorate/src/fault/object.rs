@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Error, Nemesis, Undo};
 use crate::api::{self, Locator, during};
 use crate::cluster::Cluster;
+use crate::lock;
 
 pub async fn apply(nemesis: &Nemesis<'_>, step: &str, apply: &Apply) -> Result<(), Error> {
     let object = fill(&apply.object, nemesis);
@@ -56,6 +57,9 @@ async fn change(
         None => drop(api::apply(&nemesis.cluster.client, fields, nemesis.namespace).await?),
     }
     nemesis.recorder.event(Event::FaultConfirmed(id));
+    if locator == nemesis.locate(None) {
+        *lock(&nemesis.revised_by) = Some(id);
+    }
     if keep {
         nemesis.recorder.event(Event::FaultHealed(id));
     }

@@ -8,11 +8,11 @@ use futures::future::try_join_all;
 use ipnet::Ipv4Net;
 use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::Api;
-use quorate_evidence::{Event, PodView};
+use quorate_evidence::{Event, Fault, PodView};
 use quorate_judge::{State, majority};
 use quorate_plan::{Cut, Direction, Partition};
 
-use super::{Error, Nemesis, Undo, names};
+use super::{Aim, Error, Nemesis, Undo, describe, names};
 use crate::api::during;
 use crate::cluster::Node;
 use crate::tool;
@@ -25,27 +25,24 @@ exit 1
 "#;
 
 pub async fn partition(nemesis: &Nemesis<'_>, step: &str, partition: &Partition) -> Result<(), Error> {
-    let (victims, direction) = match &partition.cut {
-        Cut::Members(role, direction) => (nemesis.members_with(*role, step).await?, direction),
+    let (victims, asked, direction) = match &partition.cut {
+        Cut::Members(role, direction) => (nemesis.members_with(*role, step).await?, None, direction),
         Cut::Hosted(target, direction) => {
-            (nemesis.hosted(&nemesis.nodes_with(target, step).await?), direction)
+            let aim = nemesis.aim(target, step).await?;
+            (nemesis.hosted(&aim.nodes), Some(aim.asked), direction)
         }
         Cut::ApiServer(target) => {
-            return from_api_server(
-                nemesis,
-                step,
-                &nemesis.nodes_with(target, step).await?,
-                partition.timeout,
-            )
-            .await;
+            return from_api_server(nemesis, step, &nemesis.aim(target, step).await?, partition.timeout)
+                .await;
         }
     };
-    from_peers(nemesis, step, &victims, *direction, partition.timeout).await
+    let fault = Fault { asked, ..describe(step, "partition", names(&victims), &victims) };
+    from_peers(nemesis, fault, &victims, *direction, partition.timeout).await
 }
 
 async fn from_peers(
     nemesis: &Nemesis<'_>,
-    step: &str,
+    fault: Fault,
     victims: &[PodView],
     direction: Direction,
     within: Duration,
@@ -62,7 +59,7 @@ async fn from_peers(
     }
     let spared = spared.join(", ");
 
-    let id = nemesis.strike(step, "partition", victims);
+    let id = nemesis.record(fault);
     // The forward hook sees pod addresses, after a Service's has been translated. The kubelet's probes skip it.
     let rules = |ip: &Ipv4Addr| {
         let [sent, received] = [("saddr", "daddr"), ("daddr", "saddr")]
@@ -99,10 +96,10 @@ async fn from_peers(
 async fn from_api_server(
     nemesis: &Nemesis<'_>,
     step: &str,
-    nodes: &[Node],
+    aim: &Aim,
     within: Duration,
 ) -> Result<(), Error> {
-    let id = nemesis.disturb(step, "partition", nodes, &[]);
+    let (id, nodes) = (nemesis.disturb(step, "partition", aim, &[]), &aim.nodes);
     // By port, so that it holds behind a load balancer too. Pods on the node lose the server with the kubelet.
     let rules = || ["output", "forward"].map(|hook| (hook, "tcp dport 6443".to_owned())).to_vec();
     build_walls(nemesis, id, nodes.iter().map(|node| (node, rules())).collect()).await?;

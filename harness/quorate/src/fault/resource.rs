@@ -1,4 +1,4 @@
-//! `scale` and `rollout`: changes to the store's resource, which the operator carries out.
+//! `scale` and `rollout`: changes to the store's resource, which take hold once the API server has stored them.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use quorate_plan::Scale;
 use serde_json::{Value, json};
 
 use super::{Error, Nemesis};
-use crate::{api, span};
+use crate::api;
 
 pub async fn scale(nemesis: &Nemesis<'_>, step: &str, scale: &Scale) -> Result<(), Error> {
     let recorder = nemesis.recorder;
@@ -28,8 +28,10 @@ pub async fn scale(nemesis: &Nemesis<'_>, step: &str, scale: &Scale) -> Result<(
         None => state.healthy_since().is_some() && state.voters().len() == state.declared(),
     };
     let ended = recorder.wait_for(scale.timeout, |state| reached(state).then_some(())).await;
+    let short = || recorder.state(|state| state.live_voters().count().abs_diff(state.declared()).max(1));
+    nemesis.end_request(id, "the change of size", scale.timeout, ended.map_or_else(short, |()| 0));
     recorder.event(Event::FaultHealed(id));
-    ended.ok_or_else(|| unfinished(nemesis, "the change of size", scale.timeout))
+    Ok(())
 }
 
 pub async fn rollout(nemesis: &Nemesis<'_>, step: &str, timeout: Duration) -> Result<(), Error> {
@@ -38,21 +40,13 @@ pub async fn rollout(nemesis: &Nemesis<'_>, step: &str, timeout: Duration) -> Re
         recorder.state(|state| state.member_pods().map(|it| it.uid.clone()).collect());
     let id = nemesis.begin(step, "rollout", format!("of {} members", old.len()));
     change(nemesis, nemesis.subject.rollout_field.as_deref(), json!(format!("quorate-{id}"))).await?;
+    recorder.event(Event::FaultConfirmed(id));
 
     let left = |state: &State| state.member_pods().filter(|pod| old.contains(&pod.uid)).count();
-    let ended = async {
-        recorder.wait_for(timeout, |state| (left(state) < old.len()).then_some(())).await?;
-        recorder.event(Event::FaultConfirmed(id));
-        recorder.wait_for(timeout, |state| (left(state) == 0).then_some(())).await
-    };
-    let ended = tokio::time::timeout(timeout, ended).await.ok().flatten();
+    recorder.wait_for(timeout, |state| (left(state) == 0).then_some(())).await;
+    nemesis.end_request(id, "the rollout", timeout, recorder.state(left));
     recorder.event(Event::FaultHealed(id));
-    ended.ok_or_else(|| unfinished(nemesis, "the rollout", timeout))
-}
-
-fn unfinished(nemesis: &Nemesis<'_>, what: &str, within: Duration) -> Error {
-    let health = nemesis.recorder.state(State::describe_health);
-    Error::Unfinished(format!("{what} did not finish within {}: {health}", span(within)))
+    Ok(())
 }
 
 async fn change(nemesis: &Nemesis<'_>, pointer: Option<&str>, value: Value) -> Result<(), Error> {

@@ -138,7 +138,6 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
     voters.sort_by_key(|pod| (ordinal(pod), state.seniority(&pod.name)));
     let [first, second, last] =
         [voters.first(), voters.get(1), voters.last()].map(Option::<&&PodView>::copied);
-    let declared = state.declared();
     // By rank and not by name, since some operators' names are random. Members already struck come last.
     let mut shuffled: Vec<(usize, &PodView)> = voters.into_iter().enumerate().collect();
     shuffled.sort_by_cached_key(|(rank, pod)| {
@@ -146,25 +145,31 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
     });
     let shuffled = shuffled.into_iter().map(|(_, pod)| pod);
 
-    let (count, pods): (usize, Vec<&PodView>) = match role {
-        Role::Leader => (1, vec![state.leader()?]),
+    let pods: Vec<&PodView> = match role {
+        Role::Leader => vec![state.leader()?],
         Role::Follower => {
             let leader = state.leader()?;
-            (1, shuffled.filter(|pod| pod.uid != leader.uid).collect())
+            shuffled.filter(|pod| pod.uid != leader.uid).collect()
         }
-        Role::First => (1, vec![first?]),
-        Role::Second => (1, vec![second?]),
-        Role::Last => (1, vec![last?]),
-        Role::Random => (1, shuffled.collect()),
-        Role::Minority => (declared - majority(declared), shuffled.collect()),
-        Role::Majority => (majority(declared), shuffled.collect()),
-        Role::All => {
-            let running: Vec<&PodView> = state.answering().map(|(pod, _)| pod).collect();
-            (running.len().max(1), running)
-        }
+        Role::First => vec![first?],
+        Role::Second => vec![second?],
+        Role::Last => vec![last?],
+        Role::Random | Role::Minority | Role::Majority => shuffled.collect(),
+        Role::All => state.answering().map(|(pod, _)| pod).collect(),
         _ => return None,
     };
-    Some(pods.get(..count)?.iter().copied().cloned().collect())
+    let members = if role == Role::All { pods.len().max(1) } else { state.declared() };
+    Some(pods.get(..count(role, members))?.iter().copied().cloned().collect())
+}
+
+/// How many of so many members a role stands for.
+pub(super) fn count(role: Role, members: usize) -> usize {
+    match role {
+        Role::Minority => members - majority(members),
+        Role::Majority => majority(members),
+        Role::All => members,
+        _ => 1,
+    }
 }
 
 /// A StatefulSet may make its pods side by side, so that they appear in any order.

@@ -3,11 +3,13 @@
 mod audit;
 mod controller;
 mod disks;
+mod exits;
 mod logs;
 mod members;
 mod objects;
 mod pulse;
 mod service;
+mod timers;
 mod views;
 
 use std::panic::AssertUnwindSafe;
@@ -24,7 +26,8 @@ pub use self::logs::mask_logs;
 pub use self::members::{Roster, Seat, heartbeat, pace, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};
 pub use self::pulse::watch_pulse;
-pub use self::service::{service_address, watch_service};
+pub use self::service::watch_service;
+pub use self::timers::watch_timers;
 pub use self::views::{budget_view, node_view};
 use crate::recorder::Recorder;
 

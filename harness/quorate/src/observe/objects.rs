@@ -19,6 +19,7 @@ use quorate_plan::{Members, NodesList};
 use serde::de::DeserializeOwned;
 
 use super::Crew;
+use super::exits::Exits;
 use super::logs::Logs;
 use super::views::{budget_view, claim_view, event_view, lease_view, node_view, pod_view};
 use crate::api::{self, Locator};
@@ -110,19 +111,17 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
         });
     }
     for namespace in &cluster.facts.operator_namespaces {
-        let logs = logs.clone();
-        let changed = move |pod: &Pod| {
-            logs.follow(pod);
-            None
+        let (logs, exits) = (logs.clone(), Exits::new(crew, client()));
+        let watch = format!("pods in {namespace}");
+        let changed = {
+            let watch = watch.clone();
+            move |pod: &Pod| {
+                logs.follow(pod);
+                exits.note(pod);
+                Some(Event::OperatorPod { name: pod.name_any(), watch: watch.clone() })
+            }
         };
-        follow(
-            crew,
-            &format!("pods in {namespace}"),
-            Api::namespaced(client(), namespace),
-            "",
-            changed,
-            |_| None,
-        );
+        follow(crew, &watch, Api::namespaced(client(), namespace), "", changed, |_| None);
     }
 }
 
@@ -141,7 +140,7 @@ pub async fn watch_resource(crew: &Crew, client: &Client, resource: &Locator) ->
 }
 
 /// Records each change that shows in an object's event, each disappearance, and when the watch is blind.
-fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static>(
+pub(super) fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static>(
     crew: &Crew,
     of: &str,
     api: Api<K>,

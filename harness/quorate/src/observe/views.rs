@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use k8s_openapi::api::coordination::v1::Lease;
-use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod, PodStatus};
+use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod, PodStatus, Probe};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
 use quorate_agent::csi::bytes;
 use quorate_evidence::{BudgetView, ClaimView, KubeEvent, LeaseView, NodeView, PodView};
-use quorate_plan::Members;
+use quorate_plan::{KindFile, Members};
 use serde_json::json;
 
 pub(super) fn pod_view(pod: &Pod, members: &Members) -> PodView {
@@ -26,6 +26,8 @@ pub(super) fn pod_view(pod: &Pod, members: &Members) -> PodView {
         |name: &String| status.conditions.iter().flatten().any(|it| it.type_ == *name && it.status == "True");
     let gates = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten());
     view.gates = gates.map(|gate| gate.condition_type.clone()).filter(is_true).collect();
+    view.gated = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten()).next().is_some();
+    view.probe_seconds = probe_seconds(pod).unwrap_or(0);
     view.terminating = pod.metadata.deletion_timestamp.is_some();
     view.restarts =
         status.container_statuses.iter().flatten().map(|it| it.restart_count.unsigned_abs()).sum();
@@ -39,6 +41,19 @@ pub(super) fn pod_view(pod: &Pod, members: &Members) -> PodView {
     view.phase = status.phase.unwrap_or_default();
     view.ip = status.pod_ip;
     view
+}
+
+/// How long the slowest readiness probe takes to fail. A sidecar may be the one that probes the store.
+fn probe_seconds(pod: &Pod) -> Option<u32> {
+    let probes = pod.spec.as_ref()?.containers.iter().filter_map(|it| it.readiness_probe.as_ref());
+    let time = |probe: &Probe| {
+        let [period, failures, timeout] =
+            [(probe.period_seconds, 10), (probe.failure_threshold, 3), (probe.timeout_seconds, 1)]
+                .map(|(set, stock)| set.map_or(stock, i32::unsigned_abs));
+        // A probe that times out holds the next one back.
+        period.max(timeout).saturating_mul(failures).saturating_add(timeout)
+    };
+    probes.map(time).max()
 }
 
 /// The claim that is mounted nearest above the data folder.
@@ -89,6 +104,7 @@ pub fn node_view(node: &Node) -> NodeView {
     view.name = node.name_any();
     view.ready = conditions.find(|it| it.type_ == "Ready").map_or("Unknown", |it| &it.status).to_owned();
     view.unschedulable = spec.unschedulable.unwrap_or(false);
+    view.zone = node.labels().get(KindFile::ZONE_LABEL).cloned();
     view.taints =
         spec.taints.iter().flatten().map(|taint| format!("{}:{}", taint.key, taint.effect)).collect();
     view

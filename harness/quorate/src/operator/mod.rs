@@ -15,7 +15,7 @@ pub use self::deploy::{credentials, deploy};
 pub use self::generate::certificates;
 pub use self::handover::{await_handover, held_leases};
 pub use self::install::{fingerprint, install};
-pub use self::startup::unless_doomed;
+pub use self::startup::{log_tail, unless_doomed};
 pub use self::verify::{Running, running_images, verify_image};
 use crate::{api, tool};
 
@@ -27,6 +27,8 @@ pub enum Error {
     Doomed { pod: String, reason: String },
     #[error("the {role} is not the image asked for, {asked}: {found}")]
     WrongImage { role: String, asked: String, found: String },
+    #[error("the {role} is not running: {why}")]
+    NotRunning { role: String, why: String },
     #[error("cannot generate certificates: {0}")]
     Certificates(#[from] rcgen::Error),
     #[error("{}: {cause}", .0.display(), cause = .1)]

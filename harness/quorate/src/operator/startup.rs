@@ -68,8 +68,9 @@ async fn doom(client: &Client, namespaces: &BTreeSet<String>, restarts: i32) -> 
                 let name = format!("{}/{}", pod.namespace().unwrap_or_default(), pod.name_any());
                 match symptom(&pod, restarts) {
                     Some(Symptom::Crashing { container, reason, restarted }) => {
-                        let words = last_words(client, &pod, container, restarted).await;
-                        return Error::Doomed { pod: name, reason: reason + &words };
+                        let words = last_lines(&log_tail(client, &pod, container, restarted).await, 5);
+                        let reason = if words.is_empty() { reason } else { format!("{reason}: {words}") };
+                        return Error::Doomed { pod: name, reason };
                     }
                     Some(Symptom::Stuck(reason)) => (name, Some(reason)),
                     None => (name, None),
@@ -125,19 +126,18 @@ fn container_symptom(container: &ContainerStatus, restarts: i32) -> Option<Sympt
     })
 }
 
-async fn last_words(client: &Client, pod: &Pod, container: String, previous: bool) -> String {
+/// The end of a container's log, or of the log of its run before. Empty if that cannot be had.
+pub async fn log_tail(client: &Client, pod: &Pod, container: String, previous: bool) -> String {
     let pods: Api<Pod> = Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
     let params = LogParams {
         container: Some(container),
         previous,
-        tail_lines: Some(5),
-        limit_bytes: Some(4096),
+        tail_lines: Some(20),
+        limit_bytes: Some(16 << 10),
         ..LogParams::default()
     };
-    match timeout(Duration::from_secs(5), pods.logs(&pod.name_any(), &params)).await {
-        Ok(Ok(log)) if !log.trim().is_empty() => format!(": {}", last_lines(&log, 5)),
-        _ => String::new(),
-    }
+    let log = timeout(Duration::from_secs(5), pods.logs(&pod.name_any(), &params)).await;
+    log.ok().and_then(Result::ok).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Making sure that what runs is what was asked for. A pass for another build would be a false one.
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, PodStatus};
 use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 
@@ -15,10 +15,11 @@ pub struct Running {
     pub container: String,
     /// As the pod's spec names it.
     pub name: String,
+    /// Empty until it has started.
     pub id: String,
 }
 
-/// The running containers of the pods that `selector` picks in these namespaces.
+/// The containers of the unfinished pods that `selector` picks in these namespaces.
 pub async fn running_images(
     client: &Client,
     namespaces: &[String],
@@ -30,7 +31,9 @@ pub async fn running_images(
         let pods =
             pods.list(&ListParams::default().labels(selector)).await.map_err(api::during("list pods"))?;
         for pod in pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()) {
-            let Some(status) = pod.status.as_ref().filter(|it| it.phase.as_deref() == Some("Running")) else {
+            let is_over =
+                |status: &&PodStatus| matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
+            let Some(status) = pod.status.as_ref().filter(|status| !is_over(status)) else {
                 continue;
             };
             for container in pod.spec.iter().flat_map(|spec| &spec.containers) {
@@ -54,10 +57,20 @@ pub fn verify_image(
     running: &[Running],
     must: impl Fn(&Running) -> bool,
 ) -> Result<(), Error> {
+    let should = |it: &&Running| must(it) || it.name == asked.reference();
     let impostors: Vec<&Running> =
-        running.iter().filter(|it| (must(it) || it.name == asked.reference()) && !asked.is(&it.id)).collect();
+        running.iter().filter(should).filter(|it| !it.id.is_empty() && !asked.is(&it.id)).collect();
     if impostors.is_empty() && running.iter().any(|it| asked.is(&it.id)) {
         return Ok(());
+    }
+    let unstarted: Vec<String> = running
+        .iter()
+        .filter(|it| it.id.is_empty())
+        .map(|it| format!("{} has not started", it.pod))
+        .collect();
+    if impostors.is_empty() && (running.is_empty() || !unstarted.is_empty()) {
+        let why = if running.is_empty() { "it has no pod".to_owned() } else { unstarted.join(", ") };
+        return Err(Error::NotRunning { role: role.to_owned(), why });
     }
     let shown = if impostors.is_empty() { running.iter().collect() } else { impostors };
     let found: Vec<String> =
@@ -65,7 +78,7 @@ pub fn verify_image(
     Err(Error::WrongImage {
         role: role.to_owned(),
         asked: format!("{} ({})", asked.reference(), asked.id),
-        found: if found.is_empty() { "nothing is running".to_owned() } else { found.join(", ") },
+        found: found.join(", "),
     })
 }
 
@@ -76,13 +89,15 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case::as_asked(&[("op:dev", "sha256:new"), ("proxy:1", "sha256:p")], true)]
-    #[case::under_another_name(&[("mirror/op:dev", "sha256:new")], true)]
-    #[case::the_tag_was_rebuilt(&[("op:dev", "sha256:old")], false)]
-    #[case::one_replica_is_stale(&[("op:dev", "sha256:new"), ("op:dev", "sha256:old")], false)]
-    #[case::the_chart_ignored_the_value(&[("op:v1", "sha256:released")], false)]
-    #[case::nothing_runs(&[], false)]
-    fn the_id_decides(#[case] containers: &[(&str, &str)], #[case] accepted: bool) {
+    #[case::as_asked(&[("op:dev", "sha256:new"), ("proxy:1", "sha256:p")], "")]
+    #[case::under_another_name(&[("mirror/op:dev", "sha256:new")], "")]
+    #[case::the_tag_was_rebuilt(&[("op:dev", "sha256:old")], "is not the image asked for")]
+    #[case::one_replica_is_stale(&[("op:dev", "sha256:new"), ("op:dev", "sha256:old")], "is not the image asked for")]
+    #[case::the_chart_ignored_the_value(&[("op:v1", "sha256:released")], "is not the image asked for")]
+    #[case::nothing_runs(&[], "the operator is not running: it has no pod")]
+    #[case::it_is_down(&[("op:dev", ""), ("proxy:1", "sha256:p")], "the operator is not running: p has not started")]
+    #[case::one_replica_is_starting(&[("op:dev", "sha256:new"), ("op:dev", "")], "")]
+    fn the_id_decides(#[case] containers: &[(&str, &str)], #[case] complaint: &str) {
         let asked = Image {
             name: crate::image::split("op:dev"),
             id: "sha256:new".into(),
@@ -96,6 +111,8 @@ mod tests {
             id: id.to_string(),
         };
         let running: Vec<Running> = containers.iter().map(container).collect();
-        assert_eq!(verify_image("operator", &asked, &running, |_| false).is_ok(), accepted);
+        let said = verify_image("operator", &asked, &running, |_| false).err().map(|it| it.to_string());
+        assert_eq!(said.is_none(), complaint.is_empty(), "{said:?}");
+        assert!(said.unwrap_or_default().contains(complaint));
     }
 }

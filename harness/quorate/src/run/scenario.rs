@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use quorate_evidence::{Event, Nanos};
-use quorate_judge::{STEADY_NS, State, is_settled};
+use quorate_judge::{STEADY_NS, State, is_settled, window};
 use quorate_plan::Plan;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::setup::{self, Site};
 use super::steps::{self, Stage};
@@ -18,10 +18,13 @@ use crate::cluster::{self, Cluster};
 use crate::fault::Nemesis;
 use crate::observe::{self, Audit, Crew, Roster};
 use crate::recorder::Recorder;
-use crate::workload::{self, Workload};
+use crate::workload::{self, ServiceRoute, Workload};
 use crate::{api, image, lease, operator, span, store};
 
 const FIRST_WRITE: Duration = Duration::from_secs(15);
+const FIRST_SERVICE_WRITE: Duration = Duration::from_secs(10);
+/// The least time for which the store is left in peace, to learn its usual speed.
+const CALM_START: Duration = Duration::from_secs(2);
 const PRELOAD: Duration = Duration::from_secs(1800);
 
 /// Trouble: the harness could not do what the scenario asks.
@@ -120,10 +123,10 @@ async fn stages(
     };
     let site = setup::site(plan, options, &recorder, session).await?;
     started.audit = Some(Audit::start(&site.cluster, &site.namespace).await?);
-    let roster = setup::store(plan, &site, &started.observers).await?;
+    let (roster, service) = setup::store(plan, &site, &started.observers).await?;
 
     let workload = started.workload.insert(Workload::new(&recorder, roster.clone(), plan.scenario.reads));
-    load(plan, workload, &recorder).await?;
+    load(plan, workload, service, &recorder).await?;
     let measure = async || {
         if plan.scenario.expands() {
             recorder.event(Event::Disks(
@@ -144,16 +147,27 @@ async fn stages(
     Ok(setup::verify_operator(&site.cluster, site.next.as_ref().unwrap_or(&site.first)).await?)
 }
 
-/// Starts the clients, and makes sure that there is something to lose before the first fault.
-async fn load(plan: &Plan, workload: &Workload, recorder: &Recorder) -> Result<(), Error> {
+/// Starts the clients, and makes sure that there is something to lose, and to compare with, before the first fault.
+async fn load(
+    plan: &Plan,
+    workload: &Workload,
+    service: ServiceRoute,
+    recorder: &Recorder,
+) -> Result<(), Error> {
     workload.plant_sentinel().await.map_err(Error::NoWrite)?;
     if plan.scenario.preload > 0 {
         recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
         timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
     }
-    workload.start(plan.profile.store, &plan.limits);
-    let written = await_write(recorder, FIRST_WRITE).await.then_some(());
-    written.ok_or_else(|| Error::NoWrite(recorder.last_refusal().unwrap_or_else(|| "none".to_owned())))
+    workload.start(plan.profile.store, &plan.limits, service);
+    let calm = sleep(CALM_START);
+    if !await_write(recorder, FIRST_WRITE).await {
+        return Err(Error::NoWrite(recorder.tally().last_refusal.unwrap_or_else(|| "none".to_owned())));
+    }
+    // A new Service takes a moment to work. One that never does is for `service` to judge.
+    recorder.until(FIRST_SERVICE_WRITE, || (recorder.tally().via_service > 0).then_some(())).await;
+    calm.await;
+    Ok(())
 }
 
 /// Takes the steps, and heals whatever they leave.
@@ -187,23 +201,30 @@ async fn shake(
     stage.heal(|_| true).await
 }
 
-/// Waits until `converges`, `membership` and `node-returns` can be decided, one way or the other.
+/// Waits until the checks of the recovery can be decided, one way or the other.
 async fn await_recovery(plan: &Plan, recorder: &Recorder) {
     recorder.event(Event::Recovering);
-    let within = Duration::from_millis(plan.limits.recovery_ms);
-    let deadline: Nanos = recorder.now().saturating_add(plan.limits.recovery_ms.saturating_mul(1_000_000));
+    let limits = &plan.limits;
+    let back_off = recorder.state(State::back_off);
+    let within: Nanos = limits.recovery_ms.saturating_mul(1_000_000).saturating_add(back_off);
+    let deadline = recorder.now().saturating_add(within);
     let decided = |state: &State| {
         let may_yet_converge =
             !state.is_steady() && state.healthy_since().is_some_and(|since| since <= deadline);
         (is_settled(state) || (state.now() > deadline && !may_yet_converge)).then_some(())
     };
-    recorder.wait_for(within + Duration::from_nanos(STEADY_NS) * 2, decided).await;
+    recorder.wait_for(Duration::from_nanos(within.saturating_add(STEADY_NS * 2)), decided).await;
     // Members can look healthy and take no write. Such a gap must reach its limit before the record ends.
-    await_write(recorder, Duration::from_millis(plan.limits.max_gap_ms)).await;
+    let max_gap = Duration::from_millis(limits.max_gap_ms);
+    await_write(recorder, max_gap).await;
+    // So must a brown-out, and the time that Kubernetes may take to mend the Service's endpoints.
+    let is_over =
+        || (recorder.now() >= recorder.tally().last_poor.saturating_add(window(limits))).then_some(());
+    recorder.until(Duration::from_millis(limits.status_lag_ms) + max_gap * 2, is_over).await;
 }
 
 /// Whether one more write is acknowledged in time.
 async fn await_write(recorder: &Recorder, within: Duration) -> bool {
-    let before = recorder.acknowledged();
-    recorder.until(within, || (recorder.acknowledged() > before).then_some(())).await.is_some()
+    let before = recorder.tally().acknowledged;
+    recorder.until(within, || (recorder.tally().acknowledged > before).then_some(())).await.is_some()
 }

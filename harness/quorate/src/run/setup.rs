@@ -19,6 +19,7 @@ use crate::observe::{self, Crew, Roster};
 use crate::operator::{self, Running};
 use crate::recorder::Recorder;
 use crate::store::{self, Route, Tls};
+use crate::workload::ServiceRoute;
 
 /// A store's members may crash a few times while they wait for each other.
 const STORE_RESTARTS: i32 = 3;
@@ -55,6 +56,10 @@ impl Release {
         }
         let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
         Ok(Self { subject: plan.render(namespace, &names).map_err(Box::new)?, images })
+    }
+
+    pub fn store_image(&self) -> Option<String> {
+        self.images.get("store").map(Image::reference)
     }
 }
 
@@ -133,7 +138,11 @@ pub(super) async fn site(
 }
 
 /// Deploys the store, and returns once its members themselves say that they are healthy.
-pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<Roster, Error> {
+pub(super) async fn store(
+    plan: &Plan,
+    site: &Site,
+    observers: &Crew,
+) -> Result<(Roster, ServiceRoute), Error> {
     let Site { cluster, first: Release { subject, .. }, namespace, .. } = site;
     let (client, recorder) = (&cluster.client, &*observers.recorder);
     verify_operator(cluster, &site.first).await?;
@@ -155,6 +164,7 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     .await?;
     observe::watch_cluster(observers, cluster, namespace, subject.members.clone());
     observe::watch_pulse(observers, client, namespace);
+    observe::watch_timers(observers, cluster);
     observe::heartbeat(observers, cluster.relay.clone());
     observe::watch_resource(observers, client, &Locator::of(&subject.resource, namespace)).await?;
 
@@ -181,16 +191,14 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
     let (connect, relay, port) =
         (store::client(plan.profile.store)?, cluster.relay.clone(), subject.members.port);
-    let reach = move |pod: &PodRef, ip: IpAddr| {
-        let route = Route {
-            relay: relay.clone(),
-            address: SocketAddr::new(ip, port),
-            pod: pod.name.clone(),
-            tls: tls.clone(),
-        };
-        connect(route, credentials.login.clone())
+    let logs_in = credentials.login.is_some();
+    let reach = move |pod: &str, address: SocketAddr, tls: Option<Tls>| {
+        connect(Route { relay: relay.clone(), address, pod: pod.to_owned(), tls }, credentials.login.clone())
     };
-    let roster = observe::watch_members(observers, reach.clone());
+    let roster = observe::watch_members(observers, {
+        let (reach, tls) = (reach.clone(), tls.clone());
+        move |pod: &PodRef, ip: IpAddr| reach(&pod.name, SocketAddr::new(ip, port), tls.clone())
+    });
     let healthy =
         async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
     operator::unless_doomed(client, &watched, STORE_RESTARTS, healthy)
@@ -206,12 +214,11 @@ pub(super) async fn store(plan: &Plan, site: &Site, observers: &Crew) -> Result<
     }
     if plan.scenario.disturbs_nodes() {
         observe::watch_controller(observers, cluster);
-        let address = observe::service_address(client, &subject.members, namespace).await?;
-        // Any member may answer, so one name has to fit every certificate.
-        let pod = roster.seat(0).map(|seat| seat.pod).unwrap_or_default();
-        observe::watch_service(observers, move || reach(&pod, address));
     }
-    Ok(roster)
+    let service = observe::watch_service(observers, client, &subject.members, namespace).await?;
+    let (name, tls) = (service.name.clone(), tls.map(Tls::for_any_member));
+    let client = Box::new(move || reach(&service.name, *service.address.borrow(), tls.clone()));
+    Ok((roster, ServiceRoute { name, logs_in, client }))
 }
 
 pub(super) async fn verify_operator(cluster: &Cluster, release: &Release) -> Result<(), operator::Error> {
@@ -234,7 +241,7 @@ async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(
     let is_store = |it: &Running| it.container == members.container;
     let found = running
         .iter()
-        .find(|it| is_store(it))
+        .find(|it| is_store(it) && !it.id.is_empty())
         .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
 
     match site.first.images.get("store").filter(|_| site.cluster.is_own()) {

@@ -52,6 +52,7 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         Settled::Shrunk => state.member_pods().count() <= 1,
         Settled::AllReplaced => state.has_replaced_all(),
         Settled::NodeLost => state.nodes().lost().next().is_some(),
+        Settled::Probed => state.is_probed(),
         _ => false,
     }
 }

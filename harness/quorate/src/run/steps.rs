@@ -6,14 +6,14 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use quorate_evidence::{Event, Record};
-use quorate_judge::{Verdict, judge};
+use quorate_judge::{State, Verdict, judge};
 use quorate_plan::{Action, Plan, Settle, Settled, Step, Trigger};
 
 use super::setup::Site;
 use super::states::{describe_readiness, holds};
 use super::upgrade::upgrade;
 use crate::fault::{self, Nemesis};
-use crate::{api, span};
+use crate::{api, lock, span};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -92,7 +92,7 @@ impl Stage<'_> {
         injection.await.map_err(|cause| Error::Fault(id.to_owned(), cause))
     }
 
-    /// A wait at the operator's pace. Only for one that ends without a verdict when it runs out.
+    /// A wait at the operator's pace.
     pub fn patiently(&self, wait: Duration) -> Duration {
         wait.saturating_mul(self.plan.profile.patience)
     }
@@ -174,7 +174,16 @@ impl Stage<'_> {
             pending = unmet.or(settle.on.first()).copied().unwrap_or(pending);
             (unmet.is_none() && state.has_heard_since(asked)).then_some(())
         });
-        settled.await.ok_or_else(|| Error::Unsettled {
+        let settled = settled.await;
+        let revised_by = *lock(&self.nemesis.revised_by);
+        if let Some(fault) = revised_by.filter(|_| settle.on.contains(&Settled::AllReplaced)) {
+            let left = recorder.state(State::unreplaced);
+            self.nemesis.end_request(fault, "the restart of the members", within, left);
+            if left > 0 {
+                return Ok(());
+            }
+        }
+        settled.ok_or_else(|| Error::Unsettled {
             step: step.to_owned(),
             what: pending,
             within,

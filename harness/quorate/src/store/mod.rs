@@ -1,5 +1,6 @@
 //! Speaking to a store's members, each by its own address.
 
+mod any_name;
 mod etcd;
 mod http;
 #[cfg(test)]
@@ -78,7 +79,10 @@ pub trait Member: Send + Sync {
         value: String,
     ) -> BoxFuture<'_, Result<Reply, Failure>>;
 
-    /// Asks for the member's own view. This is also the call that connects, so that no operation waits for that.
+    /// Connects and logs in, unless that is done or each call does so.
+    fn connect(&self) -> BoxFuture<'_, Result<(), String>>;
+
+    /// Asks for the member's own view. It connects first, so that no operation has to.
     fn view(&self) -> BoxFuture<'_, Result<MemberView, String>>;
 
     /// Returns once the member has applied all that its cluster has committed, with a mark of how far that is.

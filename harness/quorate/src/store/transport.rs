@@ -8,10 +8,12 @@ use std::time::Duration;
 use quorate_agent::relay::Relay;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::client::WebPkiServerVerifier;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 
+use super::any_name::AnyName;
 use super::{Error, TlsMaterial};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -27,6 +29,7 @@ pub struct Unreachable(String);
 #[derive(Clone)]
 pub struct Tls {
     config: ClientConfig,
+    verifier: Arc<WebPkiServerVerifier>,
     server_name: String,
 }
 
@@ -48,10 +51,13 @@ impl Tls {
             reason = "kube uses ring too, and a throwaway cluster needs no post-quantum key exchange"
         )]
         let provider = Arc::new(crypto::ring::default_provider());
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), Arc::clone(&provider))
+            .build()
+            .map_err(|error| bad("ca", &error))?;
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(|error| bad("versions", &error))?
-            .with_root_certificates(roots);
+            .with_webpki_verifier(Arc::clone(&verifier));
         let config = match &material.identity {
             None => builder.with_no_client_auth(),
             Some((certificate, key)) => {
@@ -63,7 +69,15 @@ impl Tls {
                     .map_err(|error| bad("key", &error))?
             }
         };
-        Ok(Self { config, server_name: material.server_name.clone() })
+        Ok(Self { config, verifier, server_name: material.server_name.clone() })
+    }
+
+    /// For a connection through a Service, where a name that depends on the pod cannot be checked.
+    pub fn for_any_member(mut self) -> Self {
+        if self.server_name.contains("{pod}") {
+            self.config.dangerous().set_certificate_verifier(Arc::new(AnyName(Arc::clone(&self.verifier))));
+        }
+        self
     }
 }
 

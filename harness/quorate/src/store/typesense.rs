@@ -188,6 +188,10 @@ impl Member for Typesense {
         .boxed()
     }
 
+    fn connect(&self) -> BoxFuture<'_, Result<(), String>> {
+        ready(Ok(())).boxed()
+    }
+
     fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
         self.look().boxed()
     }

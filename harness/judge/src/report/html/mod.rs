@@ -9,6 +9,7 @@ use std::fmt::{self, Write};
 use quorate_evidence::{Event, Nanos, Record};
 
 use self::series::Series;
+use super::causes::{Cause, causes_of, excuses};
 use super::{narrate, printable, totals};
 use crate::span::{SECOND, seconds};
 use crate::timeline::Timeline;
@@ -110,7 +111,7 @@ fn matrix(summary: &Summary) -> String {
         all().any(|it| it.name == *name && (it.verdict != Verdict::Skipped || it.known.is_some()))
     });
     let cell = |check: Option<&CheckReport>| match check {
-        Some(it) => format!(r#"<td class="{0}" title="{1}">{0}</td>"#, it.verdict, Text(&it.message)),
+        Some(it) => format!(r#"<td class="{0}" title="{1}">{0}</td>"#, it.verdict, Text(&it.headline())),
         None => "<td></td>".to_owned(),
     };
     let row = |(index, run): (usize, &RunReport)| {
@@ -124,29 +125,29 @@ fn matrix(summary: &Summary) -> String {
 }
 
 fn section(index: usize, run: &RunReport, exhibit: &str) -> String {
-    // Later findings mostly tell the first one's story again, and would push the timeline out of sight.
-    let finding = |(rank, check): (usize, &CheckReport)| {
-        let lines = format!("<pre>{}</pre>", Text(&check.detail.join("\n")));
+    // The evidence of later causes would push the timeline out of sight.
+    let finding = |(rank, cause): (usize, Cause<'_>)| {
+        let lines = format!("<pre>{}</pre>", Text(&cause.detail.join("\n")));
         let detail = match rank {
-            _ if check.detail.is_empty() => String::new(),
+            _ if cause.detail.is_empty() => String::new(),
             0 => lines,
             _ => format!("<details><summary>Evidence</summary>{lines}</details>"),
         };
         format!(
             r#"<div class="finding"><span class="badge {0}">{0}</span> <b>{1}</b> {2}{detail}</div>"#,
-            check.verdict,
-            Text(&check.name),
-            Text(&check.message)
+            cause.verdict,
+            Text(&cause.checks),
+            Text(&cause.headline)
         )
     };
     let (mut grave, rest): (Vec<_>, Vec<_>) =
         run.checks.iter().partition(|check| check.verdict > Verdict::Pass);
     grave.sort_by(|a, b| a.at_seconds.unwrap_or(f64::MAX).total_cmp(&b.at_seconds.unwrap_or(f64::MAX)));
-    // One failed set-up is the message of every check.
-    grave.dedup_by(|later, earlier| later.message == earlier.message);
-    let [grave, rest] =
-        [grave, rest].map(|checks| checks.into_iter().enumerate().map(finding).collect::<String>());
-    let notes: String = run.notes.iter().map(|note| format!("<p>Note: {}</p>", Text(note))).collect();
+    let [grave, rest] = [grave, rest].map(|checks| {
+        causes_of(run, checks.into_iter()).into_iter().enumerate().map(finding).collect::<String>()
+    });
+    let notes = excuses(run).into_iter().chain(run.notes.iter().map(|note| format!("Note: {note}")));
+    let notes: String = notes.map(|note| format!("<p>{}</p>", Text(&note))).collect();
     let images =
         run.environment.images.iter().map(|(role, it)| format!("{role} image: {} ({})\n", it.name, it.id));
     let versions = run.environment.versions.iter().map(|(name, version)| format!("{name}: {version}\n"));

@@ -43,7 +43,7 @@ impl Etcd {
         Self { route, login, client: Mutex::new(None) }
     }
 
-    async fn connect(&self) -> Result<Client, String> {
+    async fn open(&self) -> Result<Client, String> {
         let route = self.route.clone();
         let connector = tower::service_fn(move |_| {
             let route = route.clone();
@@ -103,10 +103,7 @@ impl Etcd {
     }
 
     async fn ask(&self) -> Result<MemberView, String> {
-        if lock(&self.client).is_none() {
-            let client = self.connect().await?;
-            *lock(&self.client) = Some(client);
-        }
+        self.connect().await?;
         let (status, list, read) = tokio::join!(
             self.call(VIEW_TIMEOUT, |mut client| async move { client.status().await }),
             self.call(VIEW_TIMEOUT, |mut client| async move { client.member_list().await }),
@@ -219,6 +216,16 @@ impl Member for Etcd {
         self.call(OPERATION_TIMEOUT, |mut client| async move { client.txn(txn).await })
             .map(move |it| it.map(reply))
             .boxed()
+    }
+
+    fn connect(&self) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async {
+            if lock(&self.client).is_none() {
+                let client = self.open().await?;
+                *lock(&self.client) = Some(client);
+            }
+            Ok(())
+        })
     }
 
     fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {

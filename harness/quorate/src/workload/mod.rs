@@ -1,4 +1,6 @@
-//! The clients: writers and readers that go to each member directly, and record every operation.
+//! The clients: writers and readers that go to each member directly and through the Service, and record every operation.
+
+mod service;
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,6 +12,7 @@ use quorate_evidence::{Event, Limits, Op, Operation, Outcome, Purpose};
 use quorate_plan::{Reads, StoreKind};
 use tokio_util::sync::CancellationToken;
 
+pub use self::service::ServiceRoute;
 use crate::lock;
 use crate::observe::{Crew, Roster, Seat, pace};
 use crate::recorder::Recorder;
@@ -92,8 +95,9 @@ impl Workload {
     }
 
     /// Starts the writers and, where the store can read with consensus, the readers.
-    pub fn start(&self, store: StoreKind, limits: &Limits) {
+    pub fn start(&self, store: StoreKind, limits: &Limits, service: ServiceRoute) {
         self.0.crew.recorder.event(Event::WorkloadStarted);
+        service::start(&self.0, store, service);
         self.repeat(write_every(store, limits), |shared, seat, _| async move {
             drop(shared.write(&seat, Purpose::Probe).await);
         });
@@ -144,10 +148,14 @@ fn write_every(store: StoreKind, limits: &Limits) -> Duration {
 }
 
 impl Shared {
-    async fn write(&self, seat: &Seat, purpose: Purpose) -> Result<(), String> {
+    /// A key that nothing else writes, and its value.
+    fn fresh_pair(&self) -> (String, Vec<u8>) {
         let number = self.written.fetch_add(1, Ordering::Relaxed);
-        let key = format!("{PREFIX}{number:08}");
-        let mut value = format!("{}-{number}", self.salt).into_bytes();
+        (format!("{PREFIX}{number:08}"), format!("{}-{number}", self.salt).into_bytes())
+    }
+
+    async fn write(&self, seat: &Seat, purpose: Purpose) -> Result<(), String> {
+        let (key, mut value) = self.fresh_pair();
         if purpose == Purpose::Preload {
             value = value.into_iter().cycle().take(PRELOAD_VALUE as usize).collect();
         }
