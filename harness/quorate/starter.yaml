@@ -28,7 +28,7 @@ install:
         image: {repository: "{{ images.operator.repository }}", tag: "{{ images.operator.tag }}"}
 
 size-field: /spec/size # CHANGE: where the resource has its number of members
-resource: # CHANGE: the smallest resource that gives a store, one member on each node
+resource: # CHANGE: the smallest resource that gives a store
   apiVersion: example.com/v1
   kind: EtcdCluster
   metadata: {name: "{{ name }}"}

@@ -3,7 +3,7 @@
 use quorate_evidence::{Limits, Measure, Nanos, Op, Operation, Outcome, Purpose};
 
 use crate::size::Size;
-use crate::span::{MILLISECOND, Span, length, merged, millis, total};
+use crate::span::{MILLISECOND, Span, is_in, length, merged, millis, total};
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -78,8 +78,10 @@ pub(crate) struct Series<'a> {
     /// Such as `to store-1`.
     path: String,
     requests: Vec<&'a Operation>,
-    /// From each bad request to the last of its window, where that has too many.
+    /// When too many were bad.
     poor: Vec<Span>,
+    /// The same, but for the answers that were only slow while the machine was strained.
+    unexplained: Vec<Span>,
 }
 
 impl<'a> Series<'a> {
@@ -91,20 +93,16 @@ impl<'a> Series<'a> {
         exempt: Vec<Span>,
     ) -> Self {
         let (exempt, window) = (merged(exempt), window(&timeline.record.header.limits));
-        let is_exempt =
-            |at: Nanos| exempt.get(exempt.partition_point(|it| it.to < at)).is_some_and(|it| it.from <= at);
-        let requests: Vec<&Operation> =
-            load.requests.iter().copied().filter(|op| op.pod.uid == uid && !is_exempt(op.start_ns)).collect();
-        let bad: Vec<usize> = (0..requests.len()).filter(|index| !load.is_good(requests[*index])).collect();
-        let poor = bad.iter().enumerate().filter_map(|(rank, &first)| {
-            let from = requests[first].start_ns;
-            let end = requests.partition_point(|op| op.start_ns <= from.saturating_add(window));
-            let among = &bad[rank..bad.partition_point(|index| *index < end)];
-            let to = requests[*among.last()?].start_ns;
-            (among.len() * 100 > (end - first) * TOLERATED_PERCENT).then_some(Span { from, to })
-        });
-        let poor = merged(poor.collect()).into_iter().flat_map(|span| span.without(&exempt)).collect();
-        Self { load, path, requests, poor }
+        let is_due = |op: &&Operation| op.pod.uid == uid && !is_in(&exempt, op.start_ns);
+        let requests: Vec<&Operation> = load.requests.iter().copied().filter(is_due).collect();
+        let poor = |is_bad: &dyn Fn(&Operation) -> bool| -> Vec<Span> {
+            crowded(&requests, window, is_bad).into_iter().flat_map(|span| span.without(&exempt)).collect()
+        };
+        let was_strained = |op: &Operation| {
+            [op.start_ns, op.end_ns].iter().any(|at| is_in(&timeline.starvation.strained, *at))
+        };
+        let unexplained = poor(&|op| !succeeded(op) || !(load.is_good(op) || was_strained(op)));
+        Self { load, path, poor: poor(&|op| !load.is_good(op)), unexplained, requests }
     }
 
     /// The first stretch in which `spans` add up to the limit. Each of `fresh_starts` may cost an election of its own.
@@ -141,17 +139,36 @@ impl<'a> Series<'a> {
     }
 }
 
-/// The verdict on several series, none of which may be poor for `limit`.
-pub(crate) fn verdict(timeline: &Timeline<'_>, workload: Span, all: &[Series<'_>], limit: Nanos) -> Finding {
+/// From each bad request to the last of its window, where that has too many.
+fn crowded(requests: &[&Operation], window: Nanos, is_bad: &dyn Fn(&Operation) -> bool) -> Vec<Span> {
+    let bad: Vec<usize> = (0..requests.len()).filter(|index| is_bad(requests[*index])).collect();
+    let spans = bad.iter().enumerate().filter_map(|(rank, &first)| {
+        let from = requests[first].start_ns;
+        let end = requests.partition_point(|op| op.start_ns <= from.saturating_add(window));
+        let among = &bad[rank..bad.partition_point(|index| *index < end)];
+        let to = requests[*among.last()?].start_ns;
+        (among.len() * 100 > (end - first) * TOLERATED_PERCENT).then_some(Span { from, to })
+    });
+    merged(spans.collect())
+}
+
+/// The verdict on several series, none of which may be poor for `limit` apart from the times that were `starved`.
+pub(crate) fn verdict(
+    timeline: &Timeline<'_>,
+    workload: Span,
+    all: &[Series<'_>],
+    limit: Nanos,
+    starved: &[Span],
+) -> Finding {
     let strikes = timeline.faults().filter(|(_, fault)| !fault.victims.is_empty()).map(|(at, _)| at);
     let mut fresh_starts: Vec<Nanos> = strikes.chain(timeline.departures().iter().map(|it| it.at)).collect();
     fresh_starts.sort_unstable();
-    let doubted = [timeline.blind.as_slice(), &timeline.starvation.machine].concat();
+    let doubted = [timeline.blind.as_slice(), starved].concat();
     let window = window(&timeline.record.header.limits);
 
     let (mut proven, mut doubt) = (Vec::new(), None);
     for series in all {
-        let sure: Vec<Span> = series.poor.iter().flat_map(|span| span.without(&doubted)).collect();
+        let sure: Vec<Span> = series.unexplained.iter().flat_map(|span| span.without(&doubted)).collect();
         let is_cut_off =
             |span: &&Span| span.length() >= window && span.to.saturating_add(window) > workload.to;
         let told = |stretch: Span| series.describe(timeline, stretch.from, limit).0;

@@ -119,11 +119,6 @@ impl Nodes {
         })
     }
 
-    /// Whether this node's kubelet has renewed its lease after `since`.
-    pub fn has_renewed(&self, name: &str, since: Nanos) -> bool {
-        self.leases.get(name).is_some_and(|lease| lease.renewed > since)
-    }
-
     /// The nodes that a fault has taken, each with the time of its last heal, or `None` while one is held.
     pub(crate) fn disturbed(&self) -> BTreeMap<&str, Option<Nanos>> {
         let mut nodes = BTreeMap::new();
@@ -135,7 +130,7 @@ impl Nodes {
     }
 
     /// Whether this node's kubelet has renewed its lease after `time`.
-    pub(crate) fn has_renewed_since(&self, name: &str, time: Nanos) -> bool {
+    pub fn has_renewed_since(&self, name: &str, time: Nanos) -> bool {
         self.leases.get(name).is_some_and(|lease| lease.renewed > time)
     }
 }

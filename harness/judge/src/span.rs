@@ -52,6 +52,11 @@ impl Span {
     }
 }
 
+/// Whether any of these [`merged`] spans contains a time.
+pub(crate) fn is_in(spans: &[Span], at: Nanos) -> bool {
+    spans.get(spans.partition_point(|it| it.to < at)).is_some_and(|it| it.from <= at)
+}
+
 /// The same times in order, with no two spans that touch.
 pub(crate) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_unstable();

@@ -21,26 +21,29 @@ const UPSETTING: Nanos = 5 * SECOND;
 pub(crate) struct Starvation {
     /// When a timer in some node was starved, in time order.
     pub machine: Vec<Span>,
-    /// Those times, and the ones in which the API server was slow. That delays an operator, but no store.
+    /// When one waited for longer than usual, which is all that the record tells of. That can only make answers slow.
+    pub strained: Vec<Span>,
+    /// The starved times, and the ones in which the API server was slow. That delays an operator, but no store.
     pub control_plane: Vec<Span>,
 }
 
 impl Starvation {
     pub fn of(record: &Record) -> Self {
-        let (mut machine, mut slow) = (Vec::new(), Vec::new());
+        let (mut machine, mut strained, mut slow) = (Vec::new(), Vec::new(), Vec::new());
         for stamped in &record.events {
             let last = |ms: u64| Span { from: stamped.at_ns.saturating_sub(millis(ms)), to: stamped.at_ns };
             match stamped.event {
-                Event::Starved { over_ms, waited_ms, .. }
-                    if waited_ms >= over_ms / (100 / STARVED_PERCENT) =>
-                {
-                    machine.push(Span { to: stamped.at_ns.saturating_add(BACKLOG), ..last(over_ms) });
+                Event::Starved { over_ms, waited_ms, .. } => {
+                    let span = Span { to: stamped.at_ns.saturating_add(BACKLOG), ..last(over_ms) };
+                    machine.extend((waited_ms >= over_ms / (100 / STARVED_PERCENT)).then_some(span));
+                    strained.push(span);
                 }
                 Event::Sluggish(ms) => slow.push(last(ms)),
                 _ => {}
             }
         }
-        Self { control_plane: merged([machine.clone(), slow].concat()), machine: merged(machine) }
+        let control_plane = merged([machine.clone(), slow].concat());
+        Self { machine: merged(machine), strained: merged(strained), control_plane }
     }
 
     /// Whether a member that is silent at this time may be so for lack of a processor.

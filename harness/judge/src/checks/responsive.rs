@@ -23,7 +23,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let series = |load| Series::new(timeline, load, format!("to {}", pod.name), &pod.uid, exempt.clone());
         all.extend(loads.iter().map(series));
     }
-    brownout::verdict(timeline, workload, &all, limit)
+    brownout::verdict(timeline, workload, &all, limit, &timeline.starvation.machine)
 }
 
 /// When each member should have served: as a voter that no fault has taken, which it or Kubernetes calls ready.

@@ -25,7 +25,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         .each_ref()
         .map(|load| Series::new(timeline, load, format!("through {name}"), "", exempt.clone()));
 
-    let mut finding = brownout::verdict(timeline, workload, &all, millis(limits.election_allowance_ms));
+    // Endpoints are mended through the API server.
+    let (limit, starved) = (millis(limits.election_allowance_ms), &timeline.starvation.control_plane);
+    let mut finding = brownout::verdict(timeline, workload, &all, limit, starved);
     if finding.verdict == Verdict::Pass {
         let end = Span { from: workload.to.saturating_sub(brownout::window(limits)), to: workload.to };
         let served =

@@ -32,6 +32,19 @@ fn a_status_may_trail_by_its_lag_and_no_more() {
 }
 
 #[test]
+fn the_lag_counts_from_when_kubernetes_has_noticed_a_dead_node() {
+    let noticed_after = |grace: u64, lag: u64| {
+        let mut sim = claiming();
+        let id = sim.place("aaa", [0, 1, 2]).begin_on("node-stop", &[0], &["w0"]);
+        sim.members[0].up = false;
+        sim.event(Event::FaultConfirmed(id)).run(grace).event(crate::nodes::node("w0", "Unknown"));
+        sim.run(lag).event(status(2)).finish()
+    };
+    expect(&noticed_after(50_000, 1_000), StatusTrue, Pass, "by 1 s at most");
+    expect(&noticed_after(12_000, 6_000), StatusTrue, Fail, "it was wrong for 6 s");
+}
+
+#[test]
 fn a_status_that_is_still_wrong_at_the_end_fails() {
     expect(&claiming().evict(&[0]).finish(), StatusTrue, Fail, "while 2 were");
 }

@@ -3,6 +3,9 @@
 use quorate_evidence::Check::{Available, Quorum};
 use quorate_evidence::{Event, Record};
 use quorate_judge::Verdict::{self, Error, Fail, Pass};
+use quorate_judge::judge;
+use quorate_judge::report::run_text;
+use rstest::rstest;
 
 use crate::support::{Sim, expect};
 
@@ -111,6 +114,32 @@ fn a_declared_outage_excuses_what_follows_it_and_is_noted() {
     };
     let record = declare(&mut Sim::warm());
     both(&record, Pass, "apart from an excused one");
-    assert!(quorate_judge::judge(&record).notes[0].ends_with("(shake): offline resize"));
+    let text = run_text(&judge(&record));
+    assert!(
+        text.contains("excused: 12.2 s from +2.0s, because step 1 declares an outage: offline resize"),
+        "{text}"
+    );
     both(&declare(Sim::warm().stall(11_000)), Fail, "for 11 s");
+}
+
+#[rstest]
+#[case::one_node_that_holds_all(Some(1), &[0, 1, 2], Fail, "for 12.")]
+#[case::one_zone_that_holds_two(Some(1), &[0, 1], Fail, "for 12.")]
+#[case::one_node_in_a_record_of_format_1(None, &[0, 1, 2], Fail, "for 12.")]
+#[case::the_nodes_of_a_majority(Some(2), &[0, 1], Pass, "apart from an excused one")]
+fn a_lost_node_excuses_by_what_was_asked_and_not_by_what_was_hit(
+    #[case] asked: Option<u32>,
+    #[case] hit: &[usize],
+    #[case] verdict: Verdict,
+    #[case] phrase: &str,
+) {
+    let mut sim = Sim::warm();
+    let id = sim.begin_on("node-stop", hit, &["w0"]);
+    if let Event::FaultStarted(fault) = &mut sim.record.events.last_mut().unwrap().event {
+        fault.asked = asked;
+    }
+    sim.event(Event::FaultConfirmed(id)).remove(hit).run(12_000).event(Event::FaultHealed(id));
+    let record = sim.revive(hit).finish();
+    both(&record, verdict, phrase);
+    assert_eq!(run_text(&judge(&record)).contains("excused: 0 s"), verdict == Fail);
 }

@@ -8,9 +8,9 @@ use rstest::rstest;
 
 use crate::support::{Sim, expect};
 
-const NODES: [&str; 2] = ["w0", "w1"];
+pub const NODES: [&str; 2] = ["w0", "w1"];
 
-fn node(name: &str, ready: &str) -> Event {
+pub fn node(name: &str, ready: &str) -> Event {
     let mut view = NodeView::default();
     (view.name, view.ready) = (name.into(), ready.into());
     Event::Node(view)
@@ -21,7 +21,7 @@ fn lease(name: &str) -> Event {
 }
 
 /// The kubelets of two members hang, and Kubernetes has noticed.
-fn hung() -> Sim {
+pub fn hung() -> Sim {
     let mut sim = Sim::warm();
     for of in ["nodes", "leases"] {
         sim.event(Event::Watch { of: of.into(), broken: None });
@@ -34,7 +34,7 @@ fn hung() -> Sim {
     sim
 }
 
-fn heal<'a>(sim: &'a mut Sim, back: &[&str]) -> &'a mut Sim {
+pub fn heal<'a>(sim: &'a mut Sim, back: &[&str]) -> &'a mut Sim {
     sim.event(Event::FaultHealed(1)).event(Event::Recovering).run(2_000);
     back.iter().fold(sim, |sim, name| sim.event(lease(name)).event(node(name, "True")))
 }

@@ -26,12 +26,11 @@ fn hostile() -> Record {
     sim.members[0].pod.name = text();
     sim.remove(&[0]).revive(&[0]).event(Event::StepStarted { step: text(), text: text() });
     sim.event(Event::FaultStarted(Fault {
-        nodes: Vec::new(),
         id: 1,
         step: text(),
         kind: text(),
         target: text(),
-        victims: Vec::new(),
+        ..Fault::default()
     }));
     let mut record = sim.event(Event::FaultConfirmed(1)).stall(6_000).finish();
     (record.header.scenario, record.header.operator, record.header.rerun) = (text(), text(), text());

@@ -61,8 +61,11 @@ fn hostile_text_stays_text() {
     for delimiter in ['<', '>', '"'] {
         assert_eq!(markup.matches(delimiter).count(), tame.matches(delimiter).count(), "{markup}");
     }
-    for element in ["failure", "error", "skipped"] {
-        assert_eq!(attributes(&markup, element, "message"), [SPELT_OUT.replace('\n', " ")]);
+    for (element, size) in [("failure", "[6 s] "), ("error", ""), ("skipped", "")] {
+        assert_eq!(
+            attributes(&markup, element, "message"),
+            [size.to_owned() + &SPELT_OUT.replace('\n', " ")]
+        );
     }
     // Five messages (a skip has no body), the detail and rerun command of a failure and an error, and the note.
     assert_eq!(text.matches(SPELT_OUT).count(), 10, "{text}");
@@ -81,7 +84,7 @@ fn names_are_unique_and_do_not_depend_on_the_outcome() {
 #[test]
 fn a_failure_gives_its_cause_and_the_rerun_command_everywhere() {
     let run = mixed();
-    let cause = &run.checks[0].message;
+    let cause = &format!("[6 s] {}", run.checks[0].message);
     let (markup, body) = split(&xml(vec![run.clone()]));
     assert_eq!(attributes(&markup, "failure", "message"), [cause.as_str()]);
     assert_eq!(attributes(&markup, "testsuite", "failures"), ["1"]);
@@ -101,9 +104,12 @@ fn markdown_keeps_names_out_of_its_markup_and_messages_in_their_block() {
     let mut run = mixed();
     (run.scenario, run.checks[0].message) = ("a|b\n<i>".into(), "\n```\n# out".into());
     let page = markdown(&Summary::new(vec![run]));
-    assert!(page.contains("| a&#124;b&#10;&#60;i&#62; | sim | **fail** | quorum | 8 s |"), "{page}");
     assert!(
-        page.contains("\n````text\nfail quorum: \n```\n# out\n") && page.ends_with("--seed 7\n````\n"),
+        page.contains("| a&#124;b&#10;&#60;i&#62; | sim | **fail** | quorum (6 s) | 0 s | 8 s |"),
+        "{page}"
+    );
+    assert!(
+        page.contains("\n````text\nfail quorum: [6 s] \n```\n# out\n") && page.ends_with("--seed 7\n````\n"),
         "{page}"
     );
 }
@@ -135,5 +141,14 @@ proptest! {
         let time = attributes(&xml(vec![run]), "testsuite", "time").remove(0);
         let (whole, decimals) = time.split_once('.').unwrap_or((&time, ""));
         prop_assert!(whole.parse::<u64>().is_ok() && decimals.len() <= 3, "{}", time);
+    }
+}
+
+#[test]
+fn one_cause_is_printed_once() {
+    let run = judge(&Sim::warm().event(quorate_evidence::Event::Trouble("no such luck".into())).finish());
+    for text in [run_text(&run), markdown(&Summary::new(vec![run]))] {
+        assert_eq!(text.matches("no such luck").count(), 1, "{text}");
+        assert!(text.contains("all checks") && !text.contains("quorum"), "{text}");
     }
 }

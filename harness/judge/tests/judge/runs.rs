@@ -25,10 +25,19 @@ fn verdicts(record: &Record) -> Vec<Verdict> {
 fn a_record_of_format_1_opens_whole_and_keeps_its_verdicts() {
     let record = format_1();
     assert_eq!((record.events.len(), record.history.len(), record.copies.len()), (699, 125, 3));
-    assert_eq!(verdicts(&record), [Pass; 6]);
+    assert_eq!(verdicts(&record), [Pass; 8]);
     let run = judge(&record);
     assert_eq!((run.verdict, run.seconds), (Pass, 62.328));
     assert_eq!(run.environment.versions["store"], "etcd 3.5.16");
+}
+
+/// A whole run of `smoke` on the specimen, but for its logs. Never regenerate it.
+#[test]
+fn a_record_of_format_2_opens_whole_and_keeps_its_verdicts() {
+    let record = Record::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/records/format-2")).unwrap();
+    assert_eq!((record.header.format, record.history.len(), record.copies.len()), (2, 2206, 3));
+    let passed = verdicts(&record).into_iter().filter(|verdict| *verdict == Pass).count();
+    assert_eq!((judge(&record).verdict, passed), (Pass, 17));
 }
 
 #[test]
@@ -115,6 +124,6 @@ proptest! {
         record.events.truncate(if near_the_end { whole - 1 - cut.index(12) } else { cut.index(whole) });
         let end = record.events.last().map_or(0, |stamped| stamped.at_ns);
         record.history.retain(|op| op.end_ns <= end);
-        prop_assert_eq!(verdicts(&record), [Error; 6]);
+        prop_assert_eq!(verdicts(&record), [Error; 8]);
     }
 }

@@ -1,8 +1,8 @@
 //! A simulated three-member store, recorded at the pace of the real workload and observers.
 
 use quorate_evidence::{
-    Check, Data, Ending, Event, Fault, FinalCopy, Header, MemberView, Op, Operation, Outcome, Planned,
-    PodRef, PodView, Record, Sample, Stamped,
+    Check, Data, Ending, Event, Fault, FinalCopy, Header, MemberView, NodeView, Op, Operation, Outcome,
+    Planned, PodRef, PodView, Record, Sample, Stamped,
 };
 use quorate_judge::{CheckReport, Verdict, judge};
 
@@ -98,6 +98,26 @@ impl Sim {
         self
     }
 
+    /// A timer in a node has waited for this share of the last `ms`.
+    pub fn starved(&mut self, ms: u64, percent: u64) -> &mut Self {
+        self.event(Event::Starved { node: "w0".into(), over_ms: ms, waited_ms: ms * percent / 100 })
+    }
+
+    /// Adds these workers, each with its zone, and puts the members on those of the given numbers.
+    pub fn place(&mut self, zones: &str, members: [usize; 3]) -> &mut Self {
+        for (number, zone) in zones.chars().enumerate() {
+            let mut node = NodeView::default();
+            (node.name, node.ready, node.zone) = (format!("w{number}"), "True".into(), Some(zone.into()));
+            self.event(Event::Node(node));
+        }
+        for (index, number) in members.into_iter().enumerate() {
+            self.change_pod(index, |pod| {
+                (pod.node, pod.phase) = (Some(format!("w{number}")), "Running".into())
+            });
+        }
+        self
+    }
+
     /// The harness itself is not scheduled for this long.
     pub fn freeze(&mut self, ms: u64) -> &mut Self {
         self.ms += ms;
@@ -174,6 +194,7 @@ impl Sim {
             target,
             victims,
             nodes: nodes.iter().map(|name| name.to_string()).collect(),
+            ..Fault::default()
         }));
         id
     }

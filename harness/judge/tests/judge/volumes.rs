@@ -39,7 +39,11 @@ fn asked(answer: Growth, refusable: bool, online: bool) -> Sim {
     sim
 }
 
-fn ending(mut sim: Sim, usual: Sizes, last: Sizes) -> Record {
+pub fn grown() -> Sim {
+    asked(Growth::Done, false, true)
+}
+
+pub fn ending(mut sim: Sim, usual: Sizes, last: Sizes) -> Record {
     measure(&mut sim, usual, last);
     sim.finish()
 }

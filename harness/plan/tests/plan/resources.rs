@@ -88,3 +88,21 @@ fn the_profile_must_say_where_the_size_is() {
         Plan::new(&builtin("smoke"), &folder.profile("").unwrap(), &[], Some(&folder.write("r", STORE)));
     assert!(plan.unwrap_err().to_string().contains("no `size-field`"));
 }
+
+#[rstest]
+#[case("rotation", 3, "0 drain 2 spare nodes")]
+#[case("rotation", 5, "1 settle: budget")]
+#[case("kill-all-five", 3, "1 kill all members")]
+fn a_smaller_store_is_left_no_node_for_a_replacement_where_the_scenario_counts_on_that(
+    #[case] scenario: &str,
+    #[case] members: u32,
+    #[case] first_step: &str,
+) {
+    let text = format!(
+        "apiVersion: specimen.quorate.test/v1\nkind: EtcdCluster\nmetadata: {{name: a}}\nspec: {{members: {members}}}"
+    );
+    let (folder, profile) = (Folder::new(), Profile::find("specimen").unwrap());
+    let plan = Plan::new(&builtin(scenario), &profile, &[], Some(&folder.write("r.yaml", &text))).unwrap();
+    let step = &plan.scenario.steps[0];
+    assert_eq!(format!("{} {step}", step.id), first_step);
+}

@@ -13,7 +13,7 @@ fn defaults_are_filled_in() {
     let scenario = Folder::new().scenario(text).unwrap();
     assert_eq!((scenario.members, scenario.storage, scenario.preload), (3, Storage::Persistent, 0));
     assert_eq!((scenario.cluster.name.as_str(), scenario.cluster.workers), ("three-workers", 3));
-    assert_eq!(scenario.deadline, Duration::from_secs(600));
+    assert_eq!(scenario.deadline, Duration::from_secs(900));
     let actions: Vec<_> = scenario.steps.into_iter().map(|step| step.action).collect();
     let [Action::Drain(drain), Action::PodKill(kill), Action::Settle(settle)] = &actions[..] else {
         panic!("{actions:?}")
@@ -89,7 +89,7 @@ fn sizes_are_read(#[case] text: &str, #[case] bytes: u64) {
 #[case("hold: 0s", "5", "at least 1ms", "")]
 #[case("hold: 25h", "5", "at most 24h", "")]
 #[case("hold: 99999999999999999999999h", "5", "at most 24h", "")]
-#[case("hold: 10m", "3", "cannot end within the deadline of 10m", "")]
+#[case("hold: 15m", "3", "cannot end within the deadline of 15m", "")]
 #[case("heal: al", "5", "unknown value `al`", "all")]
 #[case("heal: {all: true}", "5", "this word alone", "")]
 #[case("settle: [helthy]", "5", "`helthy`", "healthy")]

@@ -48,7 +48,7 @@ pub fn watch_timers(crew: &Crew, cluster: &Cluster) {
                 // It ends with its node. Nothing may be run in one that boots, so its kubelet must speak first.
                 let _ = node.exec(["bash", "-c", script]).follow(record).await;
                 let ended = recorder.now();
-                let is_back = |state: &State| state.nodes().has_renewed(&name, ended).then_some(());
+                let is_back = |state: &State| state.nodes().has_renewed_since(&name, ended).then_some(());
                 while recorder.wait_for(Duration::from_secs(3600), is_back).await.is_none() {}
             }
         });

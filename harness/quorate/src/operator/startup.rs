@@ -132,7 +132,7 @@ pub async fn log_tail(client: &Client, pod: &Pod, container: String, previous: b
     let params = LogParams {
         container: Some(container),
         previous,
-        tail_lines: Some(20),
+        tail_lines: Some(10),
         limit_bytes: Some(16 << 10),
         ..LogParams::default()
     };

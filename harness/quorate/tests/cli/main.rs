@@ -1,6 +1,7 @@
 //! The command line, with no engine in reach: PATH is empty, so nothing here can create a cluster.
 #![allow(clippy::unwrap_used)]
 
+mod damaged;
 mod explore;
 mod release;
 

@@ -24,21 +24,26 @@ fn the_release_before_the_fix_is_a_regression_and_the_other_way_round_a_fix() {
     let (broken, fixed) = (record("0.5.3"), record("0.5.4"));
     let (code, said) = quorate(dir.path(), &["compare", &fixed, &broken, "--out", "out"]);
     assert!(
-        code == 1 && said.contains("regression rotation/quorum-floor: pass -> fail: the removal of"),
+        code == 1
+            && said
+                .contains("regression rotation/quorum-floor: pass -> fail [2 voters left]: the removal of"),
         "{said}"
     );
-    assert!(!said.contains("status-true"), "it fails on both: {said}");
+    assert!(said.contains("worse      rotation/status-true: fail [51 s] -> fail [399 s]"), "{said}");
     let written = |name: &str| fs::read_to_string(dir.path().join("out").join(name)).unwrap();
     assert!(written("compare.md").contains("regression rotation/quorum-floor"));
-    assert_eq!(written("compare.xml").matches("<failure").count(), said.matches("regression ").count());
+    assert_eq!(written("compare.xml").matches("<failure").count(), said.matches("regression ").count() + 1);
 
     let (code, said) = quorate(dir.path(), &["compare", &broken, &fixed]);
-    assert!(code == 0 && said.contains("fix        rotation/quorum-floor: fail -> pass"), "{said}");
+    assert!(
+        code == 0 && said.contains("fix        rotation/quorum-floor: fail [2 voters left] -> pass"),
+        "{said}"
+    );
 
     fs::write(dir.path().join("known.yaml"), KNOWN).unwrap();
-    // The older record has no `no-self-harm`, and no list can excuse a case that is missing.
+    // No list can excuse `no-self-harm`, which the older record lacks, or a failure that has become worse.
     let (_, said) = quorate(dir.path(), &["compare", &fixed, &broken, "--known", "known.yaml"]);
-    assert!(said.contains("1 regressions") && said.contains("known      rotation/quorum-floor"), "{said}");
+    assert!(said.contains("2 regressions") && said.contains("known      rotation/quorum-floor"), "{said}");
     assert!(said.contains("durable passes, but is listed as a known failure: Issue 12"), "{said}");
 }
 
@@ -76,6 +81,7 @@ fn a_run_that_never_began_is_a_regression_and_no_baseline_and_no_known_failure()
 #[rstest]
 #[case("fails: [qourum], reason: x", "did you mean `quorum`")]
 #[case("fails: [quorum], reason: ''", "must not be empty")]
+#[case("fails: [durable], bound: {seconds: 5}, reason: x", "no check in `fails` has a size in seconds")]
 #[case("fails: [quorum, quorum], reason: x", "listed already")]
 fn a_bad_list_of_known_failures_is_refused(#[case] entry: &str, #[case] cause: &str) {
     let dir = tempfile::tempdir().unwrap();

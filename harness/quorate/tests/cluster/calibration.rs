@@ -86,7 +86,7 @@ fn assert_failures_are_explained(run: &Run, setting: &str) {
     let report = run.report();
     for check in report.checks.iter().filter(|check| check.verdict == Verdict::Fail) {
         let case = format!("//testcase[@name='{}/{}']/failure", report.scenario, check.name);
-        assert_eq!(run.junit(&format!("string({case}/@message)")), check.message);
+        assert_eq!(run.junit(&format!("string({case}/@message)")), check.headline());
         let body = run.junit(&format!("string({case})"));
         assert!(body.contains(&check.message) && body.contains(setting), "{body}");
         let is_placed = check.step.is_some() || check.message.contains("before the first step");

@@ -40,6 +40,8 @@ pub fn inventory() -> BTreeSet<String> {
 /// A test's own home for leases. It has the engine to itself, and cleans up whether or not it passes.
 pub struct Lab {
     pub dir: TempDir,
+    /// Where its runs look for programs.
+    pub path: String,
     /// Outlives the test, as evidence of a failure.
     out: PathBuf,
     _alone: MutexGuard<'static, ()>,
@@ -52,12 +54,12 @@ impl Lab {
         let test = std::thread::current().name().unwrap().replace("::", "-");
         let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
         let _ = std::fs::remove_dir_all(&out);
-        Self { dir: tempfile::tempdir().unwrap(), out, _alone }
+        Self { dir: tempfile::tempdir().unwrap(), path: std::env::var("PATH").unwrap(), out, _alone }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_quorate"));
-        command.args(args).env("QUORATE_HOME", self.dir.path()).stdin(Stdio::null());
+        command.args(args).env("QUORATE_HOME", self.dir.path()).env("PATH", &self.path).stdin(Stdio::null());
         // A run must neither read nor write the user's kubeconfig.
         command.env("KUBECONFIG", self.dir.path().join("users-kubeconfig"));
         command
@@ -107,7 +109,7 @@ pub struct Run {
 }
 
 impl Run {
-    fn next_line(&mut self) -> Option<String> {
+    pub fn next_line(&mut self) -> Option<String> {
         let line = self.lines.recv_timeout(SILENCE).ok()?;
         println!("{line}");
         self.said += &format!("{line}\n");

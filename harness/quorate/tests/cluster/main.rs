@@ -12,5 +12,7 @@ mod lab;
 mod preflight;
 mod reuse;
 mod smoke;
+mod starved;
 mod typesense;
+mod verdicts;
 mod volumes;

@@ -38,10 +38,21 @@ fn evicted_leader(record: &Record) -> String {
 fn assert_passed_in_full(run: &Run) {
     let skipped = run.report().checks.into_iter().filter(|check| check.verdict == Verdict::Skipped);
     let mut skipped: Vec<String> = skipped.map(|check| check.name).collect();
-    skipped.retain(|name| name != "no-self-harm" || run.report().operator != "etcd-statefulset");
+    skipped.retain(|name| {
+        !["no-self-harm", "operator-stable"].contains(&name.as_str())
+            || run.report().operator != "etcd-statefulset"
+    });
     assert_eq!(
         skipped,
-        ["one-at-a-time", "gate-true", "budget-free", "node-returns", "capacity", "undisturbed"]
+        [
+            "one-at-a-time",
+            "gate-true",
+            "budget-free",
+            "reconciles",
+            "node-returns",
+            "capacity",
+            "undisturbed"
+        ]
     );
     assert_eq!(run.junit("count(//testcase)"), run.report().checks.len().to_string());
     assert_eq!(run.junit("count(//failure|//error)"), "0");

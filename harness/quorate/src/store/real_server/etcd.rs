@@ -161,4 +161,14 @@ async fn tls_checks_both_sides() {
         view("{pod}.store", &theirs, Some(&ours)).await.unwrap_err().contains("invalid peer certificate")
     );
     view("{pod}.store", &ours, None).await.unwrap_err();
+
+    // Through a Service, only a name that depends on the pod goes unchecked.
+    let connects = async |name: &str, authority: &Value| {
+        let identity = Some((pem(&ours, "client.crt"), pem(&ours, "client.key")));
+        let material = TlsMaterial { server_name: name.into(), ca: pem(authority, "ca.crt"), identity };
+        let tls = Some(Tls::new(&material).unwrap().for_any_member());
+        Route { tls, pod: "service".into(), ..server.route.clone() }.open("h2").await.is_ok()
+    };
+    assert!(connects("{pod}.store", &ours).await);
+    assert!(!connects("{pod}.store", &theirs).await && !connects("other.store", &ours).await);
 }
