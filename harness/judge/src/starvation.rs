@@ -21,7 +21,7 @@ const UPSETTING: Nanos = 5 * SECOND;
 pub(crate) struct Starvation {
     /// When a timer in some node was starved, in time order.
     pub machine: Vec<Span>,
-    /// When one waited for longer than usual, which is all that the record tells of. That can only make answers slow.
+    /// When one waited for longer than usual, which is all that the record tells of. That delays answers and endpoints.
     pub strained: Vec<Span>,
     /// The starved times, and the ones in which the API server was slow. That delays an operator, but no store.
     pub control_plane: Vec<Span>,

@@ -25,9 +25,10 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         .each_ref()
         .map(|load| Series::new(timeline, load, format!("through {name}"), "", exempt.clone()));
 
-    // Endpoints are mended through the API server.
-    let (limit, starved) = (millis(limits.election_allowance_ms), &timeline.starvation.control_plane);
-    let mut finding = brownout::verdict(timeline, workload, &all, limit, starved);
+    // Endpoints are mended by a chain of controllers, which even a strained machine holds up for seconds.
+    let starved = [timeline.starvation.control_plane.as_slice(), &timeline.starvation.strained].concat();
+    let mut finding =
+        brownout::verdict(timeline, workload, &all, millis(limits.election_allowance_ms), &starved);
     if finding.verdict == Verdict::Pass {
         let end = Span { from: workload.to.saturating_sub(brownout::window(limits)), to: workload.to };
         let served =
@@ -49,11 +50,11 @@ fn catching_up(timeline: &Timeline<'_>) -> Vec<Span> {
     let (mut state, mut stretches) = (State::new(timeline.record.header.members), Stretches::default());
     for stamped in &timeline.record.events {
         state.apply(stamped);
-        let staying = || state.member_pods().filter(|pod| !pod.terminating);
-        let is_leaving = staying()
+        let is_leaving = state
+            .member_pods()
             .filter(|pod| pod.ready && !state.serves(pod))
             .any(|pod| state.failing_for(pod).is_some_and(|time| time <= noticing(pod)));
-        let serving = || staying().filter(|pod| state.serves(pod));
+        let serving = || state.member_pods().filter(|pod| !pod.terminating && state.serves(pod));
         let is_coming = serving().all(|pod| !pod.ready)
             && serving().map(|pod| state.serving_for(pod)).max().is_some_and(|time| time <= lag);
         stretches.note(stamped.at_ns, is_leaving || is_coming);

@@ -103,9 +103,12 @@ fn an_endpoint_that_has_not_loaded_the_data_does_not_serve() {
 fn a_member_may_stay_an_endpoint_for_as_long_as_its_probe_takes(
     #[case] probe: u32,
     #[case] verdict: Verdict,
+    #[values(false, true)] terminating: bool,
 ) {
     let mut sim = Sim::warm();
-    let id = sim.change_pod(0, |pod| pod.probe_seconds = probe).begin("member-stall", &[0]);
+    let id = sim
+        .change_pod(0, |pod| (pod.probe_seconds, pod.terminating) = (probe, terminating))
+        .begin("member-stall", &[0]);
     sim.members[0].up = false;
     sim.event(Event::FaultConfirmed(id)).run(12_000).event(Event::FaultHealed(id)).members[0].up = true;
     expect(

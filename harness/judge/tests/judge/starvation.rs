@@ -37,7 +37,7 @@ fn violation(check: Check, percent: u64) -> Record {
 fn what_is_only_late_gets_no_verdict(
     #[values(Quorum, Available, Responsive, Service, Converges, Reconciles, OperatorStable)] check: Check,
 ) {
-    expect(&violation(check, 15), check, Fail, "");
+    expect(&violation(check, 15), check, if check == Service { Error } else { Fail }, "");
     expect(&violation(check, 50), check, Error, "the machine was starved");
 }
 

@@ -42,11 +42,11 @@ impl Quota {
         .unwrap();
     }
 
-    /// The quota holds from the deployment of each store to its verdict: only a cluster is made and reset without.
+    /// The quota holds from the first step to the verdict. Set-up gives no failure, and might end the run before any fault.
     fn run(&self, name: &str, args: &[&str]) -> Vec<RunReport> {
         let mut run = self.lab.start(name, args);
         while let Some(line) = run.next_line() {
-            if line.contains("s deploying ") {
+            if line.contains("s step 1: ") {
                 self.hold(true);
             } else if line.starts_with("  excused: ") || line.starts_with("  rerun: ") {
                 self.hold(false);
@@ -74,7 +74,7 @@ fn was_starved(run: &RunReport) -> bool {
 #[ignore = "ci/test half-core-1, -2 and -3"]
 fn no_incident_fails_on_half_a_core(#[values(1, 2, 3)] turn: u32) {
     let runs = Quota::new().run("incidents", &["incidents", "--seed", &turn.to_string()]);
-    assert!(runs.len() == 5 && runs.iter().all(|run| run.verdict != Verdict::Fail), "{runs:#?}");
+    assert!(runs.len() == 5 && runs.iter().all(|run| run.verdict != Verdict::Fail));
     assert!(runs.iter().any(was_starved), "the quota did not show");
 }
 
@@ -85,7 +85,7 @@ fn no_incident_fails_on_half_a_core(#[values(1, 2, 3)] turn: u32) {
 #[case::data("kill-all", "rebootstrap")]
 fn no_defect_passes_on_half_a_core(#[case] scenario: &str, #[case] defect: &str) {
     let runs = Quota::new().run(defect, &[scenario, "--set", &format!("defect={defect}"), "--repeat", "3"]);
-    assert!(runs.len() == 3 && runs.iter().all(|run| run.verdict > Verdict::Pass), "{runs:#?}");
+    assert!(runs.len() == 3 && runs.iter().all(|run| run.verdict > Verdict::Pass));
     assert!(runs.iter().any(was_starved), "the quota did not show");
 }
 
@@ -113,5 +113,5 @@ fn an_online_expansion_does_not_fail_on_a_busy_machine() {
     let mut run = lab.start("busy", &["expand-online"]);
     run.until("step 1");
     let report = finish_on_a_busy_machine(run, Duration::from_secs(90)).report();
-    assert!(report.verdict != Verdict::Fail && was_starved(&report), "{report:#?}");
+    assert!(report.verdict != Verdict::Fail && was_starved(&report));
 }
