@@ -90,7 +90,7 @@ fn the_profile_must_say_where_the_size_is() {
 }
 
 #[rstest]
-#[case("rotation", 3, "0 drain 2 spare nodes")]
+#[case("rotation", 3, "0 drain 2 spare workers")]
 #[case("rotation", 5, "1 settle: budget")]
 #[case("kill-all-five", 3, "1 kill all members")]
 fn a_smaller_store_is_left_no_node_for_a_replacement_where_the_scenario_counts_on_that(
