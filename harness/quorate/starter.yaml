@@ -2,7 +2,7 @@
 #   quorate validate THIS_FILE
 #   quorate run smoke --operator THIS_FILE
 version: 1
-name: NAME
+name: "NAME"
 store: etcd # or typesense
 # Add memory and scale if it can. Scenarios that need what is not listed are skipped.
 can: [persistent]

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::input::decoded;
 use crate::{Nanos, Op, Outcome, ReadError};
 
 const MAX_LINE: u64 = 16 << 20;
@@ -52,7 +52,7 @@ pub struct HistoryLine<'a> {
 /// So is a file without operations, with more than 10 million, or longer than 4 GiB.
 pub fn read_history(path: &Path, mut visit: impl FnMut(HistoryLine<'_>)) -> Result<(), ReadError> {
     let io_error = |error: io::Error| ReadError::Io(path.to_owned(), error);
-    let mut reader = BufReader::with_capacity(1 << 16, decoded(path).map_err(io_error)?);
+    let mut reader = BufReader::with_capacity(1 << 16, File::open(path).and_then(decoded).map_err(io_error)?);
     let (mut line, mut bytes, mut operations) = (Vec::new(), 0, 0);
     for number in 1.. {
         let bad = |cause: &str| ReadError::Line(path.to_owned(), number, cause.to_owned());
@@ -81,20 +81,6 @@ pub fn read_history(path: &Path, mut visit: impl FnMut(HistoryLine<'_>)) -> Resu
         return Err(ReadError::Line(path.to_owned(), 1, "the file holds no operations".to_owned()));
     }
     Ok(())
-}
-
-/// The file as UTF-8. Invalid UTF-8 is passed on, since replacing it could make two values equal.
-fn decoded(path: &Path) -> io::Result<impl Read> {
-    let (mut file, mut head) = (File::open(path)?, Vec::new());
-    (&mut file).take(2).read_to_end(&mut head)?;
-    // JSON begins with an ASCII character, which gives away UTF-16 that lacks its mark.
-    let mark: &[u8] = match head[..] {
-        [1..=127, 0] => b"\xFF\xFE",
-        [0, 1..=127] => b"\xFE\xFF",
-        _ => b"",
-    };
-    let bytes = mark.chain(Cursor::new(head)).chain(file);
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
 }
 
 /// A field as it was written, so that its error can name it, and so that one that does not apply can be anything.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
-    FinalCopy, Growth, KubeEvent, LeaseView, Nanos, NodeView, OperatorExit, PodRef, PodView, Request, Sample,
+    FinalCopy, KubeEvent, LeaseView, Nanos, NodeView, OperatorExit, PodRef, PodView, Request, Sample,
 };
 
 /// An event and its time. Lines are in time order.
@@ -181,37 +181,4 @@ pub enum Ending {
     Finished,
     /// A signal, named here, stopped it.
     Interrupted(String),
-}
-
-impl Event {
-    /// Visits every text that comes from outside the harness, and so might hold a secret.
-    pub fn foreign_text(&mut self, visit: &mut dyn FnMut(&mut String)) {
-        match self {
-            Self::Trouble(text) | Self::Note(text) => visit(text),
-            Self::Watch { broken: text, .. }
-            | Self::Service { error: text }
-            | Self::Sample(Sample { error: text, .. })
-            | Self::Copy(FinalCopy { error: text, .. })
-            | Self::Pod(PodView { problem: text, .. }) => text.iter_mut().for_each(visit),
-            Self::ExpansionEnded(Expansion {
-                answer: Growth::Refused(text) | Growth::Unfinished(text),
-                ..
-            }) => visit(text),
-            Self::OperatorExit(exit) => exit.log.iter_mut().for_each(visit),
-            Self::Kube(event) => visit(&mut event.message),
-            Self::Eviction(eviction) => visit(&mut eviction.message),
-            Self::DrainEnded(drain) => drain.left.iter_mut().for_each(|pod| visit(&mut pod.message)),
-            Self::Status(status) => strings(status, visit),
-            _ => {}
-        }
-    }
-}
-
-fn strings(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
-    match value {
-        Value::String(text) => visit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| strings(item, visit)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| strings(field, visit)),
-        _ => {}
-    }
 }

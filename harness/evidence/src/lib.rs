@@ -4,6 +4,8 @@
 //! clock, and each voter's final copy of the data. [`Writer`] appends to it and [`Record`] reads it back.
 //! Every line is written as it happens, so a directory is readable wherever its run was cut short.
 
+pub mod input;
+
 mod audit;
 mod bare;
 mod check;
@@ -41,4 +43,5 @@ pub const HEADER_FILE: &str = "run.json";
 pub const EVENTS_FILE: &str = "events.jsonl";
 /// The file of the [`Operation`]s.
 pub const HISTORY_FILE: &str = "history.jsonl";
-const COPIES_FOLDER: &str = "copies";
+/// The folder of the voters' final copies.
+pub const COPIES_FOLDER: &str = "copies";

@@ -112,6 +112,12 @@ fn cases(summary: &Summary) -> BTreeMap<(&str, &str), Case<'_>> {
     cases
 }
 
+fn by_scenario(summary: &Summary) -> BTreeMap<&String, Vec<&RunReport>> {
+    let mut runs: BTreeMap<&String, Vec<&RunReport>> = BTreeMap::new();
+    summary.runs.iter().for_each(|run| runs.entry(&run.scenario).or_default().push(run));
+    runs
+}
+
 /// Holds a candidate to a baseline. Cases are matched by scenario and check, whatever the operator.
 pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
     let (old, new) = (cases(baseline), cases(candidate));
@@ -151,15 +157,15 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
     let measures: [(&str, Measure); 2] =
         [("outage", |run| run.outage_seconds), ("recovery", |run| run.recovery_seconds)];
     let mut drifts = Vec::new();
-    for scenario in baseline.runs.iter().map(|run| &run.scenario).collect::<BTreeSet<_>>() {
+    let (old_runs, new_runs) = (by_scenario(baseline), by_scenario(candidate));
+    for &scenario in old_runs.keys() {
         for (measure, read) in measures {
-            let median = |summary: &Summary| {
-                let mut times: Vec<f64> =
-                    summary.runs.iter().filter(|run| run.scenario == *scenario).filter_map(read).collect();
+            let median = |runs: &BTreeMap<&String, Vec<&RunReport>>| {
+                let mut times: Vec<f64> = runs.get(scenario)?.iter().copied().filter_map(read).collect();
                 times.sort_by(f64::total_cmp);
                 times.get(times.len() / 2).copied()
             };
-            if let Some((before, after)) = median(baseline).zip(median(candidate))
+            if let Some((before, after)) = median(&old_runs).zip(median(&new_runs))
                 && (after - before).abs() >= NOISE_SECONDS.max(before.min(after) / 2.0)
             {
                 drifts.push(Drift { scenario: scenario.clone(), measure, before, after });

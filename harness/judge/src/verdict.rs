@@ -1,5 +1,6 @@
 //! Verdicts, and the shape of `summary.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use quorate_evidence::{Environment, KnownFailure, Nanos};
@@ -262,8 +263,9 @@ impl Summary {
 
     /// Gives such failures the sizes that they have in a later judgement of the same records.
     pub fn take_sizes(&mut self, judged: &Self) {
+        let judged: BTreeMap<String, &RunReport> = judged.runs.iter().map(|run| (run.title(), run)).collect();
         for run in &mut self.runs {
-            let Some(same) = judged.runs.iter().find(|it| it.title() == run.title()) else { continue };
+            let Some(same) = judged.get(&run.title()) else { continue };
             for check in run.checks.iter_mut().filter(|check| check.lacks_size()) {
                 let same = same.checks.iter().find(|it| it.name == check.name);
                 check.size = same.map(|it| it.size.clone()).unwrap_or_default();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
+use quorate_evidence::input::has_extension;
 
 use crate::yaml::{At, Document, Text};
 use crate::{Error, KindFile, Known, Profile, Scenario, files};
@@ -40,6 +41,15 @@ impl Form {
         document.root.get("known").is_some() && document.root.get("steps").is_none()
     }
 
+    /// Whether a folder of scenarios may hold it unread. A scenario with slips must be refused, not left out.
+    fn is_surely_no_scenario(document: &Document) -> bool {
+        let keys = || document.root.as_object().into_iter().flat_map(|entries| entries.keys());
+        let is_like_steps = |key: &String| strsim::osa_distance(&key.to_lowercase(), "steps") <= 2;
+        let marks = ["apiVersion", "kind", "resource", "install", "images", "known"];
+        keys().any(|key| marks.contains(&key.as_str()))
+            && !keys().any(|key| is_like_steps(key) && document.root[key].is_array())
+    }
+
     /// Refuses a document of another form, of which every key would otherwise be called a slip.
     pub fn require(self, document: &Document) -> Result<(), Error> {
         let found = Self::of(document);
@@ -61,7 +71,7 @@ impl Form {
 
 fn embedded(folder: &Dir<'_>, prefix: &str) -> Result<Vec<Document>, Error> {
     let mut documents = Vec::new();
-    for file in folder.files().filter(|file| files::has_extension(file.path(), &YAML)) {
+    for file in folder.files().filter(|file| has_extension(file.path(), &YAML)) {
         let name = format!("{prefix}/{}", file.path().display());
         documents.extend(Text::new(name, &String::from_utf8_lossy(file.contents())).documents()?);
     }
@@ -143,8 +153,7 @@ fn scenarios_below(folder: &Path) -> Result<Vec<Scenario>, Error> {
     for path in files::walk(folder, &YAML)? {
         // Read as a manifest first: one that lies beside a profile may be large and hold Secrets.
         let documents = crate::objects::read_documents(&path)?;
-        if documents.iter().any(|document| Form::of(document) == Form::Scenario && !Form::is_known(document))
-        {
+        if !documents.iter().all(Form::is_surely_no_scenario) {
             scenarios.push(Scenario::new(Text::read(&path)?.document()?, Some(&path))?);
         }
     }

@@ -4,7 +4,7 @@ use quorate_evidence::{Check, Limits, Planned};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::scalars::{Span, Words};
+use crate::scalars::{Reason, Span};
 
 /// Limits and waivers. Every check is on unless it is waived.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -64,14 +64,14 @@ pub(crate) struct Checks {
 #[serde(deny_unknown_fields)]
 struct Waivable {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Quorum {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
     /// How long the store may commit nothing while it elects a leader.
     election_allowance: Option<Span>,
 }
@@ -80,7 +80,7 @@ struct Quorum {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Available {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
     /// The gap between acknowledged writes must be shorter than this.
     max_gap: Option<Span>,
 }
@@ -89,7 +89,7 @@ struct Available {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Responsive {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
     /// An answer that takes longer is too slow, however slow the calm start was. `service` uses it too.
     max_latency: Option<Span>,
 }
@@ -98,7 +98,7 @@ struct Responsive {
 #[serde(deny_unknown_fields)]
 struct Converges {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
     /// The time to recover after a heal.
     within: Option<Span>,
 }
@@ -107,7 +107,7 @@ struct Converges {
 #[serde(deny_unknown_fields)]
 struct StatusTrue {
     /// Turns the check off. Reports print this reason.
-    waive: Option<Words>,
+    waive: Option<Reason>,
     /// How long the status may claim health that is gone.
     lag: Option<Span>,
 }

@@ -87,7 +87,11 @@ impl Config {
 
     fn zones(&self) -> BTreeMap<u32, String> {
         let workers = (1..).zip(self.nodes.iter().filter(|node| node.role == NodeRole::Worker));
-        let zone = |node: &Node| Some(node.labels.get(KindFile::ZONE_LABEL)?.as_str()?.to_owned());
+        // kind takes a number for a label too.
+        let zone = |node: &Node| {
+            let zone = node.labels.get(KindFile::ZONE_LABEL).filter(|it| !it.is_null())?;
+            Some(zone.as_str().map_or_else(|| zone.to_string(), str::to_owned))
+        };
         workers.filter_map(|(number, node)| Some((number, zone(node)?))).collect()
     }
 

@@ -7,7 +7,7 @@ use quorate_evidence::{Check, KnownFailure, Measure};
 use serde::Deserialize;
 
 use crate::Error;
-use crate::scalars::{Name, Words};
+use crate::scalars::{Name, Reason};
 use crate::yaml::{At, Text};
 
 /// The checks that are known not to pass, each with its reason.
@@ -30,7 +30,7 @@ struct Entry {
     fails: Vec<Check>,
     #[serde(default)]
     errors: Vec<Check>,
-    reason: Words,
+    reason: Reason,
     #[serde(default)]
     bound: BTreeMap<Measure, u64>,
 }

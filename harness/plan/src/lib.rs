@@ -46,3 +46,4 @@ pub use scenario::{
     NodeStop, NodeTarget, Partition, Patch, Reads, Role, Run, Scale, Scenario, Settle, Settled, Space, Step,
     Stop, Storage, Strike, Timings, Trait, Trigger, Wipe, scenario_schema,
 };
+pub use secrecy::{is_secret_name, url_passwords};

@@ -146,6 +146,20 @@ impl Words {
     }
 }
 
+/// Why something is excused. A `"no"` would excuse it too, so that is refused.
+#[derive(Debug, Clone)]
+pub(crate) struct Reason(pub String);
+
+impl Reason {
+    fn parse(text: &str) -> Result<Self, String> {
+        let Words(words) = Words::parse(text)?;
+        match quorate_evidence::input::boolean(&words) {
+            Some(_) => Err(format!("expected a reason in words, but found `{words}`")),
+            None => Ok(Self(words)),
+        }
+    }
+}
+
 fn split_unit(text: &str) -> (&str, &str) {
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
@@ -200,4 +214,5 @@ scalar!(Share, text_or_number, "Share", { "type": "string", "pattern": "^(100|[1
 scalar!(Name, String::deserialize, "Name", {
     "type": "string", "pattern": "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
 });
+scalar!(Reason, String::deserialize, "Text", { "type": "string", "pattern": "\\S" });
 scalar!(Words, String::deserialize, "Text", { "type": "string", "pattern": "\\S" });

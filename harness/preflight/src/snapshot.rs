@@ -41,6 +41,9 @@ pub struct Snapshot {
     pub(crate) doubts: Vec<Warning>,
     /// The kinds of which a typed list was seen, even an empty one.
     listed: BTreeSet<String>,
+    /// The kinds of which a page was seen that says that more follow, and those of which a last page was seen.
+    continued: BTreeSet<String>,
+    concluded: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -57,6 +60,15 @@ impl Snapshot {
 
     pub(crate) fn was_listed(&self, kind: &str) -> bool {
         self.listed.contains(kind)
+    }
+
+    /// Refuses a list whose last page is missing.
+    pub(crate) fn check_pages(&self) -> Result<(), Error> {
+        self.continued.difference(&self.concluded).next().map_or(Ok(()), |kind| {
+            Err(Error::Missing(format!(
+                "the last page of a {kind}List is not in the input; `kubectl get -o json` fetches all pages"
+            )))
+        })
     }
 
     /// Adds an object whose list may have implied its type.
@@ -110,6 +122,9 @@ impl Snapshot {
             let message = "a list in the input is one page of several; assumed that the others are given too. \
                            `kubectl get -o json` fetches them all";
             self.doubts.push(Warning::new(WarningKind::Assumption, message));
+            self.continued.insert(item.kind.clone());
+        } else {
+            self.concluded.insert(item.kind.clone());
         }
         if item.is_builtin() {
             self.listed.insert(item.kind.clone());

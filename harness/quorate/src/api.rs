@@ -142,6 +142,8 @@ async fn once_served<T, F: Future<Output = kube::Result<T>>>(
 
 /// Applies an object on the server's side. An unknown field is an error, not a setting silently dropped.
 pub async fn apply(client: &Client, object: &Value, namespace: &str) -> Result<Locator, Error> {
+    // Before the server can quote one in a refusal, or a pod can print one.
+    crate::secrets::add_from_manifest(object);
     let locator = Locator::of(object, namespace);
     let api = locator.api(client).await?;
     let (params, patch) = (PatchParams::apply("quorate").force().validation_strict(), Patch::Apply(object));

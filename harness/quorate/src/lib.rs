@@ -4,6 +4,8 @@
 //! installs the operator, injects the faults under load and records everything; [`judge`] turns that
 //! record into verdicts.
 
+#![cfg_attr(not(test), deny(clippy::print_stdout, clippy::print_stderr))]
+
 mod api;
 pub mod cli;
 mod cluster;

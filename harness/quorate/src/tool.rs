@@ -1,4 +1,4 @@
-//! Running the programs that quorate drives. Arguments are passed as they are, never through a shell.
+//! Running the programs that quorate drives. Arguments are passed as they are, and no shell interprets them.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -29,6 +29,8 @@ pub struct Tool {
     input: Option<Vec<u8>>,
     deadline: Duration,
     name: Option<String>,
+    lock: Option<File>,
+    is_stoppable: bool,
 }
 
 pub fn docker<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Tool {
@@ -40,7 +42,14 @@ impl Tool {
         let mut command = Command::new(program);
         // In a group of its own, so that Ctrl-C reaches quorate alone and does not cut a clean-up short.
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        Self { command, input: None, deadline: Duration::from_secs(120), name: None }
+        Self {
+            command,
+            input: None,
+            deadline: Duration::from_secs(120),
+            name: None,
+            lock: None,
+            is_stoppable: true,
+        }
     }
 
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
@@ -70,6 +79,18 @@ impl Tool {
 
     pub fn input_file(mut self, file: File) -> Self {
         self.command.stdin(file);
+        self
+    }
+
+    /// Keeps a file open, and so locked, until the program and all of its descendants have ended.
+    pub fn holding(mut self, lock: File) -> Self {
+        self.lock = Some(lock);
+        self
+    }
+
+    /// Lets it run on if it is abandoned. The engine finishes a creation whose client was stopped, and tells no one.
+    pub fn unstoppable(mut self) -> Self {
+        self.is_stoppable = false;
         self
     }
 
@@ -105,11 +126,14 @@ impl Tool {
         let command = self.name.clone().unwrap_or_else(|| program.clone() + &words.collect::<String>());
         tracing::debug!(command, "running");
 
+        let through_shell =
+            self.lock.take().map(|lock| self.command = with_inherited(&self.command, lock)).is_some();
         let mut child = self.command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound if self.name.is_none() => Error::Missing(program),
+            io::ErrorKind::NotFound if self.name.is_none() => Error::Missing(program.clone()),
             _ => Error::Io(command.clone(), error),
         })?;
-        let mut group = Group::of(&child);
+        drop(self.command);
+        let mut group = if self.is_stoppable { Group::of(&child) } else { Group(None) };
         let stdin = child.stdin.take();
         let feed = async {
             if let (Some(mut stdin), Some(input)) = (stdin, &self.input) {
@@ -128,8 +152,24 @@ impl Tool {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
         let said = gist(&String::from_utf8_lossy(&output.stderr));
+        if through_shell
+            && output.status.code() == Some(127)
+            && said.contains(&format!("{program}: not found"))
+        {
+            return Err(Error::Missing(program));
+        }
         Err(Error::Failed { command, said: if said.is_empty() { output.status.to_string() } else { said } })
     }
+}
+
+/// The same call, with `file` on a descriptor that programs pass on to their children. They replace standard input.
+fn with_inherited(command: &Command, file: File) -> Command {
+    let command = command.as_std();
+    let mut shell =
+        Tool::new("/bin/sh").args(["-c", r#"exec "$@" 9<&0 </dev/null"#, "sh"]).input_file(file).command;
+    shell.arg(command.get_program()).args(command.get_args());
+    shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
 }
 
 /// A process group that quorate started, and stops if it is abandoned.
@@ -200,6 +240,24 @@ mod tests {
             .await
             .unwrap_err();
         assert_eq!(error.to_string(), "`sh` failed: ERROR: no image | why");
+    }
+
+    #[tokio::test]
+    async fn a_lock_is_held_until_the_last_descendant_has_ended() {
+        let dir = tempfile::tempdir().unwrap();
+        let (path, pipe) = (dir.path().join("lock"), dir.path().join("pipe"));
+        let lock = File::create(&path).unwrap();
+        lock.lock_shared().unwrap();
+        let script = r#"mkfifo "$0"; cat "$0" </dev/null >/dev/null 2>&1 &"#;
+        Tool::new("sh").args(["-c", script]).arg(&pipe).holding(lock).run().await.unwrap();
+        let again = File::open(&path).unwrap();
+        let was_held = again.try_lock().is_err();
+        std::fs::write(pipe, "").unwrap();
+        again.lock().unwrap();
+        assert!(was_held);
+
+        let missing = Tool::new("quorate-no-such-program").holding(again);
+        assert!(matches!(missing.run().await, Err(Error::Missing(_))));
     }
 
     #[test]

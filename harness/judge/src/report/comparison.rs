@@ -5,7 +5,7 @@ use std::io;
 use junit_report::{Duration, Report, TestCaseBuilder, TestSuite};
 
 use super::junit::{attribute, body};
-use super::markdown::fenced;
+use super::markdown::block;
 use super::printable;
 use crate::compare::{Comparison, Difference, Shift};
 use crate::verdict::Verdict;
@@ -64,8 +64,7 @@ pub fn comparison_text(comparison: &Comparison) -> String {
 
 /// The same for a pull request.
 pub fn comparison_markdown(comparison: &Comparison) -> String {
-    let differences =
-        Some(lines(comparison)).filter(|lines| !lines.is_empty()).map(|lines| fenced(&lines.join("\n")));
+    let differences = Some(lines(comparison)).filter(|lines| !lines.is_empty()).map(block);
     format!(
         "## quorate compare: {}\n\n{}\n\n{}",
         comparison.verdict(),

@@ -14,4 +14,5 @@ pub use junit::junit;
 pub use markdown::markdown;
 pub use narrate::narrate;
 pub(crate) use narrate::{arithmetic, expansion, loss, mode, size};
-pub use text::{printable, rates, run_text, totals};
+pub use quorate_evidence::input::printable;
+pub use text::{rates, run_text, totals};

@@ -3,21 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::causes::{Cause, causes, excuses};
+use super::printable;
 use crate::verdict::{RunReport, Summary, Verdict};
-
-/// Text that is safe for a terminal and for XML: whatever either would act on or forbid is spelt out.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\n' | '\t' => safe.push(character),
-            '\u{FFFE}' | '\u{FFFF}' => safe.extend(character.escape_unicode()),
-            _ if character.is_control() => safe.extend(character.escape_unicode()),
-            _ => safe.push(character),
-        }
-    }
-    safe
-}
 
 /// A run's verdicts, the evidence of its failures, and how to run it again.
 pub fn run_text(run: &RunReport) -> String {

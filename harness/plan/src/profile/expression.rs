@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::io;
 
+use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Value as Jinja, ValueKind};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior};
+use quorate_evidence::input::boolean;
 use serde_json::{Map, Value};
 
 use crate::yaml::{At, Fault};
@@ -14,6 +16,9 @@ use crate::yaml::{At, Fault};
 const FUEL: u64 = 500_000;
 const ROOM: usize = 4 << 20;
 const TOO_LARGE: &str = "the templates produce too much data";
+/// In one tag, and in one string. minijinja compiles a chain of either by recursion, with no limit of its own.
+const OPERATORS: usize = 500;
+const BRANCHES: usize = 50;
 
 pub(super) struct Evaluator {
     environment: Environment<'static>,
@@ -67,10 +72,17 @@ impl Evaluator {
         let expression = sole_expression(source).or_else(|| sole_expression(&braced));
         let expression =
             expression.ok_or_else(|| at.fault("`$when` takes one expression, such as `values.tls`"))?;
-        Ok(self.evaluate(expression, at)?.is_true())
+        let value = self.evaluate(expression, at)?;
+        if value.as_str().and_then(boolean) == Some(false) {
+            let fault =
+                at.fault(format!("`$when` is given the text `{value}`, and any text would count as true"));
+            return Err(fault.help("give the value a default of `true` or `false`, without quotes"));
+        }
+        Ok(value.is_true())
     }
 
     fn evaluate(&mut self, source: &str, at: &At) -> Result<Jinja, Fault> {
+        check_length(source, true, at)?;
         let expression = self.environment.compile_expression(source).map_err(|error| failed(&error, at))?;
         let value = expression.eval(self.context.clone());
         let value = value.map_err(|error| self.explain(&error, expression.undeclared_variables(true), at))?;
@@ -83,6 +95,7 @@ impl Evaluator {
     }
 
     fn text(&mut self, source: &str, at: &At) -> Result<String, Fault> {
+        check_length(source, false, at)?;
         self.environment.set_fuel(Some(self.fuel));
         let template = self.environment.template_from_str(source).map_err(|error| failed(&error, at))?;
         let mut output = Bounded { bytes: Vec::new(), room: self.room };
@@ -116,6 +129,24 @@ impl Evaluator {
             None => fault,
         }
     }
+}
+
+fn check_length(source: &str, is_expression: bool, at: &At) -> Result<(), Fault> {
+    let (mut operators, mut branches) = (0, 0);
+    for (token, _) in tokenize(source, is_expression, SyntaxConfig::default()).map_while(Result::ok) {
+        match token {
+            Token::VariableStart | Token::BlockStart => operators = 0,
+            Token::Ident("elif") => branches += 1,
+            Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Comma | Token::Colon => {}
+            _ => operators += 1,
+        }
+        if operators > OPERATORS || branches > BRANCHES {
+            return Err(at.fault(format!(
+                "the template is too long: the limits are {OPERATORS} names and operators in a tag, and {BRANCHES} `elif`"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn failed(error: &minijinja::Error, at: &At) -> Fault {

@@ -153,6 +153,11 @@ impl Profile {
         })
     }
 
+    /// Whether the value of this key must never be printed.
+    pub fn is_secret(&self, key: &str) -> bool {
+        self.values.is_secret(key)
+    }
+
     /// What it can do, whatever its values.
     fn abilities(&self) -> impl Iterator<Item = Trait> {
         self.can.iter().map(|ability| match ability {

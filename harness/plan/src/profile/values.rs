@@ -59,6 +59,9 @@ impl Declared {
                 let keys: Vec<_> = self.defaults.keys().collect();
                 return Err(refuse(format!("profile `{profile}` has no such value")).among(key, &keys));
             };
+            if let Some(second) = self.defaults.keys().find(|other| text.contains(&format!(",{other}="))) {
+                return Err(refuse(format!("it sets one value, so give `{second}` a flag of its own")));
+            }
             let value = match default {
                 Value::Bool(_) => Value::Bool(text.parse().map_err(|_| {
                     refuse("expected `true` or `false`".to_owned()).among(text, &["true", "false"])
@@ -81,18 +84,21 @@ impl Declared {
         Ok(values)
     }
 
+    pub(super) fn is_secret(&self, key: &str) -> bool {
+        (self.secret.iter().any(|it| it == key) || secrecy::is_secret_name(key))
+            && !self.defaults.get(key).is_some_and(Value::is_boolean)
+    }
+
     /// Every value of a secret key, also those overridden: they are still on the command line.
     pub fn secrets(&self, set: &[(String, String)]) -> Vec<String> {
-        let is_secret = |key: &String| {
-            (self.secret.contains(key) || secrecy::is_secret_name(key))
-                && !self.defaults.get(key).is_some_and(Value::is_boolean)
-        };
+        let given: Vec<(&String, Value)> =
+            set.iter().map(|(key, text)| (key, text.as_str().into())).collect();
         let mut secrets = Vec::new();
-        for (_, value) in self.defaults.iter().filter(|(key, _)| is_secret(key)) {
-            secrecy::collect(value, &mut secrets);
-        }
-        for (_, text) in set.iter().filter(|(key, _)| is_secret(key)) {
-            secrecy::collect(&text.as_str().into(), &mut secrets);
+        for (key, value) in self.defaults.iter().chain(given.iter().map(|(key, value)| (*key, value))) {
+            match self.is_secret(key) {
+                true => secrecy::collect(value, &mut secrets),
+                false => secrecy::collect_within(value, &mut secrets),
+            }
         }
         secrecy::tidy(&mut secrets);
         secrets
@@ -112,8 +118,7 @@ impl Declared {
 
     /// The choices that an error may list.
     fn offered(&self, key: &String) -> Vec<String> {
-        let is_secret = self.secret.contains(key) || secrecy::is_secret_name(key);
-        self.choices.get(key).filter(|_| !is_secret).into_iter().flatten().map(as_text).collect()
+        self.choices.get(key).filter(|_| !self.is_secret(key)).into_iter().flatten().map(as_text).collect()
     }
 }
 

@@ -12,7 +12,7 @@ use super::keys::{
 };
 use super::{Reads, Settled, Storage, Timings, Trait};
 use crate::checks::Checks;
-use crate::scalars::{Capacity, Name, Size, Span, Words};
+use crate::scalars::{Capacity, Name, Reason, Size, Span, Words};
 
 /// The keys that say what a step does. A step has exactly one, but those of [`AROUND_STEPS`] also take `steps`.
 pub(super) const ACTIONS: [&str; 27] = [
@@ -168,7 +168,7 @@ pub(super) struct Step {
     #[schemars(length(min = 1))]
     pub parallel: Option<Vec<Step>>,
     /// With `steps`: why the store is expected to be down during them.
-    pub outage: Option<Words>,
+    pub outage: Option<Reason>,
     /// With `steps`: what sets them off.
     pub when: Option<When>,
     /// With `steps`: faults to start before them and to heal after them.

@@ -74,7 +74,10 @@ impl<'de> Deserializer<'de> for Node<'de> {
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.0 {
             Value::String(text) => visitor.visit_str(text),
-            Value::Bool(_) | Value::Number(_) => {
+            Value::Bool(_) => Err(self.mismatch("text").help(
+                "without quotes, `yes`, `no`, `y`, `n`, `on` and `off` are booleans too; in a template, add `| string`",
+            )),
+            Value::Number(_) => {
                 Err(self.mismatch("text").help("put it in quotes; in a template, add `| string`"))
             }
             _ => Err(self.mismatch("text")),

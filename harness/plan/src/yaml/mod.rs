@@ -6,12 +6,12 @@
 mod decode;
 mod fault;
 mod locate;
-mod parse;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use quorate_evidence::input::parse_yaml;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -53,7 +53,12 @@ impl Text {
 
     /// Every document that is not empty.
     pub fn documents(&self) -> Result<Vec<Document>, Error> {
-        let roots = parse::parse(self)?.into_iter().enumerate().filter(|(_, root)| !root.is_null());
+        // In a text that does not parse, there is no telling which key a line belongs to.
+        let unparsed =
+            || Self { quotable: self.quotable && !secrecy::speaks_of_secrets(&self.content), ..self.clone() };
+        let roots =
+            parse_yaml(&self.content).map_err(|error| unparsed().error(error.position, error.cause))?;
+        let roots = roots.into_iter().enumerate().filter(|(_, root)| !root.is_null());
         Ok(roots
             .map(|(index, root)| Document { text: self.clone(), index, root, moved: Moved::new() })
             .collect())

@@ -51,6 +51,9 @@ fn a_folder_of_manifests_is_read_in_order() {
 #[case("{a: &a {x: 1, y: 1}, b: {y: 2, <<: *a}}", json!({"a": {"x": 1, "y": 1}, "b": {"x": 1, "y": 2}}))]
 #[case("{<<: [{x: 1}, {x: 2, y: 2}]}", json!({"x": 1, "y": 2}))]
 #[case("[0644, '0644', \"0644\", !!str 0644, 089]", json!([420, "0644", "0644", "0644", "089"]))]
+#[case("[no, No, NO, n, off, yes, Y, on, &a On, *a]", json!([false, false, false, false, false, true, true, true, true, true]))]
+#[case("['no', \"off\", !!str yes, nO, no way]", json!(["no", "off", "yes", "nO", "no way"]))]
+#[case("{on: 010}", json!({"on": 8}))]
 #[case("{80: a, true: b}", json!({"80": "a", "true": "b"}))]
 fn yaml_is_read_as_kubectl_would(#[case] spec: &str, #[case] expected: serde_json::Value) {
     assert_eq!(parse_objects("m", &format!("{OBJECT}spec: {spec}")).unwrap()[0]["spec"], expected);
@@ -83,7 +86,49 @@ fn laughs() -> String {
 #[case::large_aliases(format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000)), "aliases expand")]
 #[case::cycle("a: &a [*a]".to_owned(), "nested too deeply")]
 #[case::brackets("[".repeat(500_000), "nested too deeply")]
+#[case::quoted_brackets(format!("a: {}", "[\"]\",".repeat(100_000)), "the limit is 128 levels")]
 #[case::dashes("- ".repeat(10_000), "nested too deeply")]
 fn a_file_that_would_explode_is_refused(#[case] text: String, #[case] cause: &str) {
     assert_refused(&validate(&Folder::new().write("s.yaml", text)).unwrap_err(), "s.yaml", cause, "");
+}
+
+#[test]
+fn brackets_in_comments_and_in_text_are_no_nesting() {
+    let brackets = "[{".repeat(3_000);
+    let objects =
+        parse_objects("m", &format!("# {brackets}\n{OBJECT}a: '{brackets}'\nb: |\n  {brackets}")).unwrap();
+    assert_eq!([&objects[0]["a"], &objects[0]["b"]], [&json!(brackets); 2]);
+}
+
+#[rstest]
+fn no_does_not_waive_a_check(#[values("no", "off", "N", "false", "'no'", "\"False\"")] word: &str) {
+    let error = Folder::new().scenario(&format!("steps: [hold: 1s]\nchecks:\n  durable: {{waive: {word}}}"));
+    assert_refused(&error.unwrap_err(), "s.yaml:5", "in `waive`: expected", "");
+}
+
+#[rstest]
+#[case("step: [hold: 1s]\nstore: memory")]
+#[case("Steps: [hold: 1s]\nimages: 3")]
+#[case("actions: [hold: 1s]\nstore: memory")]
+#[case("stpes: [hold: 1s]\nkind: drain")]
+fn a_scenario_with_slips_is_not_left_out_of_a_folder(#[case] rest: &str) {
+    let folder = Folder::new();
+    folder.write("good.yaml", "version: 1\nname: good\nsteps: [hold: 1s]");
+    folder.write("s.yaml", format!("{SCENARIO}{rest}"));
+    let error = select(&[folder.path("").display().to_string()]).unwrap_err().to_string();
+    assert!(error.contains("s.yaml:"), "{error}");
+}
+
+#[test]
+fn a_zone_may_be_a_number() {
+    let folder = Folder::new();
+    let worker = |zone: u32| format!("{{role: worker, labels: {{topology.kubernetes.io/zone: {zone}}}}}");
+    let nodes = [1, 2, 3].map(worker).join(", ");
+    folder.write(
+        "k.yaml",
+        format!("{{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{{}}, {nodes}]}}"),
+    );
+    let scenario =
+        folder.scenario("cluster: ./k.yaml\nsteps: [node-stop: {node: {zone-of: leader}}]").unwrap();
+    assert_eq!(Vec::from_iter(scenario.cluster.zones.values()), ["1", "2", "3"]);
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 
 const VALUES: &str =
-    "values: {text: a, on: true, a-count: 2, nothing: null, list: [x, y], map: {k: 1}, mode: fast}\n";
+    "values: {text: a, on: true, a-count: 2, nothing: null, list: [x, 'y'], map: {k: 1}, mode: fast}\n";
 const CHOICES: &str = "choices: {mode: [fast, careful]}\n";
 
 /// A profile with `leaf` on line 13.
@@ -126,4 +126,38 @@ fn validate_looks_behind_when(#[case] when: &str, #[case] note: &str) {
         format!("{VALUES}{CHOICES}can: [persistent, memory]\nready:\n- $when: {when}\n  conditon: Ready\n");
     assert!(render(&folder.plan(&text, &[]).unwrap()).ready.is_empty());
     assert_refused(&validate(&folder.path("p.yaml")).unwrap_err(), "p.yaml:11", note, "condition");
+}
+
+#[test]
+fn no_is_false_and_the_text_false_is_no_condition() {
+    let profile =
+        |value: &str| with_leaf("{$when: values.on, a: 1}").replace("on: true", &format!("on: {value}"));
+    let folder = Folder::new();
+    for set in [&[][..], &[("on", "false")]] {
+        assert_eq!(render(&folder.plan(&profile("no"), set).unwrap()).extras[0]["spec"], json!({}));
+    }
+    assert_refused(
+        &folder.plan(&profile("''"), &[("on", "false")]).unwrap_err(),
+        "p.yaml:13",
+        "count as true",
+        "",
+    );
+}
+
+#[rstest]
+#[case::sum("{{ members", " + members", " }}", 249)]
+#[case::numbers("x{{ 1", "+1", " }}", 499)]
+#[case::filters("{{ name", " | lower", " }}", 249)]
+#[case::calls("{{ name", "[0]", " }}", 249)]
+#[case::branches("{% if false %}", "{% elif false %}", "{% endif %}", 50)]
+fn a_chain_is_rendered_up_to_its_limit_and_refused_beyond(
+    #[case] start: &str,
+    #[case] link: &str,
+    #[case] end: &str,
+    #[case] longest: usize,
+) {
+    let plan =
+        |links: usize| Folder::new().plan(&with_leaf(&format!("'{start}{}{end}'", link.repeat(links))), &[]);
+    plan(longest).unwrap();
+    assert_refused(&plan(50_000).unwrap_err(), "p.yaml:13", "the limits are 500", "");
 }

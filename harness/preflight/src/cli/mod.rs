@@ -10,6 +10,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 pub use args::Args;
+use quorate_evidence::input::printable;
 
 use self::args::Output;
 use self::report::Report;
@@ -33,6 +34,7 @@ pub fn run(
     for file in args.files() {
         read(&mut snapshot, file)?;
     }
+    snapshot.check_pages()?;
     let index = Index::new(&snapshot);
     let names = match &args.selector {
         Some(selector) => select(&index, selector)?,
@@ -45,7 +47,11 @@ pub fn run(
 
     let mut out = BufWriter::new(out);
     let written = match args.output {
-        Output::Text => text::write(&report, &mut out),
+        Output::Text => {
+            let mut text = Vec::new();
+            text::write(&report, &mut text)
+                .and_then(|()| out.write_all(printable(&String::from_utf8_lossy(&text)).as_bytes()))
+        }
         Output::Json => serde_json::to_writer_pretty(&mut out, &report)
             .map_err(io::Error::from)
             .and_then(|()| writeln!(out)),

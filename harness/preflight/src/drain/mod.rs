@@ -28,6 +28,7 @@ pub fn predict(
     flags: &Flags,
     now: SystemTime,
 ) -> Result<Prediction, Error> {
+    snapshot.check_pages()?;
     let index = Index::new(snapshot);
     let nodes = index.resolve(nodes)?;
     Ok(Drain::new(&index, flags, now)?.run(&nodes))

@@ -4,17 +4,22 @@ mod json;
 mod window;
 mod yaml;
 
-use std::fs::{self, File};
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use quorate_evidence::input::{decoded, files_below, has_extension, read_text};
 use serde_json::Value;
 
 use self::window::Window;
 use crate::{Error, Snapshot, Warning, WarningKind};
 
 const SAVE: &str = "save the output of `kubectl get ... -o json` or `-o yaml`";
+/// The most that is held in memory at once: a file of YAML, or one object of JSON.
+const LIMIT_MIB: u64 = 64;
+const DATA: [&str; 4] = ["json", "jsonl", "yaml", "yml"];
+/// These are opened too, and so refused: a dump that is left packed must not count as absent.
+const PACKED: [&str; 3] = ["gz", "tgz", "zip"];
 
 /// What is wrong with one input, before its name is attached.
 enum Fault {
@@ -54,28 +59,14 @@ impl Snapshot {
         if !path.is_dir() {
             return file(self, path).map_err(|fault| fault.named(name(path)));
         }
-        let (mut folders, mut files) = (vec![path.to_owned()], Vec::new());
-        while let Some(folder) = folders.pop() {
-            let entries = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-            for entry in entries.map_err(|cause| Fault::Io(cause).named(name(&folder)))? {
-                let lower = entry.file_name().to_string_lossy().to_lowercase();
-                if lower.starts_with('.') {
-                    continue;
-                }
-                // `file_type` does not follow links, so a loop of them is harmless.
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    folders.push(entry.path());
-                } else if has_data_extension(&lower) {
-                    files.push(entry.path());
-                }
-            }
-        }
+        let wanted =
+            |path: &Path| path.is_dir() || has_extension(path, &DATA) || has_extension(path, &PACKED);
+        let files = files_below(path, wanted).map_err(|(path, cause)| Fault::Io(cause).named(name(&path)))?;
         if files.is_empty() {
             return Err(
                 Fault::Invalid("this folder has no .json, .yaml or .yml file".into()).named(name(path))
             );
         }
-        files.sort();
         for path in files {
             match file(self, &path) {
                 Err(Fault::Foreign) => {
@@ -90,31 +81,22 @@ impl Snapshot {
 }
 
 pub(crate) fn has_data_extension(name: &str) -> bool {
-    [".json", ".jsonl", ".yaml", ".yml"].iter().any(|extension| name.ends_with(extension))
+    has_extension(Path::new(name), &DATA)
 }
 
 fn file(snapshot: &mut Snapshot, path: &Path) -> Result<(), Fault> {
     stream(snapshot, File::open(path)?)
 }
 
-fn stream(snapshot: &mut Snapshot, mut input: impl Read) -> Result<(), Fault> {
-    let mut head = Vec::new();
-    input.by_ref().take(4).read_to_end(&mut head)?;
-    // The text starts with ASCII, so a zero byte gives away UTF-16 that has no byte order mark.
-    let mark: &[u8] = match head[..] {
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4] => {
-            return Err(Fault::Invalid("this is compressed; unpack it first".into()));
-        }
-        [1..=0x7f, 0, ..] => b"\xff\xfe",
-        [0, 1..=0x7f, ..] => b"\xfe\xff",
-        _ => b"",
-    };
-    let input = mark.chain(Cursor::new(head)).chain(input);
-    let mut decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+fn stream(snapshot: &mut Snapshot, input: impl Read) -> Result<(), Fault> {
+    let mut decoded = decoded(input)?;
     let mut window = Window::new(&mut decoded);
     if window.peek()?.is_none() {
         // A failed `kubectl get > file` leaves this behind, and it must not read as "no budgets".
         return Err(Fault::Invalid(format!("this is empty; {SAVE}")));
+    }
+    if matches!(window.ahead(), [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..]) {
+        return Err(Fault::Invalid("this is compressed; unpack it first".into()));
     }
     if let Some(what) = mistake(window.ahead()) {
         return Err(Fault::Invalid(format!("this is {what}; {SAVE}")));
@@ -122,7 +104,13 @@ fn stream(snapshot: &mut Snapshot, mut input: impl Read) -> Result<(), Fault> {
     if is_json(window.ahead()) {
         json::read(snapshot, window)
     } else {
-        yaml::read(snapshot, &window.into_text()?)
+        let text = read_text(window.into_reader(), LIMIT_MIB).map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => {
+                Fault::Invalid(format!("{error}, the limit for YAML; save it as JSON"))
+            }
+            _ => Fault::Io(error),
+        })?;
+        yaml::read(snapshot, &text)
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Deserializer;
 use serde_json::de::SliceRead;
 use serde_json::value::RawValue;
 
-use super::Fault;
+use super::{Fault, LIMIT_MIB};
 
 /// How much is kept ahead of the cursor. Few objects are larger, so few are parsed twice.
 const AHEAD: usize = 128 << 10;
@@ -91,13 +91,19 @@ impl<'r> Window<'r> {
         }
     }
 
-    /// Consumes one JSON value, however large, and returns its text.
+    /// Consumes one JSON value and returns its text.
     pub fn value(&mut self) -> Result<String, Fault> {
         self.peek()?;
         loop {
             let mut parser = Deserializer::from_slice(self.ahead());
             let parsed = <serde::de::IgnoredAny as serde::Deserialize>::deserialize(&mut parser);
             let length = consumed(parser);
+            if length as u64 > LIMIT_MIB << 20 {
+                return Err(Fault::Invalid(format!(
+                    "line {}: an object is larger than {LIMIT_MIB} MiB",
+                    self.line()
+                )));
+            }
             // A number or a word that touches the edge may go on beyond it.
             if length >= self.ahead().len() && !self.exhausted {
                 self.fill()?;
@@ -121,10 +127,8 @@ impl<'r> Window<'r> {
     }
 
     /// The whole input, from its first line.
-    pub fn into_text(mut self) -> io::Result<String> {
-        self.source.read_to_end(&mut self.buffer)?;
-        Ok(String::from_utf8(self.buffer)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    pub fn into_reader(self) -> impl Read + 'r {
+        io::Cursor::new(self.buffer).chain(self.source)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use quorate_evidence::input::parse_yaml;
 use serde::Deserialize;
 
 use crate::object::Pod;
@@ -57,7 +58,8 @@ impl StoreRule {
 
     /// The rules for well-known operators and charts.
     pub fn known() -> Vec<Self> {
-        serde_yaml::from_str(include_str!("known.yaml")).expect("the tests parse this embedded file")
+        let rules = parse_yaml(include_str!("known.yaml")).ok().and_then(|mut all| all.pop());
+        rules.and_then(|it| serde_json::from_value(it).ok()).expect("the tests parse this embedded file")
     }
 
     /// The name of the pod's cluster, if the pod is a member. It is the profile's if nothing captures one.

@@ -1,6 +1,8 @@
 //! Input as people save it.
 
 use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
 use std::time::SystemTime;
 
 use quorate_preflight::{Flags, Snapshot, Verdict, predict};
@@ -104,6 +106,12 @@ fn malformed() -> Value {
 #[case::kindless_item(list(&[json!({"metadata": {"name": "x"}})]).to_string(), "object x is malformed: it has no kind")]
 #[case::misspelt_kind(pretty().replace("\"Pod\"", "\"pod\""), "a kind is spelt like Pod")]
 #[case::appended_yaml(yaml(&list(&objects())).repeat(2), "put a line `---`")]
+#[case::cut_yaml(yaml(&list(&objects())).replace("kind: List\n", ""), "cut short")]
+#[case::cut_kind(yaml(&list(&objects())).replace("kind: List\n", "kind: Li"), "cut short")]
+#[case::cut_after_one_line("apiVersion: v1\n".into(), "cut short")]
+#[case::cut_pod(yaml(&objects()[0]).replace("  phase: Running\n", ""), "cut short")]
+#[case::aliases(format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(40_000)), "the limit for this file is")]
+#[case::brackets(format!("kind: Pod\na: {}", "[".repeat(200_000)), "the limit is 128 levels")]
 #[case::forbidden(json!({"apiVersion": "v1", "kind": "Status", "message": "forbidden"}).to_string(), "forbidden")]
 fn forms_that_are_named(#[case] text: String, #[case] message: &str) {
     let error = Snapshot::default().read("saved", text.as_bytes()).unwrap_err().to_string();
@@ -142,4 +150,54 @@ fn folders_are_searched_and_strangers_left_out() {
     fs::write(folder.path().join("logs.txt"), "{").unwrap();
     snapshot.read_path(folder.path()).unwrap();
     assert_eq!(verdicts(&snapshot), [Verdict::Wait]);
+}
+
+#[test]
+fn an_endless_input_is_refused() {
+    let error = Snapshot::default().read("zeros", std::io::repeat(0)).unwrap_err().to_string();
+    assert!(error.contains("larger than 64 MiB"), "{error}");
+}
+
+#[test]
+fn a_linked_folder_is_read_and_a_loop_of_links_ends() {
+    let (folder, [pod, budget]) = (tempfile::tempdir().unwrap(), objects());
+    let [dump, real] = ["dump", "real"].map(|name| folder.path().join(name));
+    for (folder, object) in [(&dump, pod), (&real, budget)] {
+        fs::create_dir(folder).unwrap();
+        fs::write(folder.join("object.json"), object.to_string()).unwrap();
+    }
+    symlink("../real", dump.join("more")).unwrap();
+    symlink("../dump", real.join("back")).unwrap();
+    symlink("an editor's lock", dump.join(".#object.json")).unwrap();
+    let mut snapshot = Snapshot::default();
+    snapshot.read_path(&dump).unwrap();
+    assert_eq!(verdicts(&snapshot), [Verdict::Wait]);
+}
+
+#[rstest]
+#[case("ln -s nowhere more", "more")]
+#[case("mkfifo pdb.json", "it is a pipe")]
+#[case("echo | gzip >pdb.json.gz", "compressed")]
+#[case("echo apiVersion: v1 >pdb.yaml", "cut short")]
+#[case("printf apiVer >pdb.yaml", "not a Kubernetes object")]
+fn what_cannot_be_read_in_a_folder_is_an_error(#[case] script: &str, #[case] cause: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("pod.json"), objects()[0].to_string()).unwrap();
+    assert!(Command::new("sh").args(["-c", script]).current_dir(&folder).status().unwrap().success());
+    let error = Snapshot::default().read_path(folder.path()).unwrap_err().to_string();
+    assert!(error.contains(cause), "{error}");
+}
+
+#[test]
+fn a_list_needs_its_last_page() {
+    let page = |name: &str, token: &str| json!({"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": token}, "items": [pod(name, "a")]});
+    let error = text(&[page("web-0", "more")], "a", &[]).unwrap_err().to_string();
+    assert!(error.contains("the last page of a PodList"), "{error}");
+    assert_eq!(run(&[page("web-0", "more"), page("web-1", "")], "a").verdicts().len(), 2);
+}
+
+#[test]
+fn a_name_cannot_steer_the_terminal() {
+    let (_, report) = text(&[pod("\u{1b}[2Jweb-0", "a")], "a", &[]).unwrap();
+    assert!(report.contains(r"\u{1b}[2Jweb-0") && !report.contains('\u{1b}'), "{report}");
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod command_line;
+mod cuts;
 mod drains;
 mod input;
 mod kit;

@@ -1,46 +1,49 @@
 //! `quorate clean`.
 
 use super::{Exit, complain, problem, say};
-use crate::cluster::{self, is_kept, undo_abandoned};
-use crate::lease::{self, Home};
-use crate::tool;
+use crate::lease::{self, Home, Lease, is_kept};
+use crate::{cluster, fault, tool};
 
-pub async fn clean(spare_kept: bool) -> miette::Result<Exit> {
-    let unheld = |home: Home| home.unheld(|dir| !(spare_kept && is_kept(dir)));
-    let (mut abandoned, mut held) = Home::of_contexts().and_then(unheld).map_err(problem)?;
+pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
+    let (mut abandoned, held) =
+        Home::of_contexts().and_then(|home| home.unheld(|_| true)).map_err(problem)?;
+    tell_of(&held, "a run in progress holds it");
     let mut exit = Exit::PASSED;
-    match Home::of_engine().await.and_then(unheld) {
-        Ok((more, also_held)) => {
-            abandoned.extend(more);
-            held.extend(also_held);
-        }
+    let mut fail = |error: String| {
+        complain(&problem(error));
+        exit = Exit::NO_VERDICT;
+    };
+    match in_engine(spare_kept, &mut abandoned).await {
+        Ok(()) if abandoned.iter().all(|lease| spare_kept && is_kept(&lease.dir)) => say("nothing to remove"),
+        Ok(()) => {}
         // A run on an existing cluster needs no Docker.
         Err(lease::Error::NoEngine(tool::Error::Missing(_))) if !abandoned.is_empty() => {}
-        Err(error) => {
-            complain(&problem(error));
-            exit = Exit::NO_VERDICT;
-        }
-    }
-    held.iter().for_each(|name| say(format!("left {name} alone: a run in progress holds it")));
-    if abandoned.is_empty() && exit == Exit::PASSED {
-        say("nothing to remove");
+        Err(error) => fail(error.to_string()),
     }
     for lease in abandoned {
-        let (name, dir) = (lease.name.clone(), lease.dir.clone());
-        let remove = async {
-            undo_abandoned(&lease).await?;
-            Ok::<(), cluster::Error>(lease.remove().await?)
+        let done = match spare_kept && is_kept(&lease.dir) {
+            // Its other faults are undone by the run that takes it over.
+            true => fault::undo_local(&lease.dir).await.map_err(cluster::Error::from),
+            false => cluster::dispose(&lease, give_up).await.map(|()| say(format!("removed {}", lease.name))),
         };
-        match remove.await {
-            Ok(()) => say(format!("removed {name}")),
-            Err(error) => {
-                complain(&problem(format!(
-                    "cannot remove {name}, which {} keeps track of: {error}",
-                    dir.display()
-                )));
-                exit = Exit::NO_VERDICT;
-            }
+        if let Err(error) = done {
+            fail(format!("{}, which {} keeps track of: {error}", lease.name, lease.dir.display()));
         }
     }
     Ok(exit)
+}
+
+async fn in_engine(spare_kept: bool, abandoned: &mut Vec<Lease>) -> Result<(), lease::Error> {
+    let home = Home::of_engine().await?;
+    let (unheld, held) = home.unheld(|_| true)?;
+    abandoned.extend(unheld);
+    tell_of(&held, "a run in progress holds it");
+    let (strays, foreign) = home.strays(spare_kept).await?;
+    abandoned.extend(strays);
+    tell_of(&foreign, "it is in use or kept under another QUORATE_HOME");
+    Ok(())
+}
+
+fn tell_of(names: &[String], reason: &str) {
+    names.iter().for_each(|name| say(format!("left {name} alone: {reason}")));
 }

@@ -1,18 +1,19 @@
 //! What `run` and `explore` share: the subject, the output, and attending to a person or a CI system.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
 use quorate_judge::Summary;
 use quorate_judge::report::totals;
-use quorate_plan::Plan;
-use tokio::signal::unix::{SignalKind, signal};
+use quorate_plan::Profile;
 
 use super::progress::Reporter;
-use super::{Exit, problem, say};
-use crate::secrets::MASK;
-use crate::{Agent, Interrupt, Options};
+use super::{Exit, problem, say, signals};
+use crate::{Agent, Options, secrets};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -20,7 +21,7 @@ pub struct Common {
     #[arg(long, value_name = "NAME|FILE", default_value = "specimen")]
     pub operator: String,
     /// Override one of the profile's values
-    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = Setting)]
     pub set: Vec<(String, String)>,
     /// Where reports and records go [default: quorate-out/TIME]
     #[arg(long, value_name = "DIR")]
@@ -39,14 +40,44 @@ pub struct Common {
     agent_image: Option<String>,
 }
 
-pub fn setting(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
+/// Reads `KEY=VALUE`. Unlike clap's own parsers it does not repeat what it refuses, which may hold a secret.
+#[derive(Clone)]
+pub struct Setting;
+
+impl TypedValueParser for Setting {
+    type Value = (String, String);
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        flag: Option<&clap::Arg>,
+        text: &OsStr,
+    ) -> Result<Self::Value, clap::Error> {
+        let is_key =
+            |key: &str| !key.is_empty() && key.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it));
+        let pair = text.to_str().and_then(|text| text.split_once('=')).filter(|(key, _)| is_key(key));
+        pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or_else(|| {
+            let flag = flag.and_then(clap::Arg::get_long).unwrap_or_default();
+            clap::Error::raw(ErrorKind::InvalidValue, format!("--{flag}: expected KEY=VALUE"))
+        })
+    }
+}
+
+/// Learns the secrets on the command line, before any error can repeat a part of it.
+pub fn learn_secrets(is_secret: impl Fn(&str) -> bool) {
+    std::env::args_os()
+        .skip(1)
+        .for_each(|word| secrets::add_from_argument(&word.to_string_lossy(), &is_secret));
 }
 
 impl Common {
-    /// The secrets of `plans` stay out of the command that reruns a scenario.
-    pub fn options(&self, plans: &[Plan]) -> miette::Result<Options> {
+    pub fn profile(&self) -> miette::Result<Profile> {
+        let profile = Profile::find(&self.operator)?;
+        learn_secrets(|key| profile.is_secret(key));
+        Ok(profile)
+    }
+
+    pub fn options(&self) -> miette::Result<Options> {
         let time =
             humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-', '.'], "");
         let out = self.out.clone().unwrap_or_else(|| PathBuf::from("quorate-out").join(time));
@@ -58,7 +89,7 @@ impl Common {
         options.seed = self.seed.unwrap_or(options.seed);
         (options.node_image, options.keep) = (self.node_image.clone(), self.keep);
         let images = [("--node-image", self.node_image.clone()), ("--agent-image", self.agent_image.clone())];
-        options.rerun_args = [settings("--set", &self.set, plans), flags(images)].concat();
+        options.rerun_args = [settings("--set", &self.set), flags(images)].concat();
         Ok(options)
     }
 }
@@ -68,39 +99,20 @@ pub fn flags<'a>(all: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Ve
     all.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
 }
 
-/// The words of a flag that takes `KEY=VALUE`, with secrets masked.
-pub fn settings(flag: &str, pairs: &[(String, String)], plans: &[Plan]) -> Vec<String> {
-    let is_secret = |value: &String| plans.iter().any(|plan| plan.secret_values.contains(value));
-    flags(
-        pairs.iter().map(|(key, value)| {
-            (flag, Some(format!("{key}={}", if is_secret(value) { MASK } else { value })))
-        }),
-    )
+/// The words of a flag that takes `KEY=VALUE`.
+pub fn settings(flag: &str, pairs: &[(String, String)]) -> Vec<String> {
+    flags(pairs.iter().map(|(key, value)| (flag, Some(format!("{key}={value}")))))
 }
 
 /// Shows progress, and stops in good order on a signal.
 pub fn attend(options: &mut Options) -> miette::Result<()> {
     let reporter = Reporter::new();
     options.listener = Arc::new(move |progress| reporter.tell(progress));
-    catch_signals(&options.interrupt)
+    signals::catch_signals(&options.interrupt)
 }
 
 /// Prints the closing lines.
 pub fn conclude(summary: &Summary, options: &Options) -> Exit {
     say(format!("{}\nreports: {}", totals(summary), options.out.display()));
-    options.interrupt.cause().map_or_else(|| summary.verdict().into(), |signal| Exit::interrupted(&signal))
-}
-
-/// A second signal changes nothing: CI systems send two, and the clean-up is short. `kill -9` always works.
-pub fn catch_signals(interrupt: &Interrupt) -> miette::Result<()> {
-    for (kind, name) in [(SignalKind::interrupt(), "SIGINT"), (SignalKind::terminate(), "SIGTERM")] {
-        let (mut signals, interrupt) = (signal(kind).map_err(problem)?, interrupt.clone());
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                interrupt.raise(name);
-                say(format!("{name}: stopping and cleaning up"));
-            }
-        });
-    }
-    Ok(())
+    options.interrupt.cause().map_or_else(|| summary.verdict().into(), |signal| signals::exit(&signal))
 }

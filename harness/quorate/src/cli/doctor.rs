@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::common::catch_signals;
+use super::console::warn;
+use super::signals::catch_signals;
 use super::{Exit, problem, say};
 use crate::Interrupt;
 use crate::image::{self, Stock};
@@ -167,14 +168,14 @@ pub async fn prepare() -> miette::Result<Exit> {
     let provide = async {
         for stock in [Stock::Node, Stock::Etcd] {
             // On standard error, which `ci/lab CMD` does not mix into the output of CMD.
-            image::provide(stock, &scratch, &|text| eprintln!("{text}")).await?;
+            image::provide(stock, &scratch, &warn).await?;
         }
-        image::provide_disk_tools(&scratch, &|text| eprintln!("{text}")).await?;
+        image::provide_disk_tools(&scratch, &warn).await?;
         Ok::<_, image::Error>(Exit::PASSED)
     };
     let result = tokio::select! {
         provided = provide => provided.map_err(problem),
-        () = interrupt.raised() => Ok(Exit::interrupted(&interrupt.cause().unwrap_or_default())),
+        () = interrupt.raised() => Ok(super::signals::exit(&interrupt.cause().unwrap_or_default())),
     };
     scratch.remove().await.map_err(problem)?;
     result

@@ -11,7 +11,7 @@ Exit codes:
   2         no verdict: bad input, failed set-up, an inconclusive check, or everything skipped
   3         preflight: the drain would be refused, wait or fail
   64        wrong usage
-  130, 143  interrupted, after writing reports and cleaning up";
+  128 + N   interrupted by signal N, as in 130 and 143, after writing reports and cleaning up";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -21,14 +21,6 @@ impl Exit {
     pub const FAILED: Self = Self(1);
     pub const NO_VERDICT: Self = Self(2);
     pub const USAGE: Self = Self(64);
-
-    /// As a shell reports a death by this signal.
-    pub fn interrupted(signal: &str) -> Self {
-        Self(match signal {
-            "SIGINT" => 130,
-            _ => 143,
-        })
-    }
 }
 
 impl From<Verdict> for Exit {

@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use quorate_plan::Profile;
-
 use super::common::{Common, attend, conclude};
 use super::{Exit, problem, say};
 use crate::explore::{self, Budget, Finding, Ground, Haul, Standing};
@@ -48,7 +46,7 @@ impl Args {
             Some(name) => name.clone(),
             None => (if self.members > 3 { "five-workers" } else { "three-workers" }).to_owned(),
         };
-        let profile = Profile::find(&self.common.operator)?;
+        let profile = self.common.profile()?;
         let mut ground = Ground::new(profile, self.common.set.clone(), cluster, self.members)?;
         let faults = ground.faults();
         for fault in &self.exclude {
@@ -63,7 +61,7 @@ impl Args {
 
 pub async fn explore(args: Args) -> miette::Result<Exit> {
     let ground = args.ground()?;
-    let mut options = args.common.options(ground.plans())?;
+    let mut options = args.common.options()?;
     options.fail_fast = args.fail_fast;
     if args.dry_run {
         let files = ground.preview(options.seed, args.schedules.unwrap_or(3));

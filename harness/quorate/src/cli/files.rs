@@ -8,18 +8,20 @@ use quorate_judge::judge_history;
 use quorate_judge::report::{run_text, totals};
 
 use super::{Exit, complain, problem, say};
-use crate::run::{Reports, judge_folder};
+use crate::run::{Reports, judge_folder, report_again};
 
 pub fn check(path: &Path, out: Option<&Path>) -> miette::Result<Exit> {
     let reports = if path.is_dir() {
         judge_folder(path).map_err(problem)?
     } else {
-        Reports::new(vec![judge_history(path).map_err(problem)?])
+        let mut reports = Reports::default();
+        reports.place(0, judge_history(path).map_err(problem)?);
+        reports
     };
     let summary = &reports.summary;
     summary.runs.iter().for_each(|run| say(run_text(run)));
     say(totals(summary));
-    out.map(|out| reports.write(out)).transpose().map_err(problem)?;
+    out.map(|out| report_again(&reports, path, out)).transpose().map_err(problem)?;
     Ok(summary.verdict().into())
 }
 
@@ -68,7 +70,9 @@ pub fn init(name: &str) -> miette::Result<Exit> {
     }
     let file = format!("{name}.yaml");
     let text = include_str!("../../starter.yaml").replace("THIS_FILE", &file).replace("NAME", name);
-    let written = std::fs::File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
+    let written = std::fs::File::create_new(&file).and_then(|mut new| {
+        new.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(&file)))
+    });
     written.map_err(|error| problem(format!("{file}: {error}")))?;
     say(format!(
         "wrote {file}: change the lines that it marks, and then\n  quorate run smoke --operator {file}"

@@ -2,6 +2,7 @@
 
 mod clean;
 mod common;
+mod console;
 mod doctor;
 mod dry_run;
 mod exit;
@@ -12,8 +13,8 @@ mod preflight;
 mod progress;
 mod release;
 mod run;
+mod signals;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,6 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use quorate_agent::csi;
 use tracing_subscriber::EnvFilter;
 
+use self::console::{complain, problem, say};
 use self::exit::Exit;
 
 /// Does this operator keep its store's quorum and data when Kubernetes is shaken?
@@ -85,6 +87,9 @@ enum Command {
         /// Leave the clusters that --keep left up
         #[arg(long)]
         spare_kept: bool,
+        /// Forget an undo that fails, instead of keeping it for the next time
+        #[arg(long)]
+        give_up: bool,
     },
     #[command(hide = true)]
     Relay(inside::RelayArgs),
@@ -103,15 +108,34 @@ enum Command {
 
 /// The `quorate` program.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() { Exit::USAGE } else { Exit::PASSED }.into();
+    common::learn_secrets(quorate_plan::is_secret_name);
+    std::panic::set_hook(Box::new(|panic| console::warn(panic.to_string())));
+    let (exit, writes_reports) = match Cli::try_parse() {
+        Ok(Cli { command }) => {
+            let writes_reports = matches!(command, Command::Run(_) | Command::Explore(_));
+            (execute(command), writes_reports)
+        }
+        Err(mistake) if mistake.use_stderr() => {
+            console::warn(mistake.to_string().trim_end());
+            (Exit::USAGE, false)
+        }
+        Err(help) => {
+            console::print(&help.to_string());
+            (Exit::PASSED, false)
         }
     };
+    match console::lost() {
+        Some(cause) if !writes_reports => {
+            complain(&problem(format!("cannot write to standard output: {cause}")));
+            Exit::NO_VERDICT.into()
+        }
+        _ => exit.into(),
+    }
+}
+
+fn execute(command: Command) -> Exit {
     let inside = matches!(
-        cli.command,
+        command,
         Command::Relay(_) | Command::Specimen | Command::DiskController | Command::DiskNode { .. }
     );
     let filter = EnvFilter::try_from_env("QUORATE_LOG")
@@ -119,13 +143,13 @@ pub fn main() -> ExitCode {
     let _ = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_ansi(false)
-        .with_writer(std::io::stderr)
+        .with_writer(|| console::Errors)
         .try_init();
 
     // A panic is the harness's own trouble, and must not look like any other exit code.
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         let runtime = tokio::runtime::Runtime::new().map_err(problem)?;
-        let result = runtime.block_on(dispatch(cli.command));
+        let result = runtime.block_on(dispatch(command));
         runtime.shutdown_background();
         result
     }));
@@ -133,7 +157,7 @@ pub fn main() -> ExitCode {
         complain(&error);
         Exit::NO_VERDICT
     };
-    result.map_or(Exit::NO_VERDICT, |result| result.unwrap_or_else(report)).into()
+    result.map_or(Exit::NO_VERDICT, |result| result.unwrap_or_else(report))
 }
 
 async fn dispatch(command: Command) -> miette::Result<Exit> {
@@ -159,28 +183,11 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
         }
         Command::Doctor => Ok(doctor::doctor().await),
         Command::Prepare => doctor::prepare().await,
-        Command::Clean { spare_kept } => clean::clean(spare_kept).await,
+        Command::Clean { spare_kept, give_up } => clean::clean(spare_kept, give_up).await,
         Command::DiskController => csi::run_controller().await.map(|()| Exit::PASSED).map_err(problem),
         Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
         Command::Peers(args) => inside::peers(args).await,
         Command::Relay(args) => inside::relay(args).await,
         Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
     }
-}
-
-/// Prints a line. A closed pipe is no reason to panic, least of all before a clean-up.
-fn say(text: impl AsRef<str>) {
-    let _ = writeln!(std::io::stdout(), "{}", quorate_judge::report::printable(text.as_ref()));
-}
-
-/// An error whose one line says it all.
-fn problem(error: impl std::fmt::Display) -> miette::Report {
-    miette::Report::msg(quorate_judge::report::printable(&error.to_string()))
-}
-
-fn complain(error: &miette::Report) {
-    // Unwrapped, so that `file:line` stays in one piece for editors and for grep.
-    let handler = miette::MietteHandlerOpts::new().wrap_lines(false).build();
-    let text = std::fmt::from_fn(|f| miette::ReportHandler::debug(&handler, error.as_ref(), f));
-    let _ = write!(std::io::stderr(), "{text}");
 }

@@ -23,7 +23,10 @@ pub async fn preflight(args: &Args) -> miette::Result<Exit> {
         rules.push(rule(&profile)?);
     }
     let live = if args.is_live() { Some(list(args).await?) } else { None };
-    quorate_preflight::cli::run(args, live, &rules, &mut std::io::stdout().lock()).map(Exit).map_err(problem)
+    let mut report = Vec::new();
+    let exit = quorate_preflight::cli::run(args, live, &rules, &mut report).map_err(problem)?;
+    super::console::print(&String::from_utf8_lossy(&report));
+    Ok(Exit(exit))
 }
 
 fn rule(profile: &Profile) -> miette::Result<StoreRule> {

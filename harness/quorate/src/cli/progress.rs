@@ -1,6 +1,5 @@
 //! Progress: a line for each thing that happens and, on a terminal, a live status line under them.
 
-use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -25,7 +24,7 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new() -> Self {
-        let on_terminal = std::io::stderr().is_terminal() && std::env::var_os("CI").is_none();
+        let on_terminal = super::console::is_terminal() && std::env::var_os("CI").is_none();
         Self { on_terminal, live: Mutex::new(None) }
     }
 

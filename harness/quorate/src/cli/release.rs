@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use quorate_judge::Summary;
 use quorate_judge::report::{comparison_junit, comparison_markdown, comparison_text, rates, totals};
+use quorate_judge::{Comparison, Summary};
 use quorate_plan::Known;
 
 use super::{Exit, problem, say};
-use crate::run::judge_folder;
+use crate::run::{Folder, judge_folder, read_summary};
 
 #[derive(clap::Args)]
 pub struct CompareArgs {
@@ -30,12 +30,7 @@ fn summary(path: &Path) -> miette::Result<Summary> {
     if path.is_dir() && !file.exists() {
         return Ok(judge_folder(path).map_err(problem)?.summary);
     }
-    let refuse = |cause: String| problem(format!("{}: {cause}", file.display()));
-    let mut summary: Summary = serde_json::from_str(&quorate_plan::read_text(&file)?)
-        .map_err(|error| refuse(format!("not a summary: {error}")))?;
-    if summary.format != 1 {
-        return Err(refuse(format!("format {} is a later quorate's", summary.format)));
-    }
+    let mut summary = read_summary(&file).map_err(problem)?;
     // A summary from before failures had sizes still has its records beside it, unless they were not kept.
     if path.is_dir()
         && summary.lacks_sizes()
@@ -54,13 +49,17 @@ pub fn compare(args: &CompareArgs) -> miette::Result<Exit> {
     }
     let comparison = quorate_judge::compare(&baseline, &candidate);
     say(comparison_text(&comparison));
-    if let Some(out) = &args.out {
-        fs::create_dir_all(out)
-            .and_then(|()| fs::write(out.join("compare.md"), comparison_markdown(&comparison)))
-            .and_then(|()| fs::write(out.join("compare.xml"), comparison_junit(&comparison)?))
-            .map_err(|error| problem(format!("{}: {error}", out.display())))?;
-    }
+    args.out.as_ref().map(|out| write(&comparison, out)).transpose().map_err(problem)?;
     Ok(comparison.verdict().into())
+}
+
+fn write(comparison: &Comparison, out: &Path) -> Result<(), crate::Error> {
+    let [markdown, junit] = ["compare.md", "compare.xml"];
+    let folder = Folder::open(out)?;
+    let draft = folder.draft()?;
+    draft.make(markdown, |file| fs::write(file, comparison_markdown(comparison)))?;
+    draft.make(junit, |file| fs::write(file, comparison_junit(comparison)?))?;
+    draft.publish(&folder.reports(&[markdown, junit]))
 }
 
 pub fn merge(dirs: &[PathBuf], out: &Path) -> miette::Result<Exit> {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use quorate_agent::csi;
 use quorate_judge::report::rates;
-use quorate_plan::{Known, Plan, Profile, Scenario};
+use quorate_plan::{Known, Plan, Scenario};
 
-use super::common::{Common, attend, conclude, flags, setting, settings};
+use super::common::{Common, Setting, attend, conclude, flags, settings};
 use super::dry_run::dry_run;
 use super::{Exit, problem, say};
 use crate::Shard;
@@ -21,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     common: Common,
     /// For a scenario that upgrades: a value in which the earlier release differs
-    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = Setting)]
     from: Vec<(String, String)>,
     /// Deploy this resource in place of the profile's own
     #[arg(long, value_name = "FILE")]
@@ -107,7 +107,7 @@ impl Args {
         Ok(scenarios)
     }
 
-    fn rerun_args(&self, plans: &[Plan]) -> Vec<String> {
+    fn rerun_args(&self) -> Vec<String> {
         let valued = [
             ("--resource", self.resource.as_ref().map(|file| file.display().to_string())),
             ("--context", self.context.clone()),
@@ -116,17 +116,19 @@ impl Args {
         let switches =
             [("--stock-timings", self.stock_timings), ("--allow-disruption", self.allow_disruption)];
         let switches = switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned());
-        [settings("--from", &self.from, plans), flags(valued), switches.collect()].concat()
+        [settings("--from", &self.from), flags(valued), switches.collect()].concat()
     }
 }
 
 pub async fn run(args: Args) -> miette::Result<Exit> {
-    let profile = Profile::find(&args.common.operator)?;
+    let profile = args.common.profile()?;
     let scenarios = args.select()?;
     let plan = |scenario| {
         Plan::new(scenario, &profile, &args.common.set, args.resource.as_deref())?.upgrading_from(&args.from)
     };
     let plans = scenarios.iter().map(plan).collect::<Result<Vec<_>, _>>()?;
+
+    crate::run::learn_secrets(&plans);
 
     // Or a run that upgraded nothing would be taken for a test of the upgrade.
     if !args.from.is_empty() && plans.iter().all(|plan| plan.earlier().is_none()) {
@@ -135,8 +137,8 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
         ));
     }
 
-    let mut options = args.common.options(&plans)?;
-    options.rerun_args.extend(args.rerun_args(&plans));
+    let mut options = args.common.options()?;
+    options.rerun_args.extend(args.rerun_args());
     options.stock_timings = args.stock_timings;
     options.pause_on_failure = args.pause_on_failure;
     (options.context, options.repeat, options.shard) = (args.context, args.repeat, args.shard);

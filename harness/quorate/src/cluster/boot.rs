@@ -24,13 +24,14 @@ pub(super) async fn boot(lease: &Lease, wanted: &Wanted<'_>) -> Result<(), Error
         .map_err(at(&file))?;
 
     // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
-    lease.watched(docker(["network", "create", &lease.name]))?.run().await?;
+    let network = docker(["network", "create", "--label", &lease.label(), &lease.name]);
+    lease.watched(network.unstoppable())?.run().await?;
     // By ID, so that the nodes are what the summary says even if the tag moves now.
     let kind =
         lease.kind("create", "cluster").args(["--image", &wanted.node_image.id, "--config"]).arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(lease.dir.join("kind.kubeconfig"));
-    Ok(lease.watched(kind.within(Duration::from_secs(600)))?.run().await.map(drop)?)
+    Ok(lease.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run().await.map(drop)?)
 }
 
 /// Places the audit policy, and returns as kubeadm starts to wait for the control plane, which leaves a core free.

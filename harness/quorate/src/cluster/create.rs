@@ -55,7 +55,7 @@ async fn furnish(
     std::fs::write(lease.kubeconfig(), kubeconfig).map_err(at(&lease.dir))?;
     let facts = Facts { relay_token: crate::random_token(), ..Facts::default() };
     let mut cluster = Cluster::connect(lease, wanted, facts).await?;
-    recorder.secrets.add(&cluster.facts.relay_token);
+    crate::secrets::add(&cluster.facts.relay_token);
 
     recorder.stage("loading images");
     let load = async {

@@ -43,12 +43,13 @@ async fn connect(lease: &Lease) -> Result<Cluster, Error> {
     })
 }
 
-/// Finishes what a run on an existing cluster has left. Any other lease needs nothing.
-pub async fn undo_abandoned(lease: &Lease) -> Result<(), Error> {
-    if lease.dir.join(MARK).exists() {
-        Journal::of(&connect(lease).await?).undo_all().await?;
-    }
-    Ok(())
+pub(super) fn is_attached(lease: &Lease) -> bool {
+    lease.dir.join(MARK).exists()
+}
+
+/// Finishes what a run has left on the cluster.
+pub(super) async fn undo(lease: &Lease) -> Result<(), Error> {
+    Ok(Journal::of(&connect(lease).await?).undo_all().await?)
 }
 
 pub(super) async fn attach(

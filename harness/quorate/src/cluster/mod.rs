@@ -23,10 +23,9 @@ use tokio::process::Child;
 
 pub use self::baseline::SCENARIO_LABEL;
 pub use self::config::{AUDIT_LOG, RELAY_PORT};
-pub use self::existing::undo_abandoned;
 use self::facts::Facts;
 pub use self::node::Node;
-pub use self::pool::{Pool, Wanted, is_kept, retire};
+pub use self::pool::{Pool, Wanted, dispose, retire};
 use crate::{api, fault, lease, operator, tool};
 
 const START_UP: Duration = Duration::from_secs(180);
@@ -40,6 +39,8 @@ pub enum Error {
     NotLoaded(String, String, String),
     #[error("{0}")]
     Drifted(String),
+    #[error("{0}. It is kept for `quorate clean` to try again, or for `quorate clean --give-up` to forget")]
+    Owed(Box<Error>),
     #[error(transparent)]
     Undo(#[from] fault::Error),
     #[error(transparent)]

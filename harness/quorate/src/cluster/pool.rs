@@ -12,12 +12,11 @@ use serde_json::json;
 use super::baseline::{self, Baseline};
 use super::{Cluster, Error, Facts, create, existing, relay};
 use crate::image::Image;
-use crate::lease::{Home, Lease, at};
-use crate::operator;
+use crate::lease::{Home, KEPT, Lease, at, is_kept};
 use crate::recorder::Recorder;
+use crate::{fault, operator};
 
 const STATE_FILE: &str = "cluster.json";
-const KEPT_FILE: &str = "kept";
 
 /// The cluster that a scenario needs.
 pub struct Wanted<'a> {
@@ -72,9 +71,20 @@ impl State {
     }
 }
 
-/// Whether the lease in this folder was left up on purpose.
-pub fn is_kept(dir: &Path) -> bool {
-    dir.join(KEPT_FILE).exists()
+/// Runs the undos that are owed, and removes all that a lease stands for. The lease itself stays while one is owed.
+pub async fn dispose(lease: &Lease, give_up: bool) -> Result<(), Error> {
+    let undone = match existing::is_attached(lease) {
+        true => existing::undo(lease).await,
+        false => fault::undo_local(&lease.dir).await.map_err(Error::from),
+    };
+    match undone {
+        Err(error) if !give_up => {
+            let _ = fs::remove_file(lease.dir.join(KEPT));
+            lease.empty().await?;
+            Err(Error::Owed(error.into()))
+        }
+        _ => Ok(lease.remove().await?),
+    }
 }
 
 /// Makes sure that a cluster is never used again, since its installation is about to change.
@@ -90,13 +100,17 @@ pub struct Pool {
     home: Home,
     keep: bool,
     current: Option<Lease>,
+    /// Each stays in here until it is gone, so that a removal which is interrupted is taken up again.
+    doomed: Vec<Lease>,
+    /// Why each undo failed that is left for `clean`.
+    pub owed: Vec<Error>,
     /// The clusters left up so far, by name.
     pub kept: BTreeMap<String, std::path::PathBuf>,
 }
 
 impl Pool {
     pub fn new(home: Home, keep: bool) -> Self {
-        Self { home, keep, current: None, kept: BTreeMap::new() }
+        Self { home, keep, current: None, doomed: Vec::new(), owed: Vec::new(), kept: BTreeMap::new() }
     }
 
     /// A cluster that matches and is in its baseline state, and whether it has been used before.
@@ -122,22 +136,18 @@ impl Pool {
             }
             keep |= is_kept(&lease.dir);
         }
-        let mut outdated: Vec<Lease> = self.current.take().into_iter().collect();
+        self.doomed.extend(self.current.take());
         if self.keep {
             // Or every rebuild of an image would leave one more cluster up.
             let superseded =
                 |dir: &Path| State::read(dir).is_some_and(|it| it.family == wanted.family() && it.key != key);
-            outdated.extend(self.home.unheld(|dir| is_kept(dir) && superseded(dir))?.0);
+            self.doomed.extend(self.home.unheld(|dir| is_kept(dir) && superseded(dir))?.0);
         }
-        for lease in outdated {
-            self.kept.remove(&lease.name);
-            // On a task of its own, which an interruption does not abandon half-way.
-            tokio::spawn(lease.remove()).await.map_err(|panic| Error::Drifted(panic.to_string()))??;
-        }
+        self.dispose_of_doomed().await?;
 
         let lease = &*self.current.insert(self.home.lease()?);
         if keep {
-            fs::write(lease.dir.join(KEPT_FILE), "").map_err(at(&lease.dir))?;
+            fs::write(lease.dir.join(KEPT), "").map_err(at(&lease.dir))?;
         }
         let cluster = create::create(lease, wanted, recorder).await?;
         let state = State {
@@ -168,11 +178,20 @@ impl Pool {
             (Some(lease), Some(kubeconfig)) if is_kept(&lease.dir) => {
                 drop(self.kept.insert(lease.name, kubeconfig))
             }
-            (Some(lease), _) => {
-                existing::undo_abandoned(&lease).await?;
-                lease.remove().await?;
+            (lease, _) => self.doomed.extend(lease),
+        }
+        self.dispose_of_doomed().await
+    }
+
+    async fn dispose_of_doomed(&mut self) -> Result<(), Error> {
+        while let Some(lease) = self.doomed.last() {
+            self.kept.remove(&lease.name);
+            let disposed = dispose(lease, false).await;
+            self.doomed.pop();
+            match disposed {
+                Err(owed @ Error::Owed(_)) => self.owed.push(owed),
+                other => other?,
             }
-            (None, _) => {}
         }
         Ok(())
     }

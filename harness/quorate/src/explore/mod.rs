@@ -79,7 +79,8 @@ pub(crate) async fn explore(ground: &Ground, budget: &Budget, options: &Options)
     // One cluster has to do for every schedule.
     let options =
         &Options { with_disks: ground.deck.iter().any(|kind| kind.needs_disks()), ..options.clone() };
-    let series = Series::open(options, ground.plans(), &[])?;
+    crate::run::learn_secrets(ground.plans());
+    let series = Series::open(options, &[], None)?;
     let mut explorer = Explorer {
         ground,
         options,
@@ -92,7 +93,7 @@ pub(crate) async fn explore(ground: &Ground, budget: &Budget, options: &Options)
     };
     explorer.search().await;
     let Explorer { series, findings, dealt, error, .. } = explorer;
-    Ok(Haul { summary: series.close(options).await, findings, dealt, error })
+    Ok(Haul { summary: series.close(options).await?, findings, dealt, error })
 }
 
 impl Explorer<'_> {

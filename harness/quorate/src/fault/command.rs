@@ -22,7 +22,18 @@ pub(super) struct Command {
     pub timeout: Duration,
 }
 
+impl std::fmt::Display for Command {
+    /// Without its arguments, since `clean` does not know the secrets among them.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "a command in {}", self.folder.display())
+    }
+}
+
 impl Command {
+    pub fn is_local(&self) -> bool {
+        self.node.is_none()
+    }
+
     fn tool(&self) -> Tool {
         let tool = match (&self.node, self.words.split_first()) {
             (None, Some((program, args))) => {
@@ -82,7 +93,7 @@ pub async fn run(nemesis: &Nemesis<'_>, step: &str, run: &Run, folder: &Path) ->
     nemesis.recorder.event(Event::FaultConfirmed(id));
     for text in printed.iter().filter(|text| !text.is_empty()) {
         // Masked before it is cut, or half a secret could be left.
-        let tail = last_lines(&nemesis.recorder.secrets.mask(text), 5);
+        let tail = last_lines(&crate::secrets::mask(text), 5);
         nemesis.recorder.event(Event::Note(format!("{program} of step {step} printed: {tail:.1000}")));
     }
     if run.undo.is_empty() {

@@ -1,7 +1,7 @@
 //! The undo of each held fault, on disk before the fault is injected, so that another process can finish it.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -20,8 +20,11 @@ impl<'a> Journal<'a> {
     }
 
     pub(super) fn write(&self, fault: u32, undo: &Undo) -> Result<(), Error> {
+        // By renaming, since half an entry could never be carried out.
+        let unfinished = self.entry(fault).with_extension("new");
         fs::create_dir_all(&self.dir)
-            .and_then(|()| fs::write(self.entry(fault), json!(undo).to_string()))
+            .and_then(|()| fs::write(&unfinished, json!(undo).to_string()))
+            .and_then(|()| fs::rename(&unfinished, self.entry(fault)))
             .map_err(|error| Error::Io(self.dir.clone(), error))
     }
 
@@ -36,9 +39,7 @@ impl<'a> Journal<'a> {
     }
 
     fn read(&self, fault: u32) -> Result<Undo, Error> {
-        let entry = self.entry(fault);
-        let undo = fs::read(&entry).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-        undo.map_err(|error| Error::Io(entry, error))
+        read(&self.entry(fault))
     }
 
     /// Undoes everything, also what lasts as long as its scenario.
@@ -54,13 +55,9 @@ impl<'a> Journal<'a> {
 
     /// Undoes the latest fault first. One that fails stays in the journal, and does not stop the others.
     async fn undo_each(&self, picked: impl Fn(u32) -> bool, healed: impl Fn(u32)) -> Result<(), Error> {
-        let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        let mut faults: Vec<u32> =
-            entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-        faults.sort_unstable();
         let mut failures = Vec::new();
         // A heal in a parallel step may have taken one meanwhile.
-        for fault in faults.into_iter().rev().filter(|fault| self.entry(*fault).exists() && picked(*fault)) {
+        for fault in latest_first(&self.dir).filter(|fault| self.entry(*fault).exists() && picked(*fault)) {
             match self.undo(fault).await {
                 Ok(()) => healed(fault),
                 Err(error) => failures.push(error.to_string()),
@@ -82,4 +79,30 @@ impl<'a> Journal<'a> {
             _ => Ok(()),
         }
     }
+}
+
+/// Runs the undos of a lease that act on this machine. The others go with the cluster. One that fails is kept.
+pub async fn undo_local(lease: &Path) -> Result<(), Error> {
+    let (dir, mut failures) = (lease.join(crate::lease::JOURNAL), Vec::new());
+    for entry in latest_first(&dir).map(|fault| dir.join(fault.to_string())) {
+        let undo = read(&entry)?;
+        let Some(command) = undo.local() else { continue };
+        match command.undo().await {
+            Ok(()) => fs::remove_file(&entry).map_err(|error| Error::Io(entry, error))?,
+            Err(error) => failures.push(format!("{command}: {error}")),
+        }
+    }
+    if failures.is_empty() { Ok(()) } else { Err(Error::Undo(failures.join("; "))) }
+}
+
+fn latest_first(dir: &Path) -> impl Iterator<Item = u32> + use<> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut faults: Vec<u32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    faults.sort_unstable();
+    faults.into_iter().rev()
+}
+
+fn read(entry: &Path) -> Result<Undo, Error> {
+    let undo = fs::read(entry).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    undo.map_err(|error| Error::Io(entry.to_owned(), error))
 }

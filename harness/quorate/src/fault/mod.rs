@@ -41,7 +41,7 @@ pub use self::data_wipe::data_wipe;
 pub use self::drain::drain;
 pub use self::expand::expand;
 pub use self::fill::{fill, reclaim};
-pub use self::journal::Journal;
+pub use self::journal::{Journal, undo_local};
 pub use self::kubelet_hang::kubelet_hang;
 pub use self::kubelet_rollout::kubelet_rollout;
 pub use self::member_stall::member_stall;

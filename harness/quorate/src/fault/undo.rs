@@ -50,6 +50,15 @@ impl Undo {
         Self::Each(nodes.iter().cloned().map(undo).collect())
     }
 
+    /// Its command, if that runs on this machine and not in a node.
+    pub fn local(&self) -> Option<&Command> {
+        match self {
+            Self::Run(command) if command.is_local() => Some(command),
+            Self::Each(all) => all.iter().find_map(Self::local),
+            _ => None,
+        }
+    }
+
     /// How long it may take.
     pub fn allowance(&self) -> Duration {
         match self {

@@ -27,7 +27,8 @@ pub async fn provide_disk_tools(
         .arg(&tag)
         .args(base)
         .env("WORK", &scratch.dir)
-        .env("OWNER", &scratch.name);
+        .env("OWNER", &scratch.name)
+        .env("LABEL", scratch.label());
     let built = scratch.watched(build.within(Duration::from_secs(1200)))?.run().await;
     built.map(|_| tag).map_err(|cause| Error::Build { stock: "An image of xfsprogs", cause })
 }

@@ -119,9 +119,11 @@ pub async fn inspect(reference: &str, format: &str) -> Result<String, tool::Erro
 }
 
 /// Whether a node image has the message bus over which logind tells the kubelet of a shutdown.
-pub async fn has_dbus(id: &str) -> Result<bool, tool::Error> {
-    let look = docker(["run", "--rm", "--network=none", "--entrypoint=sh", id, "-c"]);
-    Ok(!look.arg("command -v dbus-daemon || command -v dbus-broker || true").run().await?.is_empty())
+pub async fn has_dbus(id: &str, scratch: &Lease) -> Result<bool, Error> {
+    let look = docker(["run", "--rm", "--network=none", "--entrypoint=sh"])
+        .args(["--name", &format!("{}-look", scratch.name), "--label", &scratch.label(), id, "-c"])
+        .arg("command -v dbus-daemon || command -v dbus-broker || true");
+    Ok(!scratch.watched(look.unstoppable())?.run().await?.is_empty())
 }
 
 async fn is_present(reference: &str) -> bool {

@@ -101,6 +101,7 @@ pub async fn provide(
                 .env("KUBERNETES_VERSION", KUBERNETES)
                 .env("WORK", &scratch.dir)
                 .env("OWNER", &scratch.name)
+                .env("LABEL", scratch.label())
                 .within(Duration::from_secs(1800));
             scratch.watched(build)?.run().await.map_err(|cause| Error::Build { stock: name, cause })?;
         }

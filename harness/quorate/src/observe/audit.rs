@@ -1,7 +1,6 @@
 //! The API server's audit log: saved whole, and put on record as far as it touches the store.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::time::{Duration, UNIX_EPOCH};
 
 use quorate_evidence::{Actor, Change, Event, Nanos};
@@ -39,12 +38,12 @@ impl Audit {
 
     /// Copies what the logs have gained into `audit.jsonl`, and records the changes in the store's namespace.
     pub async fn save(&self, recorder: &Recorder) -> io::Result<()> {
-        let mut file = File::create(recorder.dir.join("audit.jsonl"))?;
+        let mut file = recorder.text_file("audit.jsonl")?;
         let operators = &self.cluster.facts.operator_namespaces;
         for (node, length) in self.cluster.control_planes.iter().zip(&self.lengths) {
             let tail = node.exec(["tail", "-c", &format!("+{}", length + 1), AUDIT_LOG]);
             let log = tail.within(Duration::from_secs(20)).run().await.map_err(io::Error::other)?;
-            writeln!(file, "{}", recorder.secrets.mask(&log))?;
+            file.append(&format!("{log}\n"))?;
 
             let zero = zero(node, recorder).await?;
             // The server may have been in the middle of the first line, and of the last.

@@ -1,10 +1,7 @@
 //! The logs of pods, streamed while they exist.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -38,7 +35,8 @@ struct Life {
     id: String,
     /// It had been replaced already when it was first seen.
     previous: bool,
-    file: PathBuf,
+    /// Within the record.
+    file: String,
 }
 
 impl Logs {
@@ -49,7 +47,7 @@ impl Logs {
     /// Starts to stream each container of `pod` that has run and is not streamed yet.
     pub fn follow(&self, pod: &Pod) {
         let (namespace, uid) = (pod.namespace().unwrap_or_default(), pod.uid().unwrap_or_default());
-        let folder = self.crew.recorder.dir.join(FOLDER).join(format!("{}-{uid:.8}", pod.name_any()));
+        let folder = format!("{FOLDER}/{}-{uid:.8}", pod.name_any());
         for status in pod
             .status
             .iter()
@@ -68,7 +66,7 @@ impl Logs {
                     container: status.name.clone(),
                     id: id.clone(),
                     previous,
-                    file: folder.join(format!("{}-{number}.log", status.name)),
+                    file: format!("{folder}/{}-{number}.log", status.name),
                 };
                 self.crew.spawn(life.stream(Arc::clone(&self.crew.recorder)));
             }
@@ -81,11 +79,11 @@ impl Life {
     async fn stream(self, recorder: Arc<Recorder>) {
         let mut last = String::new();
         loop {
-            if let Err(error) = self.copy(&recorder, &mut last).await {
-                tracing::debug!(pod = self.pod, %error, "a log stream broke");
-            }
+            let size = self.copy(&recorder, &mut last).await;
+            let size =
+                size.inspect_err(|error| tracing::debug!(pod = self.pod, %error, "a log stream broke"));
             tokio::time::sleep(Duration::from_secs(1)).await;
-            if self.has_ended().await || fs::metadata(&self.file).is_ok_and(|file| file.len() >= MAX_LOG) {
+            if self.has_ended().await || size.is_ok_and(|size| size >= MAX_LOG) {
                 return;
             }
         }
@@ -103,7 +101,8 @@ impl Life {
     }
 
     /// Appends the lines after the timestamp `last`, and moves that on. The kubelet's timestamps sort as text.
-    async fn copy(&self, recorder: &Recorder, last: &mut String) -> io::Result<()> {
+    /// Gives the file's size.
+    async fn copy(&self, recorder: &Recorder, last: &mut String) -> io::Result<u64> {
         let params = LogParams {
             container: Some(self.container.clone()),
             follow: !self.previous,
@@ -115,43 +114,17 @@ impl Life {
         };
         let mut stream =
             pin!(self.pods.log_stream(&self.pod, &params).await.map_err(io::Error::other)?.take(MAX_LOG));
-        self.file.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = File::options().create(true).append(true).open(&self.file)?;
+        let mut file = recorder.text_file(&self.file)?;
         let (resumed_after, mut line) = (last.clone(), Vec::new());
         while stream.read_until(b'\n', &mut line).await? > 0 {
             let text = String::from_utf8_lossy(&line);
             let stamp = text.split(' ').next().unwrap_or_default();
             if stamp > resumed_after.as_str() {
-                file.write_all(recorder.secrets.mask(&text).as_bytes())?;
+                file.append(&text)?;
                 stamp.clone_into(last);
             }
             line.clear();
         }
-        Ok(())
+        file.size()
     }
-}
-
-/// Masks the logs once more, since an operator can print a secret before it stores it in a Secret.
-pub fn mask_logs(recorder: &Recorder) -> io::Result<()> {
-    let Ok(pods) = fs::read_dir(recorder.dir.join(FOLDER)) else { return Ok(()) };
-    for pod in pods {
-        for log in fs::read_dir(pod?.path())? {
-            mask_file(&log?.path(), recorder)?;
-        }
-    }
-    Ok(())
-}
-
-fn mask_file(path: &Path, recorder: &Recorder) -> io::Result<()> {
-    let lines = || File::open(path).map(|file| BufReader::new(file).lines());
-    if !lines()?.map_while(Result::ok).any(|line| matches!(recorder.secrets.mask(&line), Cow::Owned(_))) {
-        return Ok(());
-    }
-    let masked = path.with_extension("masked");
-    let mut file = BufWriter::new(File::create(&masked)?);
-    for line in lines()? {
-        writeln!(file, "{}", recorder.secrets.mask(&line?))?;
-    }
-    file.flush()?;
-    fs::rename(masked, path)
 }

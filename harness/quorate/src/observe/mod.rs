@@ -22,7 +22,6 @@ use tokio_util::task::TaskTracker;
 pub use self::audit::Audit;
 pub use self::controller::watch_controller;
 pub use self::disks::measure_disks;
-pub use self::logs::mask_logs;
 pub use self::members::{Roster, Seat, heartbeat, pace, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};
 pub use self::pulse::watch_pulse;

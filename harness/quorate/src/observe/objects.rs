@@ -100,9 +100,12 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
     );
 
     for namespace in cluster.facts.operator_namespaces.iter().map(String::as_str).chain([namespace]) {
-        let secrets = crew.recorder.secrets.clone();
-        let found = move |secret: &Secret| {
-            secret.data.iter().flatten().for_each(|(_, value)| secrets.add_found(&value.0));
+        let found = |secret: &Secret| {
+            secret
+                .data
+                .iter()
+                .flatten()
+                .for_each(|(key, value)| crate::secrets::add_from_secret(key, &value.0));
             None
         };
         let secrets = Api::namespaced(client(), namespace);

@@ -11,18 +11,13 @@ use serde_json::Value;
 
 use super::{Error, generate};
 use crate::api::{self, Locator};
-use crate::secrets::Secrets;
+use crate::secrets;
 use crate::store::{Credentials, TlsMaterial};
 
 /// Applies the store's objects, and waits until the profile calls it ready.
-pub async fn deploy(
-    client: &Client,
-    subject: &Subject,
-    namespace: &str,
-    secrets: &Secrets,
-) -> Result<(), Error> {
+pub async fn deploy(client: &Client, subject: &Subject, namespace: &str) -> Result<(), Error> {
     for wanted in &subject.secrets {
-        api::apply(client, &generate::secret(wanted, secrets)?, namespace).await?;
+        api::apply(client, &generate::secret(wanted)?, namespace).await?;
     }
     for extra in &subject.extras {
         api::apply(client, extra, namespace).await?;
@@ -50,12 +45,7 @@ pub(super) async fn await_conditions(
 }
 
 /// Reads the profile's credentials, waiting for an operator that makes them itself.
-pub async fn credentials(
-    client: &Client,
-    subject: &Subject,
-    namespace: &str,
-    secrets: &Secrets,
-) -> Result<Credentials, Error> {
+pub async fn credentials(client: &Client, subject: &Subject, namespace: &str) -> Result<Credentials, Error> {
     let read = async |source: &SecretKey| {
         let value = |secret: &Value| BASE64_STANDARD.decode(secret["data"][&source.key].as_str()?).ok();
         let lacks = |secret: &Value| value(secret).is_none().then(|| format!("it has no key {}", source.key));
@@ -66,7 +56,7 @@ pub async fn credentials(
     let mut credentials = Credentials::default();
     if let Some(login) = &subject.connect.login {
         let password = String::from_utf8_lossy(&read(&login.password).await?).into_owned();
-        secrets.add(&password);
+        secrets::add(&password);
         credentials.login = Some((login.user.clone(), password));
     }
     if let Some(tls) = &subject.connect.tls {
@@ -74,7 +64,7 @@ pub async fn credentials(
             Some((certificate, key)) => Some((read(certificate).await?, read(key).await?)),
             None => None,
         };
-        identity.iter().for_each(|(_, key)| secrets.add_found(key));
+        identity.iter().for_each(|(_, key)| secrets::add_from_secret("key", key));
         credentials.tls =
             Some(TlsMaterial { server_name: tls.server_name.clone(), ca: read(&tls.ca).await?, identity });
     }

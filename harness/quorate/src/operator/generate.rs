@@ -7,16 +7,12 @@ use rcgen::{
 };
 use serde_json::{Value, json};
 
-use crate::secrets::Secrets;
-
-/// The Secret's manifest. Its content is registered in `secrets` before it exists anywhere else.
-pub(super) fn secret(wanted: &Generated, secrets: &Secrets) -> Result<Value, rcgen::Error> {
+/// The Secret's manifest.
+pub(super) fn secret(wanted: &Generated) -> Result<Value, rcgen::Error> {
     let data = match &wanted.content {
         Content::Password { key } => json!({key: crate::random_token()}),
         Content::Certificates { hosts } => certificates(hosts)?,
     };
-    let values = data.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(Value::as_str);
-    values.for_each(|value| secrets.add_found(value.as_bytes()));
     Ok(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": wanted.name}, "stringData": data}))
 }
 

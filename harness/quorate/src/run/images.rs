@@ -12,7 +12,7 @@ pub(super) const AGENT: &str = "builtin:quorate";
 pub(super) const DISK_TOOLS: &str = "builtin:disks";
 
 pub(super) struct Images {
-    scratch: Lease,
+    pub scratch: Lease,
     node: Option<quorate_evidence::Image>,
     by_source: BTreeMap<String, Image>,
 }

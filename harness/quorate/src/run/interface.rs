@@ -22,7 +22,7 @@ pub enum Progress<'a> {
     Event(&'a Stamped),
     /// The store acknowledged a write.
     Acknowledged,
-    /// The scenario is judged, and the reports are up to date.
+    /// The scenario is judged.
     Finished(&'a RunReport),
     /// The run waits for [`Options::resume`]. This command reaches the cluster.
     Paused(&'a str),

@@ -1,6 +1,6 @@
 //! Putting the output folders of several runs together, and noticing a shard that is not among them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,14 @@ use std::path::{Path, PathBuf};
 use quorate_evidence::Header;
 use quorate_judge::Summary;
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use super::Error;
-use super::output::{Output, at, records_in};
-
-pub(super) const SHARD_FILE: &str = "shard.json";
+use super::output::{Folder, Reports, SHARD, at, records, reserve, resolved};
 
 /// What each shard knows of the whole.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Whole {
+pub(crate) struct Whole {
     pub format: u32,
     pub index: u32,
     pub of: u32,
@@ -26,7 +25,7 @@ pub(super) struct Whole {
 
 impl Whole {
     fn read(dir: &Path) -> Result<Option<Self>, Error> {
-        let file = dir.join(SHARD_FILE);
+        let file = dir.join(SHARD);
         let read = || Ok::<Self, io::Error>(serde_json::from_slice(&fs::read(&file)?)?);
         file.exists().then(read).transpose().map_err(at(&file))
     }
@@ -52,29 +51,23 @@ fn has_plain_name(header: &Header) -> bool {
 /// of those shards.
 pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>), Error> {
     let (mut whole, mut present) = (None::<Whole>, BTreeSet::new());
-    let mut found: Vec<(Header, PathBuf)> = Vec::new();
+    let (mut found, mut folders) = (Vec::<Header>::new(), BTreeMap::<String, PathBuf>::new());
+    let place = resolved(out).map_err(at(out))?;
     for dir in dirs {
-        if out.canonicalize().is_ok_and(|out| dir.canonicalize().is_ok_and(|dir| dir.starts_with(out))) {
+        if resolved(dir).map_err(at(dir))?.starts_with(&place) {
             return Err(Error::Unmergeable(dir.clone(), "it is the output folder, or inside it".to_owned()));
         }
-        let folders = records_in(dir).map_err(at(dir))?;
-        if folders.is_empty() {
-            return Err(Error::NoRecord(dir.clone()));
-        }
-        for folder in folders {
-            let header = Header::read(&folder)?;
-            if let Some((_, other)) = found.iter().find(|(it, _)| it.folder() == header.folder()) {
-                return Err(Error::Unmergeable(
-                    folder,
-                    format!("{} is a run of the same scenario", other.display()),
-                ));
+        for (header, folder) in records(dir)? {
+            if let Some(other) = folders.insert(header.folder(), folder.clone()) {
+                let cause = format!("{} is a run of the same scenario", other.display());
+                return Err(Error::Unmergeable(folder, cause));
             } else if !has_plain_name(&header) {
                 return Err(Error::Unmergeable(
                     folder,
                     "its scenario's name is no name of a folder".to_owned(),
                 ));
             }
-            found.push((header, folder));
+            found.push(header);
         }
         if let Some(this) = Whole::read(dir)? {
             if whole.as_ref().is_some_and(|whole| whole.selection() != this.selection()) {
@@ -96,28 +89,34 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
     let mut headers = whole.map(|whole| whole.runs).unwrap_or_default();
     headers.retain(has_plain_name);
     let listed: BTreeSet<String> = headers.iter().map(Header::folder).collect();
-    headers.extend(
-        found.iter().map(|(header, _)| header.clone()).filter(|header| !listed.contains(&header.folder())),
-    );
-    let mut output = Output::open(out, headers.iter().cloned())?;
-    for (index, header) in headers.iter().enumerate() {
-        if let Some((_, folder)) = found.iter().find(|(it, _)| it.folder() == header.folder()) {
-            copy(folder, &output.vacate(index)?).map_err(at(folder))?;
-            output.judge(index)?;
+    headers.extend(found.into_iter().filter(|header| !listed.contains(&header.folder())));
+
+    let (output, mut reports) = (Folder::open_outside_records(out)?, Reports::default());
+    let draft = output.draft()?;
+    for (index, header) in headers.into_iter().enumerate() {
+        let name = header.folder();
+        match folders.get(&name) {
+            Some(folder) => {
+                reports.judge(index, folder, &out.join(&name))?;
+                draft.make(&name, |to| copy(folder, to))?;
+            }
+            None => reserve(header, &draft, &mut reports)?,
         }
     }
-    Ok((output.reports.summary, missing))
+    reports.write(&draft, out)?;
+    draft.publish(&output.earlier()?)?;
+    Ok((reports.summary, missing))
 }
 
-/// Links are left out: a record has none, and one could lead anywhere.
+/// Links in it are left out: a record has none, and one could lead anywhere.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
+    for entry in WalkDir::new(from).min_depth(1) {
         let entry = entry?;
-        let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
-        if kind.is_dir() {
-            copy(&entry.path(), &target)?;
-        } else if kind.is_file() {
+        let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir(target)?;
+        } else if entry.file_type().is_file() {
             fs::copy(entry.path(), target)?;
         }
     }

@@ -5,7 +5,6 @@ mod images;
 mod interface;
 mod merge;
 mod output;
-mod reports;
 mod scenario;
 mod schedule;
 mod series;
@@ -23,10 +22,9 @@ use quorate_judge::{Summary, Verdict};
 use quorate_plan::Plan;
 
 pub use self::interface::{Agent, Interrupt, Listener, Options, Progress, Shard};
+use self::merge::Whole;
 pub(crate) use self::merge::merge;
-use self::merge::{SHARD_FILE, Whole};
-pub(crate) use self::output::judge_folder;
-pub(crate) use self::reports::Reports;
+pub(crate) use self::output::{Folder, Reports, judge_folder, read_summary, report_again};
 pub(crate) use self::schedule::{Turn, schedule, shape, share};
 pub(crate) use self::series::Series;
 use self::session::Session;
@@ -41,6 +39,15 @@ pub enum Error {
     /// Another run is writing to the output folder.
     #[error("{}: another run is writing to this folder", .0.display())]
     Busy(PathBuf),
+    /// Something that quorate did not write is in the way of its output.
+    #[error("{}: quorate did not write this, and will not replace it: move it, or give another --out", .0.display())]
+    NotOurs(PathBuf),
+    /// The output folder is this record, or lies inside it.
+    #[error("{}: this is a run's record, so --out cannot be it or lie inside it", .0.display())]
+    InRecord(PathBuf),
+    /// A folder has lost the record of a run that its summary lists.
+    #[error("{}: its summary.json lists {run}, whose record is missing", .0.display(), run = .1)]
+    Lost(PathBuf, String),
     /// A folder holds no record.
     #[error("{}: neither it nor a folder in it has a run.json, so it is not a run's output", .0.display())]
     NoRecord(PathBuf),
@@ -59,18 +66,23 @@ pub enum Error {
 ///
 /// Use [`Options::interrupt`] to stop it. Dropping the future leaves the cluster for `quorate clean`.
 pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
+    learn_secrets(plans);
     let all = schedule(plans, options);
     let turns = share(&all, options)?;
-    let mut series = Series::open(options, plans, &turns)?;
-    if let Some(Shard { index, of }) = options.shard {
-        let whole =
-            Whole { format: 1, index, of, runs: all.iter().map(|turn| turn.header(options)).collect() };
-        let file = options.out.join(SHARD_FILE);
-        std::fs::write(&file, serde_json::json!(whole).to_string()).map_err(output::at(&file))?;
-    }
+    let whole = options.shard.map(|Shard { index, of }| Whole {
+        format: 1,
+        index,
+        of,
+        runs: all.iter().map(|turn| turn.header(options)).collect(),
+    });
+    let mut series = Series::open(options, &turns, whole)?;
     let result = run_each(&turns, options, &mut series).await;
     let summary = series.close(options).await;
-    result.map(|()| summary)
+    result.and(summary)
+}
+
+pub(crate) fn learn_secrets(plans: &[Plan]) {
+    plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| crate::secrets::add(value));
 }
 
 async fn run_each(turns: &[Turn<'_>], options: &Options, series: &mut Series) -> Result<(), Error> {

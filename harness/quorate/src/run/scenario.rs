@@ -94,15 +94,13 @@ pub(super) async fn run(
             Err(_) => recorder.trouble("the harness panicked"),
         },
         () = options.interrupt.raised() => {}
+        () = recorder.unwritable() => {}
     }
 
     if let Some(workload) = &started.workload {
         workload.abandon().await;
     }
     started.observers.stop().await;
-    if let Err(error) = observe::mask_logs(recorder) {
-        recorder.trouble(format!("cannot mask the secrets in the logs: {error}"));
-    }
     let audit = started.audit?;
     if let Err(error) = audit.save(recorder).await {
         recorder.trouble(format!("cannot save the audit log: {error}"));

@@ -90,6 +90,6 @@ impl<'a> Turn<'a> {
         for planned in audited.filter(|_| options.context.is_some()) {
             planned.waived = Some("an existing cluster's audit log cannot be read".to_owned());
         }
-        header
+        crate::secrets::masked(header)
     }
 }

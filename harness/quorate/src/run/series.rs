@@ -2,38 +2,37 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use quorate_evidence::Ending;
+use quorate_evidence::{Ending, Event, Header, Record};
 use quorate_judge::{RunReport, Summary, Verdict};
 use quorate_plan::Plan;
+use tokio::sync::watch;
 
+use super::merge::Whole;
 use super::output::{Output, at};
-use super::{Error, Options, Progress, Session, Turn, scenario};
+use super::{Error, Listener, Options, Progress, Session, Turn, scenario};
 use crate::cluster::{Cluster, how_to_reach};
 use crate::fault::Journal;
-use crate::image;
 use crate::recorder::Recorder;
-use crate::secrets::Secrets;
+use crate::{image, lock};
 
 /// How long `--pause-on-failure` waits for a person.
 const LONGEST_PAUSE: Duration = Duration::from_secs(4 * 3600);
 
 pub(crate) struct Series {
-    secrets: Secrets,
-    output: Output,
+    output: Arc<Mutex<Output>>,
     /// Opened by the first scenario that is not skipped, so that its failure is that scenario's error.
     session: Option<Session>,
 }
 
 impl Series {
-    /// Makes room for `turns`. The secrets of `plans` are never printed.
-    pub fn open(options: &Options, plans: &[Plan], turns: &[Turn<'_>]) -> Result<Self, Error> {
-        let secrets = Secrets::default();
-        plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets.add(value));
-        let output = Output::open(&options.out, turns.iter().map(|turn| turn.header(options)))?;
-        Ok(Self { secrets, output, session: None })
+    /// Makes room for `turns`, which may be a shard of a `whole`.
+    pub fn open(options: &Options, turns: &[Turn<'_>], whole: Option<Whole>) -> Result<Self, Error> {
+        let output =
+            Output::open(&options.out, turns.iter().map(|turn| turn.header(options)).collect(), whole)?;
+        Ok(Self { output: Arc::new(Mutex::new(output)), session: None })
     }
 
     /// Runs a plan that was not foreseen, and keeps a file, given by name and content, with its record.
@@ -44,7 +43,7 @@ impl Series {
         options: &Options,
     ) -> Result<RunReport, Error> {
         let turn = Turn::once(plan);
-        let index = self.output.add(turn.header(options))?;
+        let index = lock(&self.output).add(turn.header(options))?;
         self.take(&turn, index, Some(file), options).await
     }
 
@@ -60,13 +59,13 @@ impl Series {
         if skip.is_none() && turn.plan.scenario.reboots() {
             skip = self.why_no_reboot(options).await;
         }
-        let (mut header, dir) = (turn.header(options), self.output.vacate(index)?);
+        let (mut header, dir) = (turn.header(options), lock(&self.output).begin(index)?);
         header.skipped = skip.clone().filter(|_| !options.no_skips);
         (options.listener)(Progress::Started(&header));
-        let recorder = Recorder::create(&dir, &header, self.secrets.clone(), Arc::clone(&options.listener));
-        let recorder = Arc::new(recorder.map_err(at(&dir))?);
+        let listener = self.follow(index, &header, Arc::clone(&options.listener));
+        let recorder = Arc::new(Recorder::create(&dir, &header, listener).map_err(at(&dir))?);
         if let Some((name, content)) = file {
-            std::fs::write(dir.join(name), content).map_err(at(&dir))?;
+            recorder.text_file(name).and_then(|mut file| file.append(content)).map_err(at(&dir))?;
         }
 
         let cluster = match skip {
@@ -82,7 +81,10 @@ impl Series {
         };
         let unwritten = recorder.end(options.interrupt.cause().map_or(Ending::Finished, Ending::Interrupted));
         // Reports come before any clean-up: a CI system that sends SIGTERM follows it with SIGKILL.
-        let report = self.output.judge(index).cloned();
+        let mut report = lock(&self.output).judge(index);
+        if options.pause_on_failure || options.interrupt.cause().is_some() {
+            report = lock(&self.output).flush().and(report);
+        }
         if let Ok(report) = &report {
             (options.listener)(Progress::Finished(report));
             if options.pause_on_failure && report.verdict > Verdict::Pass {
@@ -90,8 +92,29 @@ impl Series {
             }
         }
         undo(cluster, options).await;
-        let report = report?;
-        unwritten.map_or(Ok(report), |cause| Err(Error::Io(dir, io::Error::other(cause))))
+        unwritten.map_or(report, |cause| Err(Error::Io(dir, io::Error::other(cause))))
+    }
+
+    /// Adds to a listener that the reports follow a run's stages and steps. They are written on a thread of their
+    /// own, so that no step is held up.
+    fn follow(&self, index: usize, header: &Header, listener: Listener) -> Listener {
+        let (outline, mut changes) = watch::channel(Record::new(header.clone()));
+        let output = Arc::downgrade(&self.output);
+        tokio::spawn(async move {
+            while let (Ok(()), Some(output)) = (changes.changed().await, output.upgrade()) {
+                let outline = changes.borrow_and_update().clone();
+                // A failure recurs when the run is judged, and is reported then.
+                let _ = tokio::task::spawn_blocking(move || lock(&output).advance(index, &outline)).await;
+            }
+        });
+        Arc::new(move |progress| {
+            if let Progress::Event(it) = progress
+                && matches!(it.event, Event::Stage(_) | Event::StepStarted { .. } | Event::StepEnded { .. })
+            {
+                outline.send_modify(|outline| outline.events.push(it.clone()));
+            }
+            listener(progress);
+        })
     }
 
     /// Why the nodes cannot shut down gracefully, if that is certain. Whatever keeps it from being found out is
@@ -105,7 +128,7 @@ impl Series {
             let announce = |text: String| (options.listener)(Progress::Notice(&text));
             let node = session.images.node(options.node_image.as_deref(), &announce).await.ok()?;
             let name = node.name.split('@').next().unwrap_or_default();
-            (!image::has_dbus(&node.id).await.ok()?)
+            (!image::has_dbus(&node.id, &session.images.scratch).await.ok()?)
                 .then(|| format!("a graceful reboot needs dbus, which the node image {name} lacks"))
         };
         tokio::select! {
@@ -115,11 +138,12 @@ impl Series {
     }
 
     /// Deletes or keeps the cluster, and gives the verdicts so far.
-    pub async fn close(self, options: &Options) -> Summary {
+    pub async fn close(self, options: &Options) -> Result<Summary, Error> {
+        let written = lock(&self.output).flush();
         if let Some(session) = self.session {
             session.close(&options.listener).await;
         }
-        self.output.reports.summary
+        written.map(|()| lock(&self.output).summary())
     }
 }
 
@@ -139,6 +163,6 @@ async fn undo(cluster: Option<Cluster>, options: &Options) {
     if let Some(cluster) = cluster
         && let Err(error) = Journal::of(&cluster).undo_all().await
     {
-        (options.listener)(Progress::Notice(&error.to_string()));
+        (options.listener)(Progress::Notice(&crate::secrets::mask(&error.to_string())));
     }
 }

@@ -17,7 +17,7 @@ impl Session {
     }
 
     pub async fn close(mut self, listener: &Listener) {
-        let say = |text: String| listener(Progress::Notice(&text));
+        let say = |text: String| listener(Progress::Notice(&crate::secrets::mask(&text)));
         let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
         for error in [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())]
             .into_iter()
@@ -25,6 +25,7 @@ impl Session {
         {
             say(format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
         }
+        self.pool.owed.iter().for_each(|error| say(error.to_string()));
         for (name, kubeconfig) in &self.pool.kept {
             say(format!("kept the cluster {name}: {}", how_to_reach(kubeconfig)));
             say("a later run that matches it will use it, and `quorate clean` removes it".to_owned());

@@ -128,7 +128,7 @@ pub(super) async fn site(
         };
         session.pool.acquire(&wanted, recorder).await?
     };
-    recorder.secrets.add(&cluster.facts.relay_token);
+    crate::secrets::add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);
     environment.reused = reused;
     environment.timings.clone_from(&cluster.facts.timings);
@@ -171,8 +171,8 @@ pub(super) async fn store(
     let watched: BTreeSet<String> =
         cluster.facts.operator_namespaces.iter().chain([namespace]).cloned().collect();
     let deploy = async {
-        operator::deploy(client, subject, namespace, &recorder.secrets).await?;
-        operator::credentials(client, subject, namespace, &recorder.secrets).await
+        operator::deploy(client, subject, namespace).await?;
+        operator::credentials(client, subject, namespace).await
     };
     let credentials =
         operator::unless_doomed(client, &watched, STORE_RESTARTS, deploy).await.map_err(|error| {

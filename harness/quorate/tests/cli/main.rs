@@ -3,10 +3,13 @@
 
 mod damaged;
 mod explore;
+mod output;
 mod release;
+mod secrets;
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rstest::rstest;
@@ -18,6 +21,23 @@ fn quorate(dir: &Path, args: &[&str]) -> (i32, String) {
     let output =
         command.args(args).current_dir(dir).env_clear().env("PATH", "").env("HOME", dir).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// Runs a script in `dir`, with the program as `$QUORATE` and the judge's stored records in `$RECORDS`.
+fn shell(dir: &Path, script: &str) -> (i32, String) {
+    let mut command = Command::new("sh");
+    command.args(["-ec", script]).current_dir(dir).env("QUORATE", env!("CARGO_BIN_EXE_quorate"));
+    let output = command
+        .env("RECORDS", concat!(env!("CARGO_MANIFEST_DIR"), "/../judge/tests/records"))
+        .output()
+        .unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// Every file and folder below `dir`, with its content.
+fn tree(dir: &Path) -> BTreeMap<PathBuf, String> {
+    let paths = walkdir::WalkDir::new(dir).into_iter().map(|entry| entry.unwrap().into_path());
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap_or_default())).collect()
 }
 
 fn summary(out: &Path) -> Value {
@@ -98,16 +118,6 @@ fn a_failed_set_up_writes_reports_and_moves_earlier_ones_aside() {
 }
 
 #[test]
-fn a_users_folder_with_a_scenarios_name_is_not_touched() {
-    let dir = tempfile::tempdir().unwrap();
-    fs::create_dir(dir.path().join("smoke")).unwrap();
-    fs::write(dir.path().join("smoke/notes"), "mine").unwrap();
-    let (code, said) = quorate(dir.path(), &["run", "smoke", "--out", "."]);
-    assert!(code == 2 && said.contains("smoke: File exists"), "{said}");
-    assert_eq!(fs::read_to_string(dir.path().join("smoke/notes")).unwrap(), "mine");
-}
-
-#[test]
 fn a_run_in_which_everything_is_skipped_has_no_verdict() {
     let dir = tempfile::tempdir().unwrap();
     let scenario = "version: 1\nname: mine\nabout: x\nstore: {storage: memory}\nsteps: [{hold: 1s}]\n";
@@ -116,26 +126,6 @@ fn a_run_in_which_everything_is_skipped_has_no_verdict() {
         quorate(dir.path(), &["run", "mine.yaml", "--operator", "etcd-statefulset", "--out", "out"]);
     assert!(code == 2 && said.contains("cannot keep data in memory"), "{said}");
     assert_eq!(summary(&dir.path().join("out"))["runs"][0]["verdict"], "skipped");
-}
-
-#[test]
-fn a_secret_value_is_not_in_the_command_that_reruns() {
-    let dir = tempfile::tempdir().unwrap();
-    let profile =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../suites/operators/specimen.yaml"))
-            .unwrap();
-    fs::write(dir.path().join("my op.yaml"), profile.replace("values:\n", "values:\n  licence: ''\n"))
-        .unwrap();
-    let (_, said) = quorate(
-        dir.path(),
-        &["run", "smoke", "--operator", "my op.yaml", "--set", "licence=hunter2", "--out", "out"],
-    );
-    let everything = said + &summary(&dir.path().join("out")).to_string();
-    assert!(
-        everything.contains("'my op.yaml'")
-            && everything.contains("licence=[secret]")
-            && !everything.contains("hunter2")
-    );
 }
 
 #[test]

@@ -146,15 +146,15 @@ fn a_dry_run_prints_the_plan_and_makes_nothing(#[case] args: &[&str], #[case] co
     assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 0);
 }
 
-#[test]
-fn the_starting_profile_is_valid_and_never_overwritten() {
+#[rstest]
+fn the_starting_profile_is_valid_and_never_overwritten(#[values("mine", "null", "true", "no")] name: &str) {
     let dir = tempfile::tempdir().unwrap();
-    assert_eq!(quorate(dir.path(), &["init", "mine"]).0, 0);
+    assert_eq!(quorate(dir.path(), &["init", name]).0, 0);
     assert_eq!(
-        quorate(dir.path(), &["validate", "mine.yaml"]),
-        (0, "mine.yaml: valid profile mine\n".into())
+        quorate(dir.path(), &["validate", &format!("{name}.yaml")]),
+        (0, format!("{name}.yaml: valid profile {name}\n"))
     );
-    assert!(matches!(quorate(dir.path(), &["init", "mine"]), (2, said) if said.contains("exists")));
+    assert!(matches!(quorate(dir.path(), &["init", name]), (2, said) if said.contains("exists")));
     assert_eq!(quorate(dir.path(), &["init", "../mine"]).0, 2);
     assert!(quorate(dir.path(), &["completions", "bash"]).1.contains("--allow-disruption"));
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use quorate::judge::Verdict;
-use rstest::rstest;
 use rustix::process::Signal;
 
 use crate::lab::{Lab, Run, file, inventory, kubectl};
@@ -49,30 +48,6 @@ fn sigterm_in_mid_drain_and_kill_9_beside_it_leave_reports_and_nothing_else() {
     assert_no_verdicts(&survivor);
     assert_eq!(inventory(), before);
     assert_eq!(lab.clean(), "nothing to remove\n");
-}
-
-#[rstest]
-#[ignore = "ci/test --full"]
-#[case::sigint(Signal::INT, Some(130))]
-#[ignore = "ci/test --full"]
-#[case::kill_9(Signal::KILL, None)]
-fn a_half_made_cluster_is_removed(#[case] signal: Signal, #[case] code: Option<i32>) {
-    let (lab, before) = (Lab::new(), inventory());
-    let mut run = start_endless_drain(&lab, "early");
-    run.until("creating the cluster");
-    let has_node = (0..1200).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        inventory().iter().any(|it| it.starts_with(&format!("container {}", run.cluster())))
-    });
-    assert!(has_node);
-    run.signal(signal);
-    let run = run.finish();
-    assert_eq!(run.code, code);
-    assert_no_verdicts(&run);
-    if code.is_none() {
-        lab.clean();
-    }
-    assert_eq!(inventory(), before);
 }
 
 #[test]

@@ -112,6 +112,9 @@ fn a_users_own_faults_are_held_and_undone_or_else_give_no_verdict() {
     );
     let worker = format!("{}-worker", environment.cluster);
     assert!(!output("docker", &["exec", &worker, "ls", "/run"]).contains("after-the-broken-one"));
+    assert_eq!(lab.command(&["clean"]).output().unwrap().status.code(), Some(2));
+    assert!(lab.command(&["clean", "--give-up"]).output().unwrap().status.success());
+    assert_eq!(lab.clean(), "nothing to remove\n");
 }
 
 #[test]

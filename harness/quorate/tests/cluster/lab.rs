@@ -37,6 +37,14 @@ pub fn inventory() -> BTreeSet<String> {
     lists.iter().flat_map(|list| list.lines()).map(str::to_owned).collect()
 }
 
+/// The content of all files below a path.
+pub fn all_text(path: &Path) -> String {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| all_text(&entry.unwrap().path())).collect(),
+        Err(_) => std::fs::read_to_string(path).unwrap(),
+    }
+}
+
 /// A test's own home for leases. It has the engine to itself, and cleans up whether or not it passes.
 pub struct Lab {
     pub dir: TempDir,
@@ -60,6 +68,7 @@ impl Lab {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_quorate"));
         command.args(args).env("QUORATE_HOME", self.dir.path()).env("PATH", &self.path).stdin(Stdio::null());
+        command.env("TMPDIR", self.dir.path()).env("HELD", self.dir.path().join("held"));
         // A run must neither read nor write the user's kubeconfig.
         command.env("KUBECONFIG", self.dir.path().join("users-kubeconfig"));
         command
@@ -84,6 +93,18 @@ impl Lab {
 
     pub fn run(&self, name: &str, args: &[&str]) -> Run {
         self.start(name, args).finish()
+    }
+
+    /// Writes the profile `etcd-statefulset` with these edits, and gives its path.
+    pub fn edited_profile(&self, name: &str, edits: &[(&str, &str)]) -> String {
+        let profile = concat!(env!("CARGO_MANIFEST_DIR"), "/../../suites/operators/etcd-statefulset.yaml");
+        let edit = |text: String, (old, new): &(&str, &str)| {
+            assert!(text.contains(old), "the profile no longer has {old:?}");
+            text.replacen(old, new, 1)
+        };
+        let path = self.dir.path().join(format!("{name}.yaml"));
+        std::fs::write(&path, edits.iter().fold(std::fs::read_to_string(profile).unwrap(), edit)).unwrap();
+        path.display().to_string()
     }
 
     pub fn clean(&self) -> String {

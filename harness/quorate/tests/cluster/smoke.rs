@@ -1,21 +1,11 @@
 //! The main job, and what it leaves in its output folder.
 
-use std::fs;
-use std::path::Path;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use quorate::evidence::{Answer, Event, Outcome, Purpose, Record};
 use quorate::judge::{State, Verdict};
 
-use crate::lab::{Lab, Run, file, inventory, kubectl, output};
-
-fn all_text(path: &Path) -> String {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.map(|entry| all_text(&entry.unwrap().path())).collect(),
-        Err(_) => fs::read_to_string(path).unwrap(),
-    }
-}
+use crate::lab::{Lab, Run, all_text, file, inventory, kubectl, output};
 
 /// Asserts that the leader of the moment was evicted and went, and returns the folder of its logs.
 fn evicted_leader(record: &Record) -> String {

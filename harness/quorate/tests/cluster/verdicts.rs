@@ -15,14 +15,7 @@ const DEAD_SERVICE: &str = "extras:
 
 /// Runs a scenario on `etcd-statefulset` with these edits to its profile.
 fn run_edited(lab: &Lab, name: &str, scenario: &str, edits: &[(&str, &str)]) -> Run {
-    let profile = concat!(env!("CARGO_MANIFEST_DIR"), "/../../suites/operators/etcd-statefulset.yaml");
-    let edit = |text: String, (old, new): &(&str, &str)| {
-        assert!(text.contains(old), "the profile no longer has {old:?}");
-        text.replacen(old, new, 1)
-    };
-    let path = lab.dir.path().join(format!("{name}.yaml"));
-    fs::write(&path, edits.iter().fold(fs::read_to_string(profile).unwrap(), edit)).unwrap();
-    lab.run(name, &[scenario, "--operator", path.to_str().unwrap(), "--keep"])
+    lab.run(name, &[scenario, "--operator", &lab.edited_profile(name, edits), "--keep"])
 }
 
 #[test]

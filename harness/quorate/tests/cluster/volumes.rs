@@ -6,10 +6,9 @@ use std::time::Duration;
 use quorate::evidence::{Event, Record};
 use quorate::judge::Verdict;
 use rstest::rstest;
-use rustix::process::Signal;
 
 use crate::effects::replay;
-use crate::lab::{Lab, file, inventory, output};
+use crate::lab::{Lab, file, output};
 
 /// The kernel frees a device a moment after its last user.
 pub fn assert_no_devices_are_left() {
@@ -80,20 +79,4 @@ fn a_fill_that_did_not_show_is_freed_and_blames_no_one() {
         let files = output("docker", &["exec", &format!("{}-{worker}", run.cluster()), "sh", "-c", list]);
         assert!(files.contains("etcd") && !files.contains("filler"), "{worker}: {files}");
     }
-}
-
-#[rstest]
-#[ignore = "ci/test --full"]
-fn no_device_outlives_a_run_that_is_cut_short(#[values(Signal::TERM, Signal::KILL)] signal: Signal) {
-    let (lab, before) = (Lab::new(), inventory());
-    let mut run = lab.start("cut", &[&file("pinned-volume.yaml"), "--operator", "etcd-statefulset"]);
-    run.until("step 2");
-    assert_eq!(output("losetup", &["--all"]).matches("quorate-pvc-").count(), 1);
-    run.signal(signal);
-    run.finish();
-    if signal == Signal::KILL {
-        lab.clean();
-    }
-    assert_no_devices_are_left();
-    assert_eq!(inventory(), before);
 }

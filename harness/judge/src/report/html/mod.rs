@@ -4,6 +4,7 @@ mod chart;
 mod fallout;
 mod series;
 
+use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use quorate_evidence::{Event, Nanos, Record};
@@ -18,6 +19,8 @@ use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
 const STYLE: &str = include_str!("style.css");
 /// How many events are shown on either side of a violation.
 const NEARBY: usize = 15;
+/// How many runs get a timeline: those with the gravest verdicts.
+const TIMELINES: usize = 100;
 
 /// A line of a pod's log.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +86,15 @@ fn around(title: &str, lines: &[(Nanos, String)], at: Nanos, check: &str) -> Str
 
 /// The page. `exhibits` go with the summary's runs, in order; a run without one gets no timeline.
 pub fn html(summary: &Summary, exhibits: &[Exhibit]) -> String {
-    let section = |(index, run)| section(index, run, exhibits.get(index).map_or("", |exhibit| &exhibit.0));
+    let mut drawn: Vec<usize> = (0..summary.runs.len().min(exhibits.len())).collect();
+    drawn.retain(|index| !exhibits[*index].0.is_empty());
+    drawn.sort_by_key(|index| Reverse(summary.runs[*index].verdict));
+    let mut shown: Vec<&str> = vec![""; summary.runs.len()];
+    for (rank, index) in drawn.into_iter().enumerate() {
+        let omitted = "<p>With so many runs, this one has no timeline. <code>quorate check</code> on its folder draws it.</p>";
+        shown[index] = if rank < TIMELINES { &exhibits[index].0 } else { omitted };
+    }
+    let section = |(index, run): (usize, &RunReport)| section(index, run, shown[index]);
     format!(
         r#"<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

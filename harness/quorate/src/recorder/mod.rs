@@ -1,5 +1,7 @@
 //! The one place through which everything that happens in a run passes: clock, record, state and progress.
 
+mod files;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -8,10 +10,12 @@ use std::time::{Duration, Instant};
 use quorate_evidence::{Data, Ending, Event, Header, Nanos, Operation, Stamped, Writer};
 use quorate_judge::{QUICK_NS, State};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
+pub use self::files::TextFile;
 use crate::lock;
 use crate::run::{Listener, Progress};
-use crate::secrets::Secrets;
+use crate::secrets::masked;
 
 struct Inner {
     writer: Writer,
@@ -34,23 +38,23 @@ pub struct Tally {
 
 pub struct Recorder {
     pub dir: PathBuf,
-    pub secrets: Secrets,
     zero: Instant,
     inner: Mutex<Inner>,
     changed: watch::Sender<()>,
+    unwritable: CancellationToken,
     listener: Listener,
 }
 
 impl Recorder {
-    pub fn create(dir: &Path, header: &Header, secrets: Secrets, listener: Listener) -> io::Result<Self> {
-        let (writer, state) = (Writer::create(dir, header)?, State::new(header.members));
+    pub fn create(dir: &Path, header: &Header, listener: Listener) -> io::Result<Self> {
+        let (writer, state) = (Writer::create(dir, &masked(header.clone()))?, State::new(header.members));
         let inner = Mutex::new(Inner { writer, state, tally: Tally::default(), ended: false });
         Ok(Self {
             dir: dir.to_owned(),
-            secrets,
             zero: Instant::now(),
             inner,
             changed: watch::Sender::new(()),
+            unwritable: CancellationToken::new(),
             listener,
         })
     }
@@ -74,7 +78,26 @@ impl Recorder {
     /// Closes the record, and says why it is incomplete if a write to it failed.
     pub fn end(&self, how: Ending) -> Option<String> {
         self.append(|inner| Event::Ended { how, operations: inner.writer.operations() });
-        lock(&self.inner).writer.failure().map(str::to_owned)
+        let masked =
+            files::mask_again(&self.dir).err().map(|error| format!("cannot mask its secrets: {error}"));
+        lock(&self.inner).writer.failure().map(str::to_owned).or(masked)
+    }
+
+    /// Returns once a write to the record has failed. Nothing that happens afterwards can be judged.
+    pub async fn unwritable(&self) {
+        self.unwritable.cancelled().await;
+    }
+
+    /// The writer remembers a failure, and a record without its last line passes nothing.
+    fn heed(&self, written: io::Result<()>) {
+        if written.is_err() {
+            self.unwritable.cancel();
+        }
+    }
+
+    /// Opens a further file of the record, such as a log, to append to.
+    pub fn text_file(&self, name: &str) -> io::Result<TextFile> {
+        TextFile::open(&self.dir, name)
     }
 
     fn append(&self, event: impl FnOnce(&Inner) -> Event) {
@@ -83,24 +106,24 @@ impl Recorder {
             return;
         }
         // Stamped under the lock, so that lines are in time order.
-        let mut stamped = Stamped { at_ns: self.now(), event: event(&inner) };
-        stamped.event.foreign_text(&mut |text| self.secrets.mask_in_place(text));
-        // The writer remembers a failure, and a record without its last line passes nothing.
-        let _ = inner.writer.event(&stamped);
+        let stamped = Stamped { at_ns: self.now(), event: event(&inner) };
+        // The state aims the faults, so it needs the real names.
         inner.state.apply(&stamped);
+        let stamped = masked(stamped);
+        self.heed(inner.writer.event(&stamped));
         inner.ended = matches!(stamped.event, Event::Ended { .. });
         drop(inner);
         self.changed.send_replace(());
         (self.listener)(Progress::Event(&stamped));
     }
 
-    pub fn operation(&self, mut operation: Operation) {
-        operation.error.iter_mut().for_each(|error| self.secrets.mask_in_place(error));
+    pub fn operation(&self, operation: Operation) {
+        let mut operation = masked(operation);
         let mut inner = lock(&self.inner);
         if inner.ended {
             return;
         }
-        let _ = inner.writer.operation(&operation);
+        self.heed(inner.writer.operation(&operation));
         let tally = &mut inner.tally;
         tally.acknowledged += u64::from(operation.is_acknowledged_write());
         tally.via_service += u64::from(operation.is_acknowledged_write() && operation.via_service);
@@ -115,7 +138,7 @@ impl Recorder {
     }
 
     pub fn copy(&self, uid: &str, data: &Data) {
-        let _ = lock(&self.inner).writer.copy(uid, data);
+        self.heed(lock(&self.inner).writer.copy(uid, &masked(data.clone())));
     }
 
     pub fn tally(&self) -> Tally {

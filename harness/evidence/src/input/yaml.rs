@@ -1,52 +1,56 @@
-//! Text to trees, refusing duplicate keys and input that would take unbounded time or memory.
+//! YAML to JSON trees, read as kubectl and Helm read it. Duplicate keys are refused.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value};
 
-use super::Text;
-use crate::Error;
+use super::limits;
 
-const TOO_DEEP: &str = "nested too deeply";
-const TOO_LARGE: &str = "aliases expand to too much data";
+/// Why a text was refused. It quotes no value, since any may be a secret.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct YamlError {
+    /// The line and the column, from 1.
+    pub position: Option<(usize, usize)>,
+    /// What is wrong there.
+    pub cause: String,
+}
 
-pub(super) fn parse(text: &Text) -> Result<Vec<Value>, Error> {
-    check_brackets(text)?;
-    let budget = Cell::new(text.content.len() * 4 + (1 << 20));
-    let parser = Parser { text: &text.content, budget, refusal: RefCell::default() };
-    serde_yaml::Deserializer::from_str(&text.content)
+impl YamlError {
+    pub(super) fn at(mark: libyaml_safer::Mark, cause: String) -> Self {
+        Self { position: Some((mark.line as usize + 1, mark.column as usize + 1)), cause }
+    }
+}
+
+/// Each document of a text. An empty one is null.
+pub fn parse_yaml(text: &str) -> Result<Vec<Value>, YamlError> {
+    limits::check(text)?;
+    let parser = Parser { text, refusal: RefCell::default() };
+    serde_yaml::Deserializer::from_str(text)
         .map(|document| Tree(&parser).deserialize(document))
         .collect::<Result<_, _>>()
-        .map_err(|error| {
-            let position = error.location().map(|at| (at.line(), at.column()));
-            text.error(position, parser.refusal.take().unwrap_or_else(|| reword(&error)))
+        .map_err(|error| YamlError {
+            position: error.location().map(|at| (at.line(), at.column())),
+            cause: parser.refusal.take().unwrap_or_else(|| reword(&error)),
         })
 }
 
-/// The scanner's time is quadratic in open brackets, and it runs before any depth limit applies.
-fn check_brackets(text: &Text) -> Result<(), Error> {
-    let mut open = 0_usize;
-    for (index, line) in text.content.lines().enumerate() {
-        for byte in line.bytes() {
-            match byte {
-                b'[' | b'{' if open == 2000 => return Err(text.error(Some((index + 1, 1)), TOO_DEEP)),
-                b'[' | b'{' => open += 1,
-                b']' | b'}' => open = open.saturating_sub(1),
-                _ => {}
-            }
-        }
+/// What a word without quotes means to kubectl and Helm, which read YAML 1.1, if it is a boolean to them.
+pub fn boolean(word: &str) -> Option<bool> {
+    match word {
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "y" | "Y" | "on" | "On" | "ON" => Some(true),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "n" | "N" | "off" | "Off" | "OFF" => Some(false),
+        _ => None,
     }
-    Ok(())
 }
 
 fn reword(error: &serde_yaml::Error) -> String {
     let message = error.to_string();
     if message.starts_with("recursion limit") {
-        TOO_DEEP.to_owned()
+        limits::too_deep()
     } else if message.starts_with("repetition limit") {
-        TOO_LARGE.to_owned()
+        "aliases expand to too much data".to_owned()
     } else if message.contains("expected a plain key") {
         "a key must be text; put quotes around a value that starts with `{{`".to_owned()
     } else if message.contains("invalid value") || message.contains("invalid type") {
@@ -60,8 +64,6 @@ fn reword(error: &serde_yaml::Error) -> String {
 
 struct Parser<'a> {
     text: &'a str,
-    /// Roughly the bytes that the trees may still take.
-    budget: Cell<usize>,
     /// Kept aside because serde_yaml wraps a message in a path and a position.
     refusal: RefCell<Option<String>>,
 }
@@ -72,18 +74,16 @@ impl Parser<'_> {
         E::custom("refused")
     }
 
-    fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
-        self.budget.set(self.budget.get().checked_sub(bytes).ok_or_else(|| self.refuse(TOO_LARGE))?);
-        Ok(())
-    }
-
-    /// Kubernetes reads an unquoted `0644` as octal, and manifests rely on that for file modes.
-    /// serde_yaml gives text either way, so look at what precedes it in the file.
-    fn octal(&self, scalar: &str) -> Option<u32> {
-        let digits = scalar.strip_prefix('0').filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()))?;
+    /// What a scalar means in YAML 1.1, where serde_yaml takes it for text: `no` is false, and `0644` is octal.
+    fn resolve(&self, scalar: &str) -> Option<Value> {
+        let octal = || {
+            let digits = scalar.strip_prefix('0').filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()))?;
+            u32::from_str_radix(digits, 8).ok().map(Value::from)
+        };
+        let value = boolean(scalar).map(Value::Bool).or_else(octal)?;
+        // serde_yaml does not tell whether it had quotes, so look at what precedes it in the file.
         let before = self.text.get(..scalar.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?)?;
-        let is_text = before.ends_with(['"', '\'']) || before.trim_end().ends_with("!!str");
-        u32::from_str_radix(digits, 8).ok().filter(|_| !is_text)
+        (!before.ends_with(['"', '\'']) && !before.trim_end().ends_with("!!str")).then_some(value)
     }
 }
 
@@ -94,7 +94,6 @@ impl<'de> DeserializeSeed<'de> for Tree<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        self.0.spend(4)?;
         deserializer.deserialize_any(self)
     }
 }
@@ -130,9 +129,8 @@ impl<'de> Visitor<'de> for Tree<'_> {
         Number::from_f64(value).map(Value::Number).ok_or_else(|| self.0.refuse("not a finite number"))
     }
 
-    fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
-        self.0.spend(value.len())?;
-        Ok(self.0.octal(value).map_or_else(|| value.into(), Value::from))
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(self.0.resolve(value).unwrap_or_else(|| value.into()))
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<Value, A::Error> {
@@ -188,7 +186,6 @@ impl Visitor<'_> for NewKey<'_> {
     }
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<String, E> {
-        self.0.spend(key.len())?;
         if self.1.contains_key(key) {
             return Err(self.0.refuse(format!("duplicate key `{key}`")));
         }

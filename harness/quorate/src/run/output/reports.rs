@@ -1,17 +1,17 @@
-//! The reports over a set of records, each written whole or not at all.
+//! The reports over a set of records.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use quorate_evidence::{EVENTS_FILE, HISTORY_FILE, Nanos, Record};
 use quorate_judge::report::{Exhibit, LogLine, html, junit, markdown};
 use quorate_judge::{RunReport, Summary, judge};
 
-use super::Error;
-
-pub(super) const FILES: [&str; 4] = ["junit.xml", "summary.json", "summary.md", HTML];
-const HTML: &str = "report.html";
+use super::Draft;
+use super::ours::{HTML, JUNIT, MARKDOWN, SUMMARY};
+use crate::run::Error;
+use crate::secrets::mask;
 
 /// The lines of each log that are shown: the nearest few, if they are this near.
 const LOG_LINES: usize = 6;
@@ -25,52 +25,42 @@ pub(crate) struct Reports {
     files: Vec<Vec<PathBuf>>,
 }
 
+impl Default for Reports {
+    fn default() -> Self {
+        Self { summary: Summary::new(Vec::new()), exhibits: Vec::new(), files: Vec::new() }
+    }
+}
+
 impl Reports {
-    /// Of runs that have no record, or none yet.
-    pub fn new(runs: Vec<RunReport>) -> Self {
-        let (exhibits, files) = runs.iter().map(|_| Default::default()).unzip();
-        Self { summary: Summary::new(runs), exhibits, files }
+    /// Takes a run that has no record, or no whole one yet, as the run of this index or else as a further one.
+    pub fn place(&mut self, index: usize, run: RunReport) {
+        place(&mut self.exhibits, index, Exhibit::default());
+        place(&mut self.files, index, Vec::new());
+        place(&mut self.summary.runs, index, run);
     }
 
-    /// Adds such a run.
-    pub fn push(&mut self, run: RunReport) {
-        self.summary.runs.push(run);
-        self.exhibits.push(Exhibit::default());
-        self.files.push(Vec::new());
-    }
-
-    /// Judges the record in a folder, as the run of this index or else as a further one.
-    pub fn judge(&mut self, index: usize, folder: &Path) -> Result<(), Error> {
+    /// Does the same with the record in `folder`, which the reports' readers will find at `kept_at`.
+    pub fn judge(&mut self, index: usize, folder: &Path, kept_at: &Path) -> Result<(), Error> {
         let record = Record::read(folder)?;
         let run = judge(&record);
         let logs =
             run.first_violation().map(|(at, _)| log_lines(folder, &run.started, at)).unwrap_or_default();
         place(&mut self.exhibits, index, Exhibit::new(&run, &record, &logs));
-        place(&mut self.files, index, [EVENTS_FILE, HISTORY_FILE].map(|name| folder.join(name)).into());
+        place(&mut self.files, index, [EVENTS_FILE, HISTORY_FILE].map(|name| kept_at.join(name)).into());
         place(&mut self.summary.runs, index, run);
         Ok(())
     }
 
-    pub fn write(&self, dir: &Path) -> Result<(), Error> {
-        let evidence: Vec<Vec<PathBuf>> =
-            self.files.iter().map(|files| [&[dir.join(HTML)], files.as_slice()].concat()).collect();
-        let contents = [
-            junit(&self.summary, &evidence),
-            serde_json::to_string_pretty(&self.summary)
-                .map(|text| (text + "\n").into())
-                .map_err(io::Error::from),
-            Ok(markdown(&self.summary).into()),
-            Ok(html(&self.summary, &self.exhibits).into()),
-        ];
-        fs::create_dir_all(dir).map_err(|error| Error::Io(dir.to_owned(), error))?;
-        for (name, content) in FILES.into_iter().zip(contents) {
-            let (file, unfinished) = (dir.join(name), dir.join(format!(".{name}.new")));
-            content
-                .and_then(|bytes| fs::write(&unfinished, bytes))
-                .and_then(|()| fs::rename(&unfinished, &file))
-                .map_err(|error| Error::Io(file, error))?;
-        }
-        Ok(())
+    /// Adds the reports to a draft of the folder `dir`.
+    pub(in crate::run) fn write(&self, draft: &Draft<'_>, dir: &Path) -> Result<(), Error> {
+        // These paths are all that does not come from a record, and so has not been masked.
+        let shown = |path: &PathBuf| PathBuf::from(&*mask(&path.to_string_lossy()));
+        let evidence = |files: &Vec<PathBuf>| [dir.join(HTML)].iter().chain(files).map(shown).collect();
+        let evidence: Vec<Vec<PathBuf>> = self.files.iter().map(evidence).collect();
+        draft.make(JUNIT, |file| fs::write(file, junit(&self.summary, &evidence)?))?;
+        draft.make(SUMMARY, |file| fs::write(file, serde_json::to_string_pretty(&self.summary)? + "\n"))?;
+        draft.make(MARKDOWN, |file| fs::write(file, markdown(&self.summary)))?;
+        draft.make(HTML, |file| fs::write(file, html(&self.summary, &self.exhibits)))
     }
 }
 
