@@ -1,9 +1,9 @@
 //! The limits on YAML. serde_yaml scans a whole document before it applies any, in a time that is quadratic in the
-//! nesting. So a streaming parser of the same grammar goes first, and stops at the first limit that is passed.
+//! nesting. So a streaming parser goes first, and stops at the first limit that is passed.
 
 use std::collections::HashMap;
 
-use libyaml_safer::{EventData, Parser};
+use granit_parser::{ErrorKind, Event, Parser};
 
 use super::YamlError;
 
@@ -15,38 +15,47 @@ const ALIASED_TIMES: usize = 3;
 const ALIASED_AT_MOST: usize = 16 << 20;
 /// What a value counts for beside its text.
 const VALUE_BYTES: usize = 4;
+/// A text this short costs serde_yaml little whatever it holds, so its syntax is for serde_yaml alone to judge.
+const HARMLESS_BYTES: usize = 32 << 10;
 
 pub(super) fn too_deep() -> String {
     format!("nested too deeply: the limit is {DEPTH} levels")
 }
 
-/// A syntax error is left for serde_yaml to report. It stops at the same place.
 pub(super) fn check(text: &str) -> Result<(), YamlError> {
-    let mut parser = Parser::new();
-    parser.set_input(text.as_bytes());
     let allowance = (ALIASED_BYTES + ALIASED_TIMES * text.len()).min(ALIASED_AT_MOST);
     let (mut values, mut bytes, mut aliased) = (0, 0, 0);
     // The anchor of each open list or mapping, with `bytes` at its start, and the size of each finished anchor.
     let (mut open, mut anchors) = (Vec::new(), HashMap::new());
-    for event in parser.map_while(Result::ok) {
-        match event.data {
-            EventData::Scalar { anchor, value, .. } => {
-                (values, bytes) = (values + 1, bytes + VALUE_BYTES + value.len());
-                anchors.extend(anchor.map(|name| (name, VALUE_BYTES + value.len())));
+    let options = granit_parser::options! { bom_inside_document_as_content: true };
+    for parsed in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = match parsed {
+            Ok(parsed) => parsed,
+            Err(error) if *error.kind() == ErrorKind::RecursionLimitExceeded => {
+                return Err(YamlError::at(*error.marker(), too_deep()));
             }
-            EventData::SequenceStart { anchor, .. } | EventData::MappingStart { anchor, .. } => {
+            Err(_) if text.len() <= HARMLESS_BYTES => break,
+            Err(error) => {
+                return Err(YamlError::at(*error.marker(), format!("not valid YAML: {}", error.info())));
+            }
+        };
+        match event {
+            Event::Scalar(value, _, anchor, _) => {
+                (values, bytes) = (values + 1, bytes + VALUE_BYTES + value.len());
+                anchors.insert(anchor, VALUE_BYTES + value.len());
+            }
+            Event::SequenceStart(_, anchor, _) | Event::MappingStart(_, anchor, _) => {
                 open.push((anchor, bytes));
                 (values, bytes) = (values + 1, bytes + VALUE_BYTES);
             }
-            EventData::SequenceEnd | EventData::MappingEnd => {
-                anchors.extend(open.pop().and_then(|(anchor, start)| Some((anchor?, bytes - start))));
+            Event::SequenceEnd | Event::MappingEnd => {
+                anchors.extend(open.pop().map(|(anchor, start)| (anchor, bytes - start)));
             }
-            EventData::Alias { anchor } => {
+            Event::Alias(anchor) => {
                 // One within its own anchor would repeat all of it at every level that serde_yaml allows.
-                if open.iter().any(|(name, _)| name.as_ref() == Some(&anchor)) {
-                    return Err(YamlError::at(event.start_mark, too_deep()));
-                }
-                let size = anchors.get(&anchor).copied().unwrap_or(0);
+                let Some(size) = anchors.get(&anchor) else {
+                    return Err(YamlError::at(span.start, too_deep()));
+                };
                 (bytes, aliased) = (bytes + size, aliased + size);
             }
             _ => {}
@@ -60,7 +69,7 @@ pub(super) fn check(text: &str) -> Result<(), YamlError> {
         } else {
             continue;
         };
-        return Err(YamlError::at(event.start_mark, cause));
+        return Err(YamlError::at(span.start, cause));
     }
     Ok(())
 }

@@ -28,8 +28,11 @@ pub fn read_text(input: impl Read, mib: u64) -> io::Result<String> {
             format!("the file is larger than {mib} MiB"),
         ));
     }
+    // UTF-16 that was cut within a character ends in U+FFFD.
     String::from_utf8(bytes)
-        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "not text in UTF-8 or UTF-16"))
+        .ok()
+        .filter(|text| !text.ends_with(char::REPLACEMENT_CHARACTER))
+        .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "not text in UTF-8 or UTF-16"))
 }
 
 /// Text that is safe for a terminal and for XML: whatever either would act on or forbid is spelt out.

@@ -18,8 +18,8 @@ pub struct YamlError {
 }
 
 impl YamlError {
-    pub(super) fn at(mark: libyaml_safer::Mark, cause: String) -> Self {
-        Self { position: Some((mark.line as usize + 1, mark.column as usize + 1)), cause }
+    pub(super) fn at(mark: granit_parser::Marker, cause: String) -> Self {
+        Self { position: Some((mark.line(), mark.col() + 1)), cause }
     }
 }
 

@@ -87,6 +87,7 @@ fn laughs() -> String {
 #[case::cycle("a: &a [*a]".to_owned(), "nested too deeply")]
 #[case::brackets("[".repeat(500_000), "nested too deeply")]
 #[case::quoted_brackets(format!("a: {}", "[\"]\",".repeat(100_000)), "the limit is 128 levels")]
+#[case::tag_before_a_comma("a: [!b, c]".to_owned(), "tags are not supported")]
 #[case::dashes("- ".repeat(10_000), "nested too deeply")]
 fn a_file_that_would_explode_is_refused(#[case] text: String, #[case] cause: &str) {
     assert_refused(&validate(&Folder::new().write("s.yaml", text)).unwrap_err(), "s.yaml", cause, "");

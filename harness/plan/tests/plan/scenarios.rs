@@ -79,7 +79,7 @@ fn sizes_are_read(#[case] text: &str, #[case] bytes: u64) {
 #[case("drain: {node: {hostin: leader}}", "5:20", "`hostin`", "hosting")]
 #[case("drain: {node: hosting}", "5", "expected `{hosting: ...}`", "")]
 #[case("drain:\n      node: {worker: 1}\n      may_block: true", "7:7", "`may_block`", "may-block")]
-#[case("drain: {node: {worker: 1}, force: yes}", "5", "expected `true` or `false`", "")]
+#[case("drain: {node: {worker: 1}, force: 'yes'}", "5", "expected `true` or `false`", "")]
 #[case("drain: {node: {worker: 7}}", "5:28", "there is no worker 7", "worker: 3")]
 #[case("drain: {node: {worker: 0}}", "5", "there is no worker 0", "worker: 1")]
 #[case("drain:", "5", "missing key `node`", "")]

@@ -104,7 +104,7 @@ fn the_output_of_many_runs_is_bounded_and_can_be_read_back() {
     quorate(dir.path(), &["run", "smoke", "--repeat", "300", "--fail-fast", "--out", "big"]);
     let size = |name: &str| fs::metadata(dir.path().join("big").join(name)).unwrap().len();
     assert!(size("summary.json") > 1 << 20 && size("summary.md") < 50 << 10);
-    assert!(quorate(dir.path(), &["compare", "big", "big"]).1.contains("the baseline has no verdict"));
+    assert!(quorate(dir.path(), &["compare", "big", "big"]).1.contains("the baseline passed nothing"));
 }
 
 #[test]
