@@ -20,7 +20,7 @@ fn everything(values: &str, line: &str) -> String {
     let line = format!("{line} --operator op.yaml --out out").replace("SECRET", SECRET);
     let (_, said) = quorate(dir.path(), &Vec::from_iter(line.split(' ')));
     let out = dir.path().join("out");
-    said + &out.exists().then(|| tree(&out).into_values().collect::<String>()).unwrap_or_default()
+    if out.exists() { said + &tree(&out).into_values().collect::<String>() } else { said }
 }
 
 #[rstest]
