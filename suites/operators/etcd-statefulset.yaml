@@ -112,7 +112,9 @@ extras:
       ports:
         - {name: client, port: 2379}
         - {name: peer, port: 2380}
-  - apiVersion: policy/v1
+  # For a single member it could only block every drain.
+  - $when: members > 1
+    apiVersion: policy/v1
     kind: PodDisruptionBudget
     metadata: {name: "{{ name }}"}
     spec:

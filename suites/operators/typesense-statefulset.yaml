@@ -106,7 +106,9 @@ extras:
       publishNotReadyAddresses: true
       selector: {app: "{{ name }}"}
       ports: [{name: http, port: 8108}]
-  - apiVersion: policy/v1
+  # For a single member it could only block every drain.
+  - $when: members > 1
+    apiVersion: policy/v1
     kind: PodDisruptionBudget
     metadata: {name: "{{ name }}"}
     spec:

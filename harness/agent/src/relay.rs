@@ -98,7 +98,6 @@ async fn read_line(stream: &mut TcpStream) -> io::Result<String> {
 
 /// Why a tunnel was not opened. Either way, nothing was sent to the target.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum DialError {
     /// The relay itself could not be reached.
     #[error("cannot reach the relay: {0}")]

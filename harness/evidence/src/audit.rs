@@ -24,7 +24,6 @@ pub struct Change {
 /// The kinds of user that a check tells apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Actor {
     /// A service account of the operator's installation.
     Operator,

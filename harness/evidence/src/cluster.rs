@@ -120,7 +120,6 @@ pub struct LeaseView {
 /// How the node controller treats unready nodes, from the mildest state to the gravest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Disruption {
     /// It taints them, and their pods are evicted.
     #[default]

@@ -20,7 +20,6 @@ pub struct Stamped {
 /// Something that the harness did or saw.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Event {
     /// A stage of set-up or wind-down began.
     Stage(String),
@@ -75,7 +74,8 @@ pub enum Event {
     /// The relay echoed a byte, so the path to the members worked.
     Heartbeat,
     /// The API server took so many milliseconds, which is too long, over a trivial request that has just ended.
-    Sluggish(u64),
+    #[serde(rename = "sluggish")]
+    ApiServerSlow(u64),
     /// A timer in a node has just spent much of a stretch of time waiting for a processor, or for the disk.
     Starved {
         /// The node.
@@ -162,7 +162,8 @@ pub enum Event {
     /// Something for the report that decides no verdict.
     Note(String),
     /// The harness could not do what the scenario asked. No check passes after this.
-    Trouble(String),
+    #[serde(rename = "trouble")]
+    HarnessError(String),
     /// The last line of a run that was not killed.
     Ended {
         /// How it ended.
@@ -175,7 +176,6 @@ pub enum Event {
 /// How a run ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Ending {
     /// It reached its end, with or without trouble.
     Finished,

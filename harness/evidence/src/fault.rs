@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BudgetView, PodRef};
+use crate::{BudgetView, Effect, PodRef};
 
 /// One injection.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ pub struct Fault {
     pub step: String,
     /// Its name in scenarios, such as `drain`.
     pub kind: String,
+    /// What it does. Format 1 does not say: see [`Fault::has`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Effect>>,
     /// What its target came to be.
     pub target: String,
     /// The members that it takes by force. Empty for a voluntary disruption, which excuses nothing.
@@ -29,6 +32,13 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Whether it has this effect.
+    pub fn has(&self, effect: Effect) -> bool {
+        self.effects
+            .as_ref()
+            .map_or_else(|| Effect::in_format_1(&self.kind) == Some(effect), |it| it.contains(&effect))
+    }
+
     /// How many members the scenario asked it to take, whatever it happened to hit. A voluntary disruption may take one.
     pub fn members_asked(&self) -> usize {
         // Format 1 has no `asked`, and a well-placed store has one member on a node.
@@ -66,7 +76,6 @@ pub struct Eviction {
 /// What became of a drain's attempt on a pod.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Answer {
     /// One of kubectl's filters stopped the drain before any eviction.
     Filtered,

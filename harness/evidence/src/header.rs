@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{Check, Measure};
 
@@ -33,7 +34,8 @@ pub struct Header {
     pub limits: Limits,
     /// What the operator is held to beyond the checks that hold for all.
     #[serde(default)]
-    pub claims: Claims,
+    #[serde(rename = "claims")]
+    pub promises: Promises,
     /// Why the scenario was not run at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
@@ -56,9 +58,9 @@ impl Header {
             seed: 0,
             members,
             rerun: String::new(),
-            checks: Check::ALL.iter().map(|&check| Planned { check, waived: None }).collect(),
+            checks: Check::VARIANTS.iter().map(|&check| Planned { check, waived: None }).collect(),
             limits: Limits::default(),
-            claims: Claims::default(),
+            promises: Promises::default(),
             skipped: None,
             turn: None,
             known: BTreeMap::new(),
@@ -99,7 +101,7 @@ pub struct KnownFailure {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Claims {
+pub struct Promises {
     /// A disruption budget guards the voters.
     pub budget: bool,
     /// Voluntary disruption takes one voter at a time.

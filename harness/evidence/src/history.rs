@@ -54,9 +54,8 @@ impl Operation {
 }
 
 /// The kind of an operation.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumCount)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Op {
     /// A write.
     #[default]
@@ -83,7 +82,6 @@ pub enum Outcome {
 /// The part of the workload that an operation belongs to.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Purpose {
     /// Data loaded before the scenario, on keys that are written once.
     Preload,
@@ -92,4 +90,14 @@ pub enum Purpose {
     Probe,
     /// Reads and writes that race for a few keys. No value is written twice.
     Contended,
+}
+
+impl Purpose {
+    /// Whether nothing else writes its keys, so that an acknowledged value must stay for good.
+    pub fn writes_once(self) -> bool {
+        match self {
+            Self::Preload | Self::Probe => true,
+            Self::Contended => false,
+        }
+    }
 }

@@ -35,7 +35,6 @@ pub struct Record {
 
 /// Why a run directory cannot be read.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ReadError {
     /// A file cannot be opened or read.
     #[error("{}: {cause}", .0.display(), cause = .1)]

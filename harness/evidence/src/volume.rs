@@ -64,7 +64,6 @@ pub struct Expansion {
 /// What came of an [`Expansion`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Growth {
     /// The operator reported success or, with none involved, the claims have the size.
     Done,

@@ -27,7 +27,7 @@ fn record() -> Record {
     record.copies.insert(pod.uid.clone(), data);
     let events = [
         Event::Heartbeat,
-        Event::Trouble("two\nlines, é".into()),
+        Event::HarnessError("two\nlines, é".into()),
         Event::Copy(FinalCopy { pod, view: None, keys: 2, error: None }),
         Event::Ended { how: Ending::Interrupted("SIGINT".into()), operations: 2 },
     ];

@@ -10,7 +10,6 @@ const NOISE_SECONDS: f64 = 2.0;
 
 /// How a case has fared, from the gravest on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Shift {
     /// It passed, and now fails, has no verdict, is skipped or is missing.
     Regression,

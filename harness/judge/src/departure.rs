@@ -74,7 +74,8 @@ pub(crate) fn departures(timeline: &Timeline<'_>) -> Vec<Departure> {
         running |= stamped.event == Event::WorkloadStarted;
         // The pods that a recovery removes go one by one, and its survivor may be serving by the last.
         lost = if state.has_lost_quorum() && running { Some(stamped.at_ns) } else { lost };
-        let recovering = record.header.claims.recovery && lost.is_some_and(|at| stamped.at_ns - at <= UNSEEN);
+        let recovering =
+            record.header.promises.recovery && lost.is_some_and(|at| stamped.at_ns - at <= UNSEEN);
         let live: BTreeSet<PodRef> = state
             .live_voters()
             .filter(|(pod, _)| !victims.has(&pod.uid))

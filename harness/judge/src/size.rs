@@ -59,7 +59,7 @@ impl Size {
 
     /// As a file of known failures writes it.
     pub(crate) fn as_bound(&self) -> String {
-        let entries = self.0.iter().map(|(measure, count)| format!("{}: {count}", measure.name()));
+        let entries = self.0.iter().map(|(measure, count)| format!("{}: {count}", measure.to_string()));
         format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
     }
 }
@@ -90,8 +90,8 @@ impl fmt::Display for Size {
             (Measure::Percent, _) => format!("{count}% of requests"),
             (Measure::VotersLeft, 1) => "1 voter left".to_owned(),
             (Measure::VotersLeft, _) => format!("{count} voters left"),
-            (_, 1) => format!("1 {}", measure.name().trim_end_matches('s')),
-            _ => format!("{count} {}", measure.name()),
+            (_, 1) => format!("1 {}", measure.to_string().trim_end_matches('s')),
+            _ => format!("{count} {}", measure.to_string()),
         };
         f.write_str(&self.0.iter().map(part).collect::<Vec<_>>().join(", "))
     }

@@ -38,7 +38,7 @@ impl Starvation {
                     machine.extend((waited_ms >= over_ms / (100 / STARVED_PERCENT)).then_some(span));
                     strained.push(span);
                 }
-                Event::Sluggish(ms) => slow.push(last(ms)),
+                Event::ApiServerSlow(ms) => slow.push(last(ms)),
                 _ => {}
             }
         }

@@ -176,7 +176,7 @@ impl<'a> Timeline<'a> {
     /// Why the run did not do all that its scenario asked.
     pub fn shortfall(&self) -> Option<String> {
         let trouble = self.events().find_map(|(_, event)| match event {
-            Event::Trouble(trouble) => Some(trouble.clone()),
+            Event::HarnessError(trouble) => Some(trouble.clone()),
             _ => None,
         });
         match self.events().next_back() {
@@ -196,7 +196,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// The step that began last before `at`, and whether it was still running.
-    pub fn step_at(&self, at: Nanos) -> Option<(String, bool)> {
+    pub fn step_at(&self, at: Nanos) -> Option<(&str, String, bool)> {
         let mut running: Vec<(&str, &str)> = Vec::new();
         let mut last = None;
         for (_, event) in self.events().take_while(|(time, _)| *time <= at) {
@@ -210,14 +210,14 @@ impl<'a> Timeline<'a> {
             }
         }
         let (step, text) = running.last().copied().or(last)?;
-        Some((format!("step {step} ({text})"), !running.is_empty()))
+        Some((step, format!("step {step} ({text})"), !running.is_empty()))
     }
 
     /// Such as `at +41.2s, during step 2 (drain the node hosting the leader)`.
     pub fn when(&self, at: Nanos) -> String {
         let place = match self.step_at(at) {
-            Some((step, true)) => format!("during {step}"),
-            Some((step, false)) => format!("after {step}"),
+            Some((_, step, true)) => format!("during {step}"),
+            Some((_, step, false)) => format!("after {step}"),
             None => "before the first step".to_owned(),
         };
         format!("at +{:.1}s, {place}", seconds(at))

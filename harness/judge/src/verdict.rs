@@ -81,7 +81,8 @@ impl Finding {
     }
 
     /// As the check of this name reports it.
-    pub fn report(self, name: &str, step: Option<String>) -> CheckReport {
+    pub fn report(self, name: &str, step: Option<(String, String)>) -> CheckReport {
+        let (step_id, step) = step.unzip();
         let Self { verdict, message, size, at, detail } = self;
         let (name, at_seconds) = (name.to_owned(), at.map(seconds));
         CheckReport {
@@ -91,6 +92,7 @@ impl Finding {
             size,
             at_seconds,
             step,
+            step_id,
             detail,
             known: None,
             beyond_bound: false,
@@ -117,6 +119,9 @@ pub struct CheckReport {
     /// The step that was running then, or had run last, as in `step 2.1 (hold for 6s)`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// That step's position, such as `2.1`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step_id: Option<String>,
     /// The evidence, a line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub detail: Vec<String>,
@@ -141,11 +146,6 @@ impl CheckReport {
 
     fn lacks_size(&self) -> bool {
         self.real_verdict() == Verdict::Fail && self.size.is_empty()
-    }
-
-    /// The place of [`CheckReport::step`] among the scenario's outermost steps, from 1.
-    pub fn step_number(&self) -> Option<usize> {
-        self.step.as_ref()?.strip_prefix("step ")?.split(['.', ' ']).next()?.parse().ok()
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 use quorate_evidence::input::has_extension;
 
-use crate::yaml::{At, Document, Text};
+use crate::yaml::{Document, Text, YamlPath};
 use crate::{Error, KindFile, Known, Profile, Scenario, files};
 
 static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
@@ -55,7 +55,7 @@ impl Form {
         let found = Self::of(document);
         if found != self {
             let cause = format!("this is {}, not {}", found.noun(), self.noun());
-            return Err(document.explain(At::ROOT.fault(cause)));
+            return Err(document.explain(YamlPath::ROOT.error(cause)));
         }
         document.check_version()
     }

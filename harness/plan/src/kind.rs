@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Error;
-use crate::yaml::{At, Document, Fault};
+use crate::yaml::{Document, ParseError, YamlPath};
 
 /// A file that `kind create cluster --config` accepts.
 #[derive(Debug, Clone, PartialEq)]
@@ -69,7 +69,7 @@ impl KindFile {
 
     pub(crate) fn new(document: &Document) -> Result<Self, Error> {
         let config: Config = document.decode()?;
-        config.check().map_err(|fault| document.explain(fault))?;
+        config.check().map_err(|error| document.explain(error))?;
         Ok(Self {
             name: Path::new(&document.text.name).file_stem().unwrap_or_default().display().to_string(),
             config: document.root.clone(),
@@ -95,25 +95,25 @@ impl Config {
         workers.filter_map(|(number, node)| Some((number, zone(node)?))).collect()
     }
 
-    fn check(&self) -> Result<(), Fault> {
-        let (root, network) = (At::ROOT, At::ROOT.key("networking"));
+    fn check(&self) -> Result<(), ParseError> {
+        let (root, network) = (YamlPath::ROOT, YamlPath::ROOT.key("networking"));
         let Networking { ip_family, api_server_address: address, disable_default_cni } = &self.networking;
         Err(if self.kind != "Cluster" {
-            root.key("kind").fault("a kind file has `kind: Cluster`")
+            root.key("kind").error("a kind file has `kind: Cluster`")
         } else if !self.api_version.starts_with("kind.x-k8s.io/") {
-            root.key("apiVersion").fault("not kind's API version").suggest("kind.x-k8s.io/v1alpha4")
+            root.key("apiVersion").error("not kind's API version").suggest("kind.x-k8s.io/v1alpha4")
         } else if self.count(&NodeRole::Worker) == 0 {
-            root.key("nodes").fault("the cluster has no worker").help("add `- role: worker` for each member")
+            root.key("nodes").error("the cluster has no worker").help("add `- role: worker` for each member")
         } else if self.count(&NodeRole::ControlPlane) == 0 {
-            root.key("nodes").fault("the cluster has no control plane").help("add `- role: control-plane`")
+            root.key("nodes").error("the cluster has no control plane").help("add `- role: control-plane`")
         } else if !matches!(ip_family.as_str(), "" | "ipv4") {
-            network.key("ipFamily").fault("quorate supports only IPv4 clusters").suggest("ipv4")
+            network.key("ipFamily").error("quorate supports only IPv4 clusters").suggest("ipv4")
         } else if *disable_default_cni {
-            network.key("disableDefaultCNI").fault("quorate needs kind's default network plugin")
+            network.key("disableDefaultCNI").error("quorate needs kind's default network plugin")
         } else if !address.is_empty() && !address.parse().is_ok_and(|ip: Ipv4Addr| ip.is_loopback()) {
             network
                 .key("apiServerAddress")
-                .fault("the API server must listen on loopback")
+                .error("the API server must listen on loopback")
                 .suggest("127.0.0.1")
         } else {
             return Ok(());

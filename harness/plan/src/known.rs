@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::Error;
 use crate::scalars::{Name, Reason};
-use crate::yaml::{At, Text};
+use crate::yaml::{Text, YamlPath};
 
 /// The checks that are known not to pass, each with its reason.
 #[derive(Debug, Clone, Default)]
@@ -45,17 +45,17 @@ impl Known {
             document.decode::<File>()?.known.into_iter().enumerate()
         {
             let refuse =
-                |cause: String| Err(document.explain(At::ROOT.key("known").item(index).fault(cause)));
+                |cause: String| Err(document.explain(YamlPath::ROOT.key("known").item(index).error(cause)));
             if fails.is_empty() && errors.is_empty() {
                 return refuse("expected a check in `fails` or `errors`".to_owned());
             }
             // Or a slip would leave a failure without the bound that its author believes it has.
             let measures = || fails.iter().flat_map(|check| check.measures());
             if let Some(stray) = bound.keys().find(|measure| !measures().any(|it| it == *measure)) {
-                let names: Vec<&str> = measures().map(|measure| measure.name()).collect();
-                let cause = format!("no check in `fails` has a size in {}", stray.name());
-                let at = At::ROOT.key("known").item(index).key("bound").key(stray.name());
-                return Err(document.explain(at.fault(cause).among(stray.name(), &names)));
+                let names: Vec<String> = measures().map(|measure| measure.to_string()).collect();
+                let cause = format!("no check in `fails` has a size in {stray}");
+                let at = YamlPath::ROOT.key("known").item(index).key("bound").key(&stray.to_string());
+                return Err(document.explain(at.error(cause).among(&stray.to_string(), &names)));
             }
             for (check, fails) in
                 fails.into_iter().map(|it| (it, true)).chain(errors.into_iter().map(|it| (it, false)))

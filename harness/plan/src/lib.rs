@@ -2,7 +2,7 @@
 //!
 //! A [`Scenario`] says what to do to a store, and a [`Profile`] how to get one from an operator.
 //! [`Plan::new`] joins them and refuses all that can be refused without a cluster. Once the
-//! namespace and images are known, [`Plan::render`] gives the [`Subject`] to install.
+//! namespace and images are known, [`Plan::render`] gives the [`RenderedProfile`] to install.
 //!
 //! ```
 //! use quorate_plan::{Plan, Profile, select};
@@ -14,12 +14,15 @@
 //! # Ok::<(), quorate_plan::Error>(())
 //! ```
 
+pub mod action;
+
 mod catalog;
 mod checks;
 mod error;
 mod files;
 mod kind;
 mod known;
+mod lacks;
 mod objects;
 mod plan;
 mod profile;
@@ -27,6 +30,7 @@ mod resource;
 mod scalars;
 mod scenario;
 mod secrecy;
+mod store;
 mod yaml;
 
 pub use catalog::{builtin_profiles, builtin_scenarios, select, validate};
@@ -37,13 +41,13 @@ pub use known::Known;
 pub use objects::{parse_objects, read_objects};
 pub use plan::Plan;
 pub use profile::{
-    Condition, Connect, Content, Generated, Helm, ImageName, Install, Login, Members, NodesList, ObjectRef,
-    Profile, Route, SecretKey, Source, StoreKind, Subject, Tls,
+    Condition, Connect, Content, ExpandMethod, Generated, Helm, ImageName, Install, Login, Members,
+    NodesList, ObjectRef, Profile, RenderedProfile, SecretKey, Source, Tls,
 };
-pub use scalars::quantity;
+pub use scalars::{Span, quantity};
 pub use scenario::{
-    Action, Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, Mode, NodeReplace,
-    NodeStop, NodeTarget, Partition, Patch, Reads, Role, Run, Scale, Scenario, Settle, Settled, Space, Step,
-    Stop, Storage, Strike, Timings, Trait, Trigger, Wipe, scenario_schema,
+    Action, NodeTarget, ProfileFeature, Reads, Role, Scenario, Settle, Settled, Step, Storage, Timings,
+    Trigger, scenario_schema,
 };
 pub use secrecy::{is_secret_name, url_passwords};
+pub use store::{StoreInfo, StoreKind, WorkloadKind};

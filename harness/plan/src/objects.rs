@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::yaml::{At, Document, Fault, Text, describe};
+use crate::yaml::{Document, ParseError, Text, YamlPath, describe};
 use crate::{Error, files};
 
 /// Bundles of CustomResourceDefinitions run to tens of megabytes.
@@ -44,13 +44,17 @@ pub(crate) fn read_documents(path: &Path) -> Result<Vec<Document>, Error> {
     Ok(documents)
 }
 
-pub(crate) fn objects_in(document: &Document) -> Result<Vec<(At, &Value)>, Error> {
+pub(crate) fn objects_in(document: &Document) -> Result<Vec<(YamlPath, &Value)>, Error> {
     let mut found = Vec::new();
-    unwrap_lists(&document.root, At::ROOT, &mut found).map_err(|fault| document.explain(fault))?;
+    unwrap_lists(&document.root, YamlPath::ROOT, &mut found).map_err(|error| document.explain(error))?;
     Ok(found)
 }
 
-fn unwrap_lists<'a>(value: &'a Value, at: At, found: &mut Vec<(At, &'a Value)>) -> Result<(), Fault> {
+fn unwrap_lists<'a>(
+    value: &'a Value,
+    at: YamlPath,
+    found: &mut Vec<(YamlPath, &'a Value)>,
+) -> Result<(), ParseError> {
     // A custom resource's kind may end in "List" too, but it has a name.
     let is_list = kind(value).ends_with("List") && name(value).is_empty();
     match value.get("items") {
@@ -69,9 +73,9 @@ fn unwrap_lists<'a>(value: &'a Value, at: At, found: &mut Vec<(At, &'a Value)>) 
 }
 
 /// Refuses a value that could not be applied as an object.
-pub(crate) fn check(object: &Value, at: &At) -> Result<(), Fault> {
+pub(crate) fn check(object: &Value, at: &YamlPath) -> Result<(), ParseError> {
     if !object.is_object() {
-        return Err(at.fault(format!("expected a Kubernetes object, but found {}", describe(object))));
+        return Err(at.error(format!("expected a Kubernetes object, but found {}", describe(object))));
     }
     let metadata = at.key("metadata");
     for (parent, at, key, full) in [
@@ -80,24 +84,24 @@ pub(crate) fn check(object: &Value, at: &At) -> Result<(), Fault> {
         (&object["metadata"], &metadata, "name", "metadata.name"),
     ] {
         if parent[key].as_str().is_none_or(str::is_empty) {
-            return Err(at.key(key).fault(format!("a Kubernetes object needs `{full}`, as text")));
+            return Err(at.key(key).error(format!("a Kubernetes object needs `{full}`, as text")));
         }
     }
     Ok(())
 }
 
-pub(crate) fn check_all(objects: &[Value], at: &At) -> Result<(), Fault> {
+pub(crate) fn check_all(objects: &[Value], at: &YamlPath) -> Result<(), ParseError> {
     objects.iter().enumerate().try_for_each(|(index, object)| check(object, &at.item(index)))
 }
 
 /// Refuses what is not a JSON pointer into an object.
-pub(crate) fn check_pointer(pointer: &str, at: &At) -> Result<(), Fault> {
+pub(crate) fn check_pointer(pointer: &str, at: &YamlPath) -> Result<(), ParseError> {
     if pointer.starts_with('/') && pointer.len() > 1 {
         return Ok(());
     }
-    let fault = at.fault("expected a JSON pointer, such as /spec/replicas");
+    let error = at.error("expected a JSON pointer, such as /spec/replicas");
     let path = pointer.trim_start_matches(['.', '/']).replace('.', "/");
-    Err(if path.is_empty() { fault } else { fault.suggest(format!("/{path}")) })
+    Err(if path.is_empty() { error } else { error.suggest(format!("/{path}")) })
 }
 
 pub(crate) fn kind(object: &Value) -> &str {

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::{Check, Claims, Limits, Planned};
+use quorate_evidence::{Check, Limits, Planned, Promises};
 
+use crate::action::{Expand, Need};
+use crate::lacks::{lacking, lacking_room};
 use crate::profile::{Renderer, Store};
 use crate::resource::OwnResource;
-use crate::{
-    Action, Error, Expand, ImageName, Mode, Profile, Route, Scenario, Storage, StoreKind, Subject, Trait,
-    secrecy,
-};
+use crate::{Error, ExpandMethod, ImageName, Profile, RenderedProfile, Scenario, secrecy};
 
 /// One run, checked as far as is possible without a cluster.
 #[derive(Clone)]
@@ -26,9 +25,9 @@ pub struct Plan {
     /// The checks' limits.
     pub limits: Limits,
     /// What the profile promises, and where its resource speaks of health.
-    pub claims: Claims,
-    /// Why the scenario does not apply to the profile, if it does not.
-    pub skipped: Option<String>,
+    pub promises: Promises,
+    /// What the profile or the user's resource lacks for the scenario.
+    lack: Option<String>,
     /// For each role, `builtin:NAME`, an image reference, or the absolute path of an archive.
     pub images: BTreeMap<String, String>,
     /// Text that must never be printed, longest first.
@@ -40,8 +39,6 @@ pub struct Plan {
     earlier: Option<Box<Plan>>,
 }
 
-const NO_EARLIER: &str = "no release to upgrade from was given with `--from`";
-
 /// Leaves out all that may hold a secret.
 impl std::fmt::Debug for Plan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -51,7 +48,7 @@ impl std::fmt::Debug for Plan {
             .field("members", &self.members)
             .field("checks", &self.checks)
             .field("limits", &self.limits)
-            .field("skipped", &self.skipped)
+            .field("skipped", &self.skipped())
             .finish_non_exhaustive()
     }
 }
@@ -78,15 +75,15 @@ impl Plan {
         resource: Option<&Path>,
     ) -> Result<Self, Error> {
         let renderer = Renderer::new(profile, set)?;
-        let (traits, claims) = renderer.promises()?;
+        let (traits, promises) = renderer.promises()?;
         let mut secret_values = profile.values.secrets(set);
         let mut store = Store::trial(scenario.members, profile.storage_near(scenario.storage));
         (store.class, store.volume, store.quota) = (scenario.class.clone(), scenario.volume, scenario.quota);
         let template = renderer.trial(&store)?;
-        if profile.store == StoreKind::Typesense && template.members.nodes.is_none() {
+        if !profile.store.info().lists_members && template.members.nodes.is_none() {
             return Err(Error::new(
                 &profile.name,
-                "Typesense lists no members, so `members.nodes` must name its nodes list",
+                format!("{} lists no members, so `members.nodes` must name its nodes list", profile.store),
             ));
         }
         let lack = match lacking(scenario, &traits, &template) {
@@ -121,19 +118,18 @@ impl Plan {
         let mut checks = scenario.checks.planned(&profile.checks);
         for planned in checks
             .iter_mut()
-            .filter(|it| it.check == Check::Linearizable && !profile.store.has_consensus_reads())
+            .filter(|it| it.check == Check::Linearizable && !profile.store.info().has_consensus_reads)
         {
             planned.waived = Some("this store's reads may be stale".to_owned());
         }
-        let upgrades = scenario.does(|action| matches!(action, Action::Upgrade(_)));
         Ok(Self {
             scenario: scenario.fitted_to(store.members),
             profile: profile.clone(),
             members: store.members,
             checks,
             limits: scenario.checks.apply(profile.checks.apply(Limits::default())),
-            claims,
-            skipped: skipped.or_else(|| upgrades.then(|| NO_EARLIER.to_owned())),
+            promises,
+            lack: skipped,
             images: renderer.images()?,
             secret_values,
             renderer,
@@ -166,10 +162,16 @@ impl Plan {
         };
         let earlier =
             read().map_err(|error: Error| error.about_flag("--from").redact(&self.secret_values))?;
-        if self.skipped.take_if(|reason| reason == NO_EARLIER).is_some() {
+        if self.lack.is_none() && self.scenario.needs.contains(&Need::EarlierRelease) {
             self.earlier = Some(Box::new(earlier));
         }
         Ok(self)
+    }
+
+    /// Why the scenario does not apply, if it does not.
+    pub fn skipped(&self) -> Option<&str> {
+        let lacks_earlier = self.earlier.is_none() && self.scenario.needs.contains(&Need::EarlierRelease);
+        self.lack.as_deref().or(lacks_earlier.then_some("no release to upgrade from was given with `--from`"))
     }
 
     /// The plan for the release that is installed first, if the scenario upgrades.
@@ -183,14 +185,23 @@ impl Plan {
     }
 
     /// How the `number`th expansion of a store in `namespace` is carried out, if the profile can.
-    pub fn route(&self, namespace: &str, expand: &Expand, number: u32) -> Result<Option<Route>, Error> {
+    pub fn expand_method(
+        &self,
+        namespace: &str,
+        expand: &Expand,
+        number: u32,
+    ) -> Result<Option<ExpandMethod>, Error> {
         let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
-        let route = self.renderer.route(&store, (expand.size, expand.mode), number);
+        let route = self.renderer.expand_method(&store, (expand.size.0, expand.mode), number);
         route.map_err(|error| error.redact(&self.secret_values))
     }
 
     /// Renders the profile for a store in `namespace`. `images` names each role of [`Plan::images`].
-    pub fn render(&self, namespace: &str, images: &BTreeMap<String, ImageName>) -> Result<Subject, Error> {
+    pub fn render(
+        &self,
+        namespace: &str,
+        images: &BTreeMap<String, ImageName>,
+    ) -> Result<RenderedProfile, Error> {
         let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
         let subject = self.renderer.subject(&store, images);
         let mut subject = subject.map_err(|error| error.redact(&self.secret_values))?;
@@ -199,71 +210,4 @@ impl Plan {
         }
         Ok(subject)
     }
-}
-
-/// What the profile lacks for the scenario, by its `needs` or by its steps.
-fn lacking(scenario: &Scenario, traits: &[Trait], subject: &Subject) -> Option<&'static str> {
-    let scales = scenario.does(|action| matches!(action, Action::Scale(_))).then_some(Trait::Scale);
-    let mut needs = scenario.needs.iter().copied().chain([scenario.storage.into()]).chain(scales);
-    let lack = needs.find(|need| !traits.contains(need)).map(|need| match need {
-        Trait::Persistent => "cannot keep data on persistent volumes",
-        Trait::Memory => "cannot keep data in memory",
-        Trait::Budget => "does not promise a disruption budget",
-        Trait::OneAtATime => "does not promise to give up one voter at a time",
-        Trait::Repair => "does not promise to replace a member that has lost its data",
-        Trait::Recovery => "does not promise to recover a lost quorum",
-        Trait::BudgetFree => "does not promise to do without a disruption budget",
-        Trait::ZoneSpread => "does not promise to spread its members over zones",
-        Trait::Scale => "cannot scale",
-    });
-    let fields = [
-        (scales.is_some(), &subject.size_field, "has no `size-field`"),
-        (
-            scenario.does(|it| matches!(it, Action::Rollout(_))),
-            &subject.rollout_field,
-            "has no `rollout-field`",
-        ),
-        (
-            scenario.does(|it| matches!(it, Action::DataWipe(_) | Action::Expand(_) | Action::Fill(_))),
-            &subject.members.data,
-            "has no `members.data`",
-        ),
-    ];
-    let kills_operator = scenario.does(|it| matches!(it, Action::OperatorKill(_)));
-    lack.or_else(|| fields.into_iter().find(|(needed, field, _)| *needed && field.is_none()).map(|it| it.2))
-        .or((kills_operator && subject.install.is_empty()).then_some("installs no operator"))
-}
-
-/// What the profile lacks for the scenario's volumes and quota. A variable counts as used if it changes the objects.
-fn lacking_room(
-    scenario: &Scenario,
-    renderer: &Renderer,
-    store: &Store,
-    subject: &Subject,
-) -> Result<Option<&'static str>, Error> {
-    let ignores = |other: Store| {
-        renderer
-            .trial(&other)
-            .map(|other| other.resource == subject.resource && other.extras == subject.extras)
-    };
-    if store.class.is_some() && ignores(Store { class: None, ..store.clone() })? {
-        return Ok(Some("does not use `volume.class`"));
-    } else if store.class.is_some() && ignores(Store { volume: store.volume * 2, ..store.clone() })? {
-        return Ok(Some("does not use `volume.size`"));
-    } else if store.quota.is_some() && ignores(Store { quota: None, ..store.clone() })? {
-        return Ok(Some("does not use `quota`"));
-    } else if !scenario.expands() {
-        return Ok(None);
-    }
-    let offline = scenario.does(|it| matches!(it, Action::Expand(Expand { mode: Mode::Offline, .. })));
-    let mode = if offline { Mode::Offline } else { Mode::Online };
-    Ok(match renderer.route(store, (store.volume * 2, mode), 1)? {
-        None if offline => Some("has no `expand` that works offline"),
-        None => Some("has no `expand`"),
-        Some(Route::Claims) if offline => Some("cannot stop its members for an expansion"),
-        Some(Route::Claims | Route::Direct) if scenario.storage == Storage::Memory => {
-            Some("takes no request to expand")
-        }
-        Some(_) => None,
-    })
 }

@@ -6,8 +6,8 @@ use serde_json::{Map, Value};
 
 use crate::objects::{self, group_kind};
 use crate::scenario::MAX_MEMBERS;
-use crate::yaml::At;
-use crate::{Error, Scenario, Subject, secrecy};
+use crate::yaml::YamlPath;
+use crate::{Error, RenderedProfile, Scenario, secrecy};
 
 /// What ties an exported object to the cluster that it came from.
 const EXPORTED: [&str; 11] = [
@@ -36,7 +36,7 @@ pub(crate) struct OwnResource {
 impl OwnResource {
     /// `template` tells which object is the resource and where its size is; `members` is the size
     /// to write in if it has none.
-    pub fn read(path: &Path, template: &Subject, members: u32) -> Result<Self, Error> {
+    pub fn read(path: &Path, template: &RenderedProfile, members: u32) -> Result<Self, Error> {
         let Some(pointer) = &template.size_field else {
             return Err(Error::new(
                 "--resource",
@@ -54,12 +54,12 @@ impl OwnResource {
                 }
                 if found.is_some() {
                     return Err(
-                        document.explain(at.fault(format!("expected one {kind}, but found a second")))
+                        document.explain(at.error(format!("expected one {kind}, but found a second")))
                     );
                 }
                 let members = size(&mut object, pointer, members).ok_or_else(|| {
-                    let at = pointer.split('/').skip(1).fold(at, |at: At, key| at.key(key));
-                    document.explain(at.fault(format!("{pointer} must be a number from 1 to {MAX_MEMBERS}")))
+                    let at = pointer.split('/').skip(1).fold(at, |at: YamlPath, key| at.key(key));
+                    document.explain(at.error(format!("{pointer} must be a number from 1 to {MAX_MEMBERS}")))
                 })?;
                 found = Some((object, members));
             }
@@ -88,7 +88,7 @@ impl OwnResource {
         }
     }
 
-    pub fn apply_to(&self, subject: &mut Subject) {
+    pub fn apply_to(&self, subject: &mut RenderedProfile) {
         subject.resource = self.resource.clone();
         for own in &self.others {
             let name = objects::name(own);

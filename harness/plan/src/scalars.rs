@@ -11,11 +11,16 @@ use crate::error::{GUESS, nearest};
 use crate::yaml::describe;
 
 /// A positive duration of at most a day.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Span(pub Duration);
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Span(pub Duration);
+
+/// The default of a timeout.
+pub(crate) fn seconds<const COUNT: u64>() -> Span {
+    Span(Duration::from_secs(COUNT))
+}
 
 impl Span {
-    pub fn or_seconds(span: Option<Self>, seconds: u64) -> Duration {
+    pub(crate) fn or_seconds(span: Option<Self>, seconds: u64) -> Duration {
         span.map_or(Duration::from_secs(seconds), |span| span.0)
     }
 
@@ -86,8 +91,8 @@ impl Size {
 }
 
 /// The size of a volume or a quota, from 1 MiB to 64 GiB.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Capacity(pub u64);
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity(pub u64);
 
 impl Capacity {
     fn parse(text: &str) -> Result<Self, String> {
@@ -104,8 +109,8 @@ pub fn quantity(bytes: u64) -> String {
 }
 
 /// A whole percentage, from 1 to 100.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Share(pub u32);
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Share(pub u32);
 
 impl Share {
     fn parse(text: &str) -> Result<Self, String> {

@@ -4,7 +4,6 @@ use std::io;
 
 /// Why there is no verdict. Each message is complete, with its cause and any remedy.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file or folder could not be opened or read.
     #[error("cannot read {input}: {cause}")]

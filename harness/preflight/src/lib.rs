@@ -37,4 +37,4 @@ pub use error::Error;
 pub use flags::{DryRun, Flags};
 pub use prediction::{Clears, NodeDrain, Outcome, PodRow, Prediction, Verdict, Warning, WarningKind};
 pub use snapshot::{NEEDED, OPTIONAL, Snapshot};
-pub use store::{StoreKind, StoreRule};
+pub use store::StoreRule;

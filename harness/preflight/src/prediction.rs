@@ -16,7 +16,6 @@ macro_rules! words {
         }
     };
 }
-pub(crate) use words;
 
 /// What `kubectl drain` will do.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -4,9 +4,21 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One deliberate deviation from correct behaviour, chosen by a cluster's `spec.defect`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
+#[strum(serialize_all = "kebab-case")]
 pub enum Defect {
     /// The operator is correct.
     #[default]
@@ -72,76 +84,4 @@ pub enum Defect {
     IgnoredRollout,
     /// The operator exits each time that it has restarted a member.
     CrashOnRestart,
-}
-
-impl Defect {
-    /// Every choice, `none` first.
-    pub const ALL: &[Defect] = &[
-        Self::None,
-        Self::NoBudget,
-        Self::BlockingBudget,
-        Self::RebasingBudget,
-        Self::NoReplacement,
-        Self::Rebootstrap,
-        Self::ForkOnRestart,
-        Self::SlowElection,
-        Self::NoSpace,
-        Self::StaleMemberList,
-        Self::FrozenStatus,
-        Self::GhostMember,
-        Self::StuckBudget,
-        Self::LateVoterLabel,
-        Self::LooseBudget,
-        Self::LeftoverBudget,
-        Self::ParallelRollout,
-        Self::EagerRollout,
-        Self::StrandedPod,
-        Self::LostCount,
-        Self::CapacityDeadlock,
-        Self::HollowExpansion,
-        Self::BlindProbe,
-        Self::OneNode,
-        Self::OneZone,
-        Self::DeadService,
-        Self::UnreadyEndpoints,
-        Self::RefusingMember,
-        Self::IgnoredRollout,
-        Self::CrashOnRestart,
-    ];
-
-    /// The spelling in `spec.defect` and `--set defect=NAME`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::NoBudget => "no-budget",
-            Self::BlockingBudget => "blocking-budget",
-            Self::RebasingBudget => "rebasing-budget",
-            Self::NoReplacement => "no-replacement",
-            Self::Rebootstrap => "rebootstrap",
-            Self::ForkOnRestart => "fork-on-restart",
-            Self::SlowElection => "slow-election",
-            Self::NoSpace => "no-space",
-            Self::StaleMemberList => "stale-member-list",
-            Self::FrozenStatus => "frozen-status",
-            Self::GhostMember => "ghost-member",
-            Self::StuckBudget => "stuck-budget",
-            Self::LateVoterLabel => "late-voter-label",
-            Self::LooseBudget => "loose-budget",
-            Self::LeftoverBudget => "leftover-budget",
-            Self::ParallelRollout => "parallel-rollout",
-            Self::EagerRollout => "eager-rollout",
-            Self::StrandedPod => "stranded-pod",
-            Self::BlindProbe => "blind-probe",
-            Self::LostCount => "lost-count",
-            Self::CapacityDeadlock => "capacity-deadlock",
-            Self::HollowExpansion => "hollow-expansion",
-            Self::OneNode => "one-node",
-            Self::OneZone => "one-zone",
-            Self::DeadService => "dead-service",
-            Self::UnreadyEndpoints => "unready-endpoints",
-            Self::RefusingMember => "refusing-member",
-            Self::IgnoredRollout => "ignored-rollout",
-            Self::CrashOnRestart => "crash-on-restart",
-        }
-    }
 }

@@ -2,7 +2,6 @@
 
 /// Why the operator could not start, or could not finish a pass.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// There is no service account to work with.
     #[error("the specimen runs only inside a cluster: {0}")]

@@ -160,16 +160,18 @@ mod tests {
     use kube::CustomResourceExt;
     use serde_json::{json, to_value};
 
+    use strum::VariantArray;
+
     use super::*;
 
     #[test]
     fn the_schema_offers_every_defect_by_its_name() {
         let crd = to_value(EtcdCluster::crd()).unwrap();
         let spec = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
-        let names: Vec<_> = Defect::ALL.iter().map(|defect| defect.name()).collect();
+        let names: Vec<_> = Defect::VARIANTS.iter().map(Defect::to_string).collect();
         assert_eq!(spec["properties"]["defect"]["enum"], json!(names));
         assert_eq!(spec["properties"]["defect"]["default"], "none");
-        assert_eq!(to_value(Defect::ALL).unwrap(), json!(names));
+        assert_eq!(to_value(Defect::VARIANTS).unwrap(), json!(names));
     }
 
     #[test]

@@ -28,7 +28,6 @@ pub const DRIVER: &str = "disks.quorate.test";
 
 /// What can go wrong in the driver.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// There is no service account to work with.
     #[error("the driver runs only inside a cluster: {0}")]

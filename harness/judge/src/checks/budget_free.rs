@@ -9,7 +9,7 @@ use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    if !timeline.record.header.claims.budget_free {
+    if !timeline.record.header.promises.budget_free {
         return Finding::skipped("the profile does not promise it");
     }
     let requests: Vec<&Change> = timeline.changes().filter(|it| it.actor == Actor::Operator).collect();

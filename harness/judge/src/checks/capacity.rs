@@ -1,7 +1,7 @@
 //! `capacity`: claims and volumes have the size that was asked for, and the file systems have grown with them. What
 //! the scenario expects to be refused is refused, and changes nothing.
 
-use quorate_evidence::{ClaimView, Disk, Event, Expansion, Growth, Measure, Nanos};
+use quorate_evidence::{ClaimView, Disk, Effect, Event, Expansion, Growth, Measure, Nanos};
 
 use crate::report::{expansion, size};
 use crate::size::Size;
@@ -52,7 +52,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     for (_, refused) in expansions.iter().filter(|(_, it)| it.refusable) {
         // From its start until the next expansion's, or the end.
         let starts = timeline.events().filter_map(|(at, event)| match event {
-            Event::FaultStarted(fault) if fault.kind == "expand" && fault.id >= refused.fault => Some(at),
+            Event::FaultStarted(fault) if fault.has(Effect::Expands) && fault.id >= refused.fault => Some(at),
             _ => None,
         });
         let mut states = starts.chain([at]).map(|at| timeline.state_at(at));

@@ -1,6 +1,6 @@
 //! `drain-ends`: a drain finishes in time, or is blocked by a budget where the scenario allows that.
 
-use quorate_evidence::{Answer, Drain, Event, Leftover, Measure};
+use quorate_evidence::{Answer, Drain, Effect, Event, Leftover, Measure};
 
 use crate::report::arithmetic;
 use crate::size::Size;
@@ -13,7 +13,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let (mut stuck, mut doubt) = (Vec::new(), None);
     for (at, event) in timeline.events() {
         match event {
-            Event::FaultStarted(fault) if fault.kind == "drain" => started += 1,
+            Event::FaultStarted(fault) if fault.has(Effect::Drains) => started += 1,
             Event::DrainEnded(drain) if drain.left.is_empty() => finished += 1,
             Event::DrainEnded(drain) => {
                 let allowed = Span { from: at.saturating_sub(millis(drain.timeout_ms)), to: at };

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, Measure, Nanos, Op, Operation, Outcome, Purpose};
+use quorate_evidence::{Event, Measure, Nanos, Op, Operation, Outcome};
 
 use super::copies::{Copies, EXAMPLES, shown};
 use crate::size::Size;
@@ -41,7 +41,7 @@ fn harm(write: &Operation, found: Option<&String>) -> Option<Harm> {
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let history = &timeline.record.history;
     let mut writes: BTreeMap<&str, &Operation> = BTreeMap::new();
-    for write in history.iter().filter(|op| op.op == Op::Put && op.purpose != Purpose::Contended) {
+    for write in history.iter().filter(|op| op.op == Op::Put && op.purpose.writes_once()) {
         if writes.insert(&write.key, write).is_some() {
             return Finding::error(format!("the workload wrote {} twice", write.key));
         }
@@ -68,7 +68,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
 
     let mut acknowledged = timeline.acknowledged();
-    acknowledged.retain(|write| write.purpose != Purpose::Contended);
+    acknowledged.retain(|write| write.purpose.writes_once());
     let first_fault = timeline.first(|event| matches!(event, Event::FaultStarted(_))).unwrap_or(Nanos::MAX);
     let stranger =
         copies.read.iter().flat_map(|held| held.data.keys()).find(|key| !writes.contains_key(key.as_str()));

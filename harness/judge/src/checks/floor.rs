@@ -17,7 +17,7 @@ pub(super) fn quorum_floor(timeline: &Timeline<'_>) -> Finding {
 }
 
 pub(super) fn one_at_a_time(timeline: &Timeline<'_>) -> Finding {
-    if !timeline.record.header.claims.one_at_a_time {
+    if !timeline.record.header.promises.one_at_a_time {
         return Finding::skipped("the profile does not promise it");
     }
     check(timeline, |size| size.saturating_sub(1), "all but one")

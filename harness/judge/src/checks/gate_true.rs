@@ -10,7 +10,7 @@ use crate::verdict::Finding;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let header = &timeline.record.header;
-    let Some(gate) = &header.claims.gate else { return Finding::skipped("the profile names no gate") };
+    let Some(gate) = &header.promises.gate else { return Finding::skipped("the profile names no gate") };
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
     let (lag, mut state) = (millis(header.limits.status_lag_ms), State::new(header.members));
     // By name and UID, when a gate was wrong.

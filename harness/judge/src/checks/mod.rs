@@ -59,7 +59,6 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::Service => service::check(timeline),
         Check::Reconciles => reconciles::check(timeline),
         Check::OperatorStable => operator_stable::check(timeline),
-        other => Finding::error(format!("this judge has no check named {other}")),
     }
 }
 
@@ -113,7 +112,7 @@ fn report(planned: &Planned, timeline: &Timeline<'_>, shortfall: Option<&str>) -
             (finding, _) => finding,
         }
     };
-    let step = finding.at.and_then(|at| timeline.step_at(at)).map(|(step, _)| step);
+    let step = finding.at.and_then(|at| timeline.step_at(at)).map(|(id, step, _)| (id.to_owned(), step));
     finding.report(planned.check.name(), step)
 }
 

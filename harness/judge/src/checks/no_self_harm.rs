@@ -1,7 +1,7 @@
 //! `no-self-harm`: the operator does not remove or restart a healthy member, or delete a claim, at the cost of
 //! quorum or data. Who did what is taken from the audit log.
 
-use quorate_evidence::{Actor, Change, Event, Measure, Nanos, PodView, Purpose};
+use quorate_evidence::{Actor, Change, Effect, Event, Measure, Nanos, PodView};
 
 use super::copies::Copies;
 use crate::departure::{Departure, UNSEEN};
@@ -145,7 +145,7 @@ fn request_behind<'a>(
 
 /// Whether the profile declares a recovery, and the quorum was seen to be lost when the operator acted.
 fn is_recovery(timeline: &Timeline<'_>, request: &Change) -> bool {
-    timeline.record.header.claims.recovery && timeline.state_at(request.asked_ns).has_lost_quorum()
+    timeline.record.header.promises.recovery && timeline.state_at(request.asked_ns).has_lost_quorum()
 }
 
 fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload: Span) -> Vec<Deed<'a>> {
@@ -154,7 +154,7 @@ fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload:
         let wipes =
             timeline.events().take_while(|(at, _)| *at <= request.asked_ns).filter_map(|(at, event)| {
                 match event {
-                    Event::FaultStarted(fault) if fault.kind == "data-wipe" => {
+                    Event::FaultStarted(fault) if fault.has(Effect::WipesData) => {
                         Some((timeline.state_at(at), &fault.victims))
                     }
                     _ => None,
@@ -190,10 +190,8 @@ fn cost_in_data<'a, 'b>(
     let struck = timeline.events().rfind(|(_, event)| by_force(event)).map_or(0, |(at, _)| at);
     let deed = deeds.iter().filter(|deed| deed.at >= struck).min_by_key(|deed| deed.at)?;
     let copies = copies.incomplete.is_none().then_some(&copies.read)?;
-    let earlier = timeline
-        .acknowledged()
-        .into_iter()
-        .filter(|it| it.purpose != Purpose::Contended && it.end_ns < deed.at);
+    let earlier =
+        timeline.acknowledged().into_iter().filter(|it| it.purpose.writes_once() && it.end_ns < deed.at);
     let lost = earlier.filter(|write| copies.iter().all(|held| !held.data.contains_key(&write.key))).count();
     (lost > 0).then_some((deed, lost))
 }

@@ -14,7 +14,7 @@ use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    if !timeline.record.header.claims.budget {
+    if !timeline.record.header.promises.budget {
         return Finding::skipped("the profile does not promise a budget");
     }
     let Some(at) = timeline.first(|event| matches!(event, Event::WorkloadStopped)) else {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quorate_evidence::{Event, Fault, Measure, Nanos, OperatorExit};
+use quorate_evidence::{Effect, Event, Fault, Measure, Nanos, OperatorExit};
 
 use crate::size::Size;
 use crate::span::SECOND;
@@ -57,10 +57,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 fn provokes(timeline: &Timeline<'_>, (began, fault): (Nanos, &Fault), exit: &OperatorExit) -> bool {
     let names = |name: &str| fault.target.split(", ").any(|it| it == name);
     began <= exit.seen_ns
-        && match fault.kind.as_str() {
-            "operator-kill" => names(&exit.pod),
-            "upgrade" | "apply" | "patch" => exit.deleted,
-            "run" => exit.seen_ns <= timeline.held(began, fault).to.saturating_add(REPORTING),
+        && match fault {
+            it if it.has(Effect::KillsOperator) => names(&exit.pod),
+            it if it.has(Effect::ChangesObjects) => exit.deleted,
+            it if it.has(Effect::RunsCommand) => {
+                exit.seen_ns <= timeline.held(began, fault).to.saturating_add(REPORTING)
+            }
             // A part of the installation that runs on the workers goes with them.
             _ => names(&exit.node) || fault.nodes.contains(&exit.node),
         }

@@ -20,7 +20,7 @@ const ZONE: Domain = ("zone", |node| node.zone.as_ref());
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let Some(workload) = timeline.workload else { return Finding::error("the workload never started") };
     let header = &timeline.record.header;
-    let domains = if header.claims.zone_spread { &[NODE, ZONE][..] } else { &[NODE] };
+    let domains = if header.promises.zone_spread { &[NODE, ZONE][..] } else { &[NODE] };
     let (mut state, mut judged) = (State::new(header.members), BTreeSet::new());
     let (mut was_seen, mut worst) = (false, None::<(usize, u64, String)>);
     for stamped in timeline.record.events.iter().take_while(|it| it.at_ns <= workload.to) {

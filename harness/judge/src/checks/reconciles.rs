@@ -1,6 +1,6 @@
 //! `reconciles`: the operator carries out each change of size or revision that the API server has stored.
 
-use quorate_evidence::{Event, Measure, Nanos, Request};
+use quorate_evidence::{Effect, Event, Measure, Nanos, Request};
 
 use crate::size::Size;
 use crate::span::{Span, length, millis};
@@ -44,7 +44,8 @@ fn failure(timeline: &Timeline<'_>, at: Nanos, request: &Request) -> Finding {
 fn obstacle(timeline: &Timeline<'_>, request: &Request, at: Nanos) -> Option<String> {
     let mut others = timeline.faults().filter(|(_, fault)| fault.id != request.fault);
     let (_, fault) = others.find(|(from, fault)| {
-        let takes_something = !fault.victims.is_empty() || !fault.nodes.is_empty() || fault.kind == "drain";
+        let takes_something =
+            !fault.victims.is_empty() || !fault.nodes.is_empty() || fault.has(Effect::Drains);
         let held = timeline.held(*from, fault);
         takes_something && held.from < at && at <= held.to
     })?;

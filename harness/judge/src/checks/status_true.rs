@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quorate_evidence::{Claims, Event, Nanos};
+use quorate_evidence::{Event, Nanos, Promises};
 use serde_json::Value;
 
 use crate::size::Size;
@@ -19,7 +19,7 @@ struct Overclaim {
 }
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    let claims = &timeline.record.header.claims;
+    let claims = &timeline.record.header.promises;
     if claims.ready_members.is_none() && claims.available.is_none() {
         return Finding::skipped("the profile names no status");
     }
@@ -75,7 +75,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 }
 
 fn overclaims(timeline: &Timeline<'_>, workload: Span) -> Vec<Overclaim> {
-    let claims = &timeline.record.header.claims;
+    let claims = &timeline.record.header.promises;
     let (mut state, mut status) = (State::new(timeline.record.header.members), &Value::Null);
     let (mut all, mut open) = (Vec::new(), None::<Overclaim>);
     for stamped in timeline.record.events.iter().take_while(|it| it.at_ns <= workload.to) {
@@ -109,11 +109,11 @@ fn overclaims(timeline: &Timeline<'_>, workload: Span) -> Vec<Overclaim> {
 }
 
 /// Operators leave out a count of zero.
-fn ready(claims: &Claims, status: &Value) -> u64 {
+fn ready(claims: &Promises, status: &Value) -> u64 {
     claims.ready_members.as_ref().and_then(|pointer| status.pointer(pointer)?.as_u64()).unwrap_or(0)
 }
 
-fn available(claims: &Claims, status: &Value) -> bool {
+fn available(claims: &Promises, status: &Value) -> bool {
     let mut conditions = status["conditions"].as_array().into_iter().flatten();
     claims
         .available

@@ -2,24 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Event, Fault, Measure};
+use quorate_evidence::{Effect, Event, Fault, Measure};
 
 use crate::size::Size;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 /// The faults that give no reason to touch a pod that they do not name.
-const HARMLESS: [&str; 3] = ["expand", "operator-kill", "pod-kill"];
+const HARMLESS: [Effect; 3] = [Effect::Expands, Effect::KillsOperator, Effect::KillsPods];
 const GIVEN_UP: &str = "given up with its node";
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let expansions = timeline.expansions();
     let faults: Vec<(u64, &Fault)> = timeline.faults().collect();
-    let began = faults.iter().find(|(_, fault)| fault.kind == "expand").map(|(at, _)| *at);
+    let began = faults.iter().find(|(_, fault)| fault.has(Effect::Expands)).map(|(at, _)| *at);
     let Some(from) = began.filter(|_| expansions.iter().all(|(_, it)| it.online)) else {
         return Finding::skipped("no expansion promised it");
     };
-    if let Some((_, other)) = faults.iter().find(|(_, fault)| !HARMLESS.contains(&fault.kind.as_str())) {
+    if let Some((_, other)) = faults.iter().find(|(_, fault)| !HARMLESS.iter().any(|it| fault.has(*it))) {
         return Finding::skipped(format!(
             "the {} of step {} disturbs members itself",
             other.kind, other.step

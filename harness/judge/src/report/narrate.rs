@@ -44,7 +44,7 @@ pub fn narrate(event: &Event) -> Option<String> {
         }
         Event::Note(note) => note.clone(),
         Event::Recovering => "waiting for the store to recover".to_owned(),
-        Event::Trouble(trouble) => format!("trouble: {trouble}"),
+        Event::HarnessError(trouble) => format!("trouble: {trouble}"),
         _ => return None,
     })
 }
@@ -66,7 +66,6 @@ pub(crate) fn mode(mode: Disruption) -> &'static str {
         Disruption::ZoneDown => "a zone is down",
         Disruption::Partial => "partial disruption",
         Disruption::Full => "full disruption",
-        _ => "unknown",
     }
 }
 

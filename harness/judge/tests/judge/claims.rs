@@ -17,7 +17,7 @@ fn watch(of: &str, broken: Option<&str>) -> Event {
 
 fn claiming() -> Sim {
     let mut sim = Sim::warm();
-    sim.record.header.claims.ready_members = Some("/ready".into());
+    sim.record.header.promises.ready_members = Some("/ready".into());
     sim.record.header.limits.status_lag_ms = 5_000;
     sim.event(watch("the resource", None)).event(status(3));
     sim
@@ -52,7 +52,7 @@ fn a_status_that_is_still_wrong_at_the_end_fails() {
 #[test]
 fn a_condition_may_not_outlive_the_last_leader() {
     let mut sim = claiming();
-    sim.record.header.claims.available = Some("Up".into());
+    sim.record.header.promises.available = Some("Up".into());
     expect(
         &sim.event(status(0)).stall(6_000).finish(),
         StatusTrue,
@@ -66,7 +66,7 @@ fn a_broken_watch_or_a_wrong_pointer_is_an_error() {
     let record = claiming().event(watch("the resource", Some("reset"))).evict(&[0]).finish();
     expect(&record, StatusTrue, Error, "could not see both");
     let mut record = claiming().finish();
-    record.header.claims.ready_members = Some("/readyMembers".into());
+    record.header.promises.ready_members = Some("/readyMembers".into());
     expect(&record, StatusTrue, Error, "never had a number of members at /readyMembers");
 }
 
@@ -79,7 +79,7 @@ fn each_voter_needs_exactly_one_budget() {
     };
     let mut sim = Sim::warm();
     expect(&sim.clone().finish(), OneBudget, Skipped, "does not promise");
-    sim.record.header.claims.budget = true;
+    sim.record.header.promises.budget = true;
     expect(&sim.clone().finish(), OneBudget, Error, "could not see the budgets");
     sim.event(watch("budgets", None)).event(budget("other", json!({"matchLabels": {"app": "other"}})));
     expect(&sim.clone().finish(), OneBudget, Fail, "store-0 is covered by no budget");

@@ -79,7 +79,7 @@ fn a_deadline_missed_on_a_starved_control_plane_is_no_verdict() {
             .kill(&[0])
             .event(Event::Recovering)
             .run(20_000)
-            .event(Event::Sluggish(ms))
+            .event(Event::ApiServerSlow(ms))
             .run(11_000)
             .end()
     };

@@ -90,11 +90,17 @@ fn a_window_closes_a_recovery_deadline_after_the_heal() {
 #[test]
 fn outlasting_a_window_on_a_starved_control_plane_is_no_verdict() {
     let slow_for = |ms| {
-        Sim::warm().kill(&[0, 1]).run(20_000).event(Event::Sluggish(ms)).run(21_000).revive(&[0, 1]).end()
+        Sim::warm()
+            .kill(&[0, 1])
+            .run(20_000)
+            .event(Event::ApiServerSlow(ms))
+            .run(21_000)
+            .revive(&[0, 1])
+            .end()
     };
     both(&slow_for(5_000), Fail, "for 11 s");
     both(&slow_for(7_000), Error, "the API server was slow for 7 s of the 30 s allowed");
-    let unexcused = Sim::warm().run(20_000).event(Event::Sluggish(15_000)).stall(12_000).finish();
+    let unexcused = Sim::warm().run(20_000).event(Event::ApiServerSlow(15_000)).stall(12_000).finish();
     both(&unexcused, Fail, "for 12");
 }
 

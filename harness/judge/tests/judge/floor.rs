@@ -95,7 +95,7 @@ fn a_removal_that_may_have_gone_unseen_prevents_a_pass() {
 fn one_at_a_time_is_judged_only_where_it_is_promised() {
     let mut sim = Sim::warm();
     expect(&sim.evict(&[0]).clone().finish(), OneAtATime, Skipped, "does not promise");
-    sim.record.header.claims.one_at_a_time = true;
+    sim.record.header.promises.one_at_a_time = true;
     expect(&sim.clone().finish(), OneAtATime, Pass, "(floor 2)");
     expect(&sim.evict(&[1]).finish(), OneAtATime, Fail, "fewer than all but one");
 }

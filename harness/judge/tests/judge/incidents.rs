@@ -39,7 +39,7 @@ fn v0_5_3_is_evicted_down_to_two_voters_that_still_commit() {
     );
     expect(&record, Check::StatusTrue, Verdict::Fail, "claimed 5 ready members while 2 were");
     let floor = expect(&record, Check::QuorumFloor, Verdict::Fail, "left 2 live voters");
-    assert_eq!(floor.step_number(), Some(3), "{:?}", floor.step);
+    assert_eq!(floor.step_id.as_ref().map(|id| &id[..1]), Some("3"), "{:?}", floor.step);
     let sums: Vec<&str> =
         floor.detail.iter().filter_map(|line| Some(line.split_once("maxUnavailable 2: ")?.1)).collect();
     let expected = [

@@ -103,7 +103,7 @@ fn a_member_that_founded_its_own_cluster_is_no_quorum() {
 fn a_store_that_never_took_a_write_is_an_error_even_if_its_index_moved() {
     let mut sim = Sim::new();
     sim.stall(400).members.iter_mut().for_each(|member| member.view.committed += 1);
-    let trouble = Event::Trouble("no write was acknowledged (last answer: no space)".into());
+    let trouble = Event::HarnessError("no write was acknowledged (last answer: no space)".into());
     let record = sim.stall(15_000).event(trouble).close(Ending::Finished);
     expect(&record, Quorum, Error, "no write was acknowledged");
     assert_eq!(quorate_judge::judge(&record).verdict, Error);

@@ -16,7 +16,7 @@ fn page(record: &Record) -> String {
     let run = judge(record);
     let log = LogLine { at_ns: 2_100 * MS, source: HOSTILE.into(), text: HOSTILE.into() };
     let exhibit = Exhibit::new(&run, record, &[log]);
-    html(&Summary::new(vec![run]), &[exhibit])
+    html(&Summary::new(vec![run]), &[exhibit]).unwrap()
 }
 
 /// An outage from +2 s, in a run with hostile text wherever text can be.
@@ -41,7 +41,7 @@ fn hostile() -> Record {
 fn hostile_text_adds_no_markup() {
     let page = page(&hostile());
     assert!(!page.contains("<img") && !page.contains("<script") && !page.contains("\"'>"));
-    assert!(page.contains("&#60;img id=planted") && page.contains("<mark>+2.0s quorum fails</mark>"));
+    assert!(page.contains("&lt;img id=planted") && page.contains("<mark>+2.0s quorum fails</mark>"));
 }
 
 #[test]
@@ -72,7 +72,7 @@ const ONLOOKER: &str = r#"<iframe src="report.html" width="1200" height="1400" o
   }) + 'SEEN'"></iframe>"#;
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_real_browser_shows_it_in_light_and_dark() {
     let dir = tempfile::tempdir().unwrap();
     std::fs::write(dir.path().join("report.html"), page(&hostile())).unwrap();

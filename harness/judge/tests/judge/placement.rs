@@ -22,7 +22,7 @@ fn nothing_that_is_lost_at_one_stroke_may_hold_the_quorum(
     #[case] phrase: &str,
 ) {
     let mut sim = Sim::new();
-    sim.record.header.claims.zone_spread = zone_spread;
+    sim.record.header.promises.zone_spread = zone_spread;
     let headline = expect(&sim.place(zones, nodes).finish(), Placement, verdict, "").headline();
     assert!(headline.contains(phrase), "{headline}");
 }

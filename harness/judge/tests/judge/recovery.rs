@@ -14,7 +14,7 @@ fn scaled(count: u32) -> Event {
 
 fn shrunk(declared: bool, lost_for: u64) -> Sim {
     let mut sim = Sim::warm();
-    sim.record.header.claims.recovery = declared;
+    sim.record.header.promises.recovery = declared;
     sim.event(scaled(3))
         .stall(lost_for)
         .event(scaled(1))
@@ -54,7 +54,7 @@ fn a_gate_may_trail_its_member_by_the_lag(
     #[case] verdict: Verdict,
 ) {
     let mut sim = Sim::warm();
-    (sim.record.header.claims.gate, sim.record.header.limits.status_lag_ms) = (Some(gate.into()), 5_000);
+    (sim.record.header.promises.gate, sim.record.header.limits.status_lag_ms) = (Some(gate.into()), 5_000);
     expect(&sim.stall(down_for).finish(), GateTrue, verdict, gate);
 }
 

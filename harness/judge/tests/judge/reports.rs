@@ -146,7 +146,8 @@ proptest! {
 
 #[test]
 fn one_cause_is_printed_once() {
-    let run = judge(&Sim::warm().event(quorate_evidence::Event::Trouble("no such luck".into())).finish());
+    let run =
+        judge(&Sim::warm().event(quorate_evidence::Event::HarnessError("no such luck".into())).finish());
     for text in [run_text(&run), markdown(&Summary::new(vec![run]))] {
         assert_eq!(text.matches("no such luck").count(), 1, "{text}");
         assert!(text.contains("all checks") && !text.contains("quorum"), "{text}");

@@ -55,7 +55,7 @@ fn a_waiver_skips_a_failing_check_and_prints_its_reason() {
 
 #[test]
 fn trouble_spoils_every_pass_but_no_failure() {
-    let record = Sim::warm().stall(6_000).event(Event::Trouble("no target".into())).finish();
+    let record = Sim::warm().stall(6_000).event(Event::HarnessError("no target".into())).finish();
     assert_eq!(verdicts(&record), [Fail, Error, Error, Error, Error, Error]);
     expect(&record, Check::Durable, Error, "no target");
     assert_eq!(judge(&record).verdict, Fail);

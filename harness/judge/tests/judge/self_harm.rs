@@ -66,7 +66,7 @@ fn a_recovery_is_allowed_if_it_is_declared_and_the_quorum_was_lost(
     #[case] verdict: Verdict,
 ) {
     let mut sim = audited();
-    sim.record.header.claims.recovery = declared;
+    sim.record.header.promises.recovery = declared;
     sim.stall(if lost { 1_000 } else { 0 });
     expect(&delete(sim, Actor::Operator, &[1, 2]), NoSelfHarm, verdict, "the operator removed");
 }

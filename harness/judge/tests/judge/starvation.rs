@@ -65,7 +65,7 @@ fn a_strained_machine_explains_slow_answers() {
 
 #[test]
 fn a_slow_api_server_explains_stale_endpoints_and_not_a_members_refusals() {
-    let record = with_all_clients(Sim::warm().run(15_000).event(Event::Sluggish(15_000)).finish());
+    let record = with_all_clients(Sim::warm().run(15_000).event(Event::ApiServerSlow(15_000)).finish());
     let record = harm(record, 2_000..17_000, 50, |_| true, refuse);
     expect(&record, Service, Error, "starved");
     expect(&record, Responsive, Fail, "");

@@ -8,6 +8,7 @@ use quorate_evidence::{
 use quorate_judge::Verdict::{Fail, Pass};
 use rstest::rstest;
 use serde_json::json;
+use strum::VariantArray;
 
 use crate::operator::{request, watched};
 use crate::support::{Sim, expect};
@@ -42,7 +43,7 @@ fn blocked_drain(sim: &mut Sim, may_block: bool) -> &mut Sim {
 
 fn worst(check: Check) -> Record {
     let mut sim = watched();
-    let claims = &mut sim.record.header.claims;
+    let claims = &mut sim.record.header.promises;
     (claims.budget, claims.budget_free, claims.one_at_a_time) = (true, true, true);
     (claims.ready_members, claims.gate) = (Some("/ready".into()), Some("Ready".into()));
     match check {
@@ -131,13 +132,12 @@ fn worst(check: Check) -> Record {
         Capacity => volumes::ending(volumes::grown(), [1024, 1024, 909], [1024, 1024, 909]),
         // It freezes the members, and does not restart them.
         Undisturbed => volumes::grown().stall(12_000).finish(),
-        other => panic!("write down the worst subject that passes {other}"),
     }
 }
 
 #[test]
 fn each_check_passes_its_worst_subject() {
-    Check::ALL.iter().for_each(|check| drop(expect(&worst(*check), *check, Pass, "")));
+    Check::VARIANTS.iter().for_each(|check| drop(expect(&worst(*check), *check, Pass, "")));
 }
 
 #[rstest]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::objects;
 use crate::scalars::Words;
-use crate::yaml::{At, Fault};
+use crate::yaml::{ParseError, YamlPath};
 
 /// Something that must hold of one object.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -85,7 +85,7 @@ pub(crate) struct Written {
 }
 
 impl Written {
-    pub fn read(self, at: &At) -> Result<Condition, Fault> {
+    pub fn read(self, at: &YamlPath) -> Result<Condition, ParseError> {
         let test = match (self.field, self.equals, self.condition, self.reason) {
             (Some(pointer), Some(equals), None, None) => {
                 objects::check_pointer(&pointer, &at.key("field"))?;
@@ -95,7 +95,7 @@ impl Written {
                 Test::Status { kind: kind.0, reason: reason.map(|words| words.0) }
             }
             _ => {
-                return Err(at.fault(
+                return Err(at.error(
                     "expected either `field` with `equals`, or `condition` with an optional `reason`",
                 ));
             }
@@ -104,13 +104,17 @@ impl Written {
     }
 }
 
-pub(super) fn read(written: Vec<Written>, at: &At, needs_object: bool) -> Result<Vec<Condition>, Fault> {
+pub(super) fn read(
+    written: Vec<Written>,
+    at: &YamlPath,
+    needs_object: bool,
+) -> Result<Vec<Condition>, ParseError> {
     let read = |(index, written): (usize, Written)| {
         let at = at.item(index);
         let condition = written.read(&at)?;
         if needs_object && condition.object.is_none() {
             let help = "add `object: {api-version: ..., kind: ..., name: ...}`";
-            return Err(at.fault("an installation's wait must name its `object`").help(help));
+            return Err(at.error("an installation's wait must name its `object`").help(help));
         }
         Ok(condition)
     };

@@ -4,15 +4,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::condition::{self, Condition};
-use crate::yaml::{At, Document, Fault};
+use crate::yaml::{Document, ParseError, YamlPath};
 use crate::{Error, objects};
 
 pub(super) const SECTION: &str = "expand";
 
 /// How one expansion is carried out.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Route {
+pub enum ExpandMethod {
     /// quorate patches the claims, and recreates their StatefulSet with the new size.
     Direct,
     /// quorate patches the claims, and leaves their owner to its operator. The members cannot be stopped.
@@ -54,29 +53,29 @@ enum Direct {
     ClaimsAndOwner,
 }
 
-pub(super) fn read(document: &Document) -> Result<Option<Route>, Error> {
+pub(super) fn read(document: &Document) -> Result<Option<ExpandMethod>, Error> {
     let Section { expand } = document.decode()?;
-    expand.map(route).transpose().map_err(|fault| document.explain(fault))
+    expand.map(route).transpose().map_err(|error| document.explain(error))
 }
 
-fn route(Written { direct, request, patch, done, failed }: Written) -> Result<Route, Fault> {
-    let at = At::ROOT.key(SECTION);
+fn route(Written { direct, request, patch, done, failed }: Written) -> Result<ExpandMethod, ParseError> {
+    let at = YamlPath::ROOT.key(SECTION);
     let (is_request, object) = match (direct, request, patch) {
         (Some(_), None, None) if !done.is_empty() || !failed.is_empty() => {
-            return Err(at.fault("`done` and `failed` go with `request` or `patch`"));
+            return Err(at.error("`done` and `failed` go with `request` or `patch`"));
         }
-        (Some(Direct::Claims), None, None) => return Ok(Route::Claims),
-        (Some(Direct::ClaimsAndOwner), None, None) => return Ok(Route::Direct),
+        (Some(Direct::Claims), None, None) => return Ok(ExpandMethod::Claims),
+        (Some(Direct::ClaimsAndOwner), None, None) => return Ok(ExpandMethod::Direct),
         (None, Some(request), None) => {
             objects::check(&request, &at.key("request")).map(|()| (true, request))?
         }
         (None, None, Some(patch)) if patch.is_object() => (false, patch),
-        _ => return Err(at.fault("expected exactly one of `direct`, `request` and a mapping `patch`")),
+        _ => return Err(at.error("expected exactly one of `direct`, `request` and a mapping `patch`")),
     };
     if done.is_empty() {
-        return Err(at.fault("`done` must say how the operator reports success"));
+        return Err(at.error("`done` must say how the operator reports success"));
     }
     let (done, failed) =
         (condition::read(done, &at.key("done"), false)?, condition::read(failed, &at.key("failed"), false)?);
-    Ok(Route::Operator { is_request, object, done, failed })
+    Ok(ExpandMethod::Operator { is_request, object, done, failed })
 }

@@ -10,7 +10,7 @@ use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 use quorate_evidence::input::boolean;
 use serde_json::{Map, Value};
 
-use crate::yaml::{At, Fault};
+use crate::yaml::{ParseError, YamlPath};
 
 /// Instructions, and bytes of output, for all the strings of one rendering together.
 const FUEL: u64 = 500_000;
@@ -54,10 +54,10 @@ impl Evaluator {
     }
 
     /// The value of a string leaf, or `None` if it is to be dropped.
-    pub fn leaf(&mut self, source: &str, at: &At) -> Result<Option<Value>, Fault> {
+    pub fn leaf(&mut self, source: &str, at: &YamlPath) -> Result<Option<Value>, ParseError> {
         if let Some(expression) = sole_expression(source) {
             let value = self.evaluate(expression, at)?;
-            let value = to_json(&value, &mut self.room, 0).map_err(|cause| at.fault(cause))?;
+            let value = to_json(&value, &mut self.room, 0).map_err(|cause| at.error(cause))?;
             Ok(Some(value).filter(|value| !value.is_null()))
         } else if ["{{", "{%", "{#"].iter().any(|opening| source.contains(opening)) {
             self.text(source, at).map(|text| Some(text.into()))
@@ -67,21 +67,21 @@ impl Evaluator {
     }
 
     /// Whether the expression of a `$when` holds. Braces around it are allowed.
-    pub fn holds(&mut self, source: &str, at: &At) -> Result<bool, Fault> {
+    pub fn holds(&mut self, source: &str, at: &YamlPath) -> Result<bool, ParseError> {
         let braced = format!("{{{{ {source} }}}}");
         let expression = sole_expression(source).or_else(|| sole_expression(&braced));
         let expression =
-            expression.ok_or_else(|| at.fault("`$when` takes one expression, such as `values.tls`"))?;
+            expression.ok_or_else(|| at.error("`$when` takes one expression, such as `values.tls`"))?;
         let value = self.evaluate(expression, at)?;
         if value.as_str().and_then(boolean) == Some(false) {
-            let fault =
-                at.fault(format!("`$when` is given the text `{value}`, and any text would count as true"));
-            return Err(fault.help("give the value a default of `true` or `false`, without quotes"));
+            let error =
+                at.error(format!("`$when` is given the text `{value}`, and any text would count as true"));
+            return Err(error.help("give the value a default of `true` or `false`, without quotes"));
         }
         Ok(value.is_true())
     }
 
-    fn evaluate(&mut self, source: &str, at: &At) -> Result<Jinja, Fault> {
+    fn evaluate(&mut self, source: &str, at: &YamlPath) -> Result<Jinja, ParseError> {
         check_length(source, true, at)?;
         let expression = self.environment.compile_expression(source).map_err(|error| failed(&error, at))?;
         let value = expression.eval(self.context.clone());
@@ -94,7 +94,7 @@ impl Evaluator {
         Ok(Jinja::from(()))
     }
 
-    fn text(&mut self, source: &str, at: &At) -> Result<String, Fault> {
+    fn text(&mut self, source: &str, at: &YamlPath) -> Result<String, ParseError> {
         check_length(source, false, at)?;
         self.environment.set_fuel(Some(self.fuel));
         let template = self.environment.template_from_str(source).map_err(|error| failed(&error, at))?;
@@ -108,7 +108,7 @@ impl Evaluator {
     }
 
     /// Names the unknown variable, which minijinja does not.
-    fn explain(&self, error: &minijinja::Error, used: HashSet<String>, at: &At) -> Fault {
+    fn explain(&self, error: &minijinja::Error, used: HashSet<String>, at: &YamlPath) -> ParseError {
         let is_global = |name: &str| self.environment.globals().any(|(global, _)| global == name);
         let unknown = used.into_iter().filter(|name| !self.names.contains(name) && !is_global(name));
         // In `values.etcd-image`, both `values.etcd` and `image` are unknown; the first tells more.
@@ -117,21 +117,21 @@ impl Evaluator {
         };
         if ["name", "namespace", "members", "storage"].contains(&name.as_str()) {
             return at
-                .fault(format!("`{name}` is not known in `install` and `images`"))
+                .error(format!("`{name}` is not known in `install` and `images`"))
                 .help("an installation is shared between scenarios, so it cannot depend on one store");
         }
         let depth = |name: &str| name.matches('.').count();
         let peers: Vec<_> = self.names.iter().filter(|known| depth(known) == depth(&name)).collect();
-        let fault =
-            at.fault(format!("the template uses `{name}`, which is not defined")).among(&name, &peers);
+        let error =
+            at.error(format!("the template uses `{name}`, which is not defined")).among(&name, &peers);
         match peers.iter().find(|peer| peer.starts_with(&format!("{name}_"))) {
-            Some(dashed) => fault.suggest(*dashed),
-            None => fault,
+            Some(dashed) => error.suggest(*dashed),
+            None => error,
         }
     }
 }
 
-fn check_length(source: &str, is_expression: bool, at: &At) -> Result<(), Fault> {
+fn check_length(source: &str, is_expression: bool, at: &YamlPath) -> Result<(), ParseError> {
     let (mut operators, mut branches) = (0, 0);
     for (token, _) in tokenize(source, is_expression, SyntaxConfig::default()).map_while(Result::ok) {
         match token {
@@ -141,7 +141,7 @@ fn check_length(source: &str, is_expression: bool, at: &At) -> Result<(), Fault>
             _ => operators += 1,
         }
         if operators > OPERATORS || branches > BRANCHES {
-            return Err(at.fault(format!(
+            return Err(at.error(format!(
                 "the template is too long: the limits are {OPERATORS} names and operators in a tag, and {BRANCHES} `elif`"
             )));
         }
@@ -149,12 +149,12 @@ fn check_length(source: &str, is_expression: bool, at: &At) -> Result<(), Fault>
     Ok(())
 }
 
-fn failed(error: &minijinja::Error, at: &At) -> Fault {
+fn failed(error: &minijinja::Error, at: &YamlPath) -> ParseError {
     match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => at.fault("the templates take too much work to render"),
-        (ErrorKind::WriteFailure, _) => at.fault(TOO_LARGE),
-        (kind, Some(detail)) => at.fault(format!("in the template: {kind}: {detail}")),
-        (kind, None) => at.fault(format!("in the template: {kind}")),
+        (ErrorKind::OutOfFuel, _) => at.error("the templates take too much work to render"),
+        (ErrorKind::WriteFailure, _) => at.error(TOO_LARGE),
+        (kind, Some(detail)) => at.error(format!("in the template: {kind}: {detail}")),
+        (kind, None) => at.error(format!("in the template: {kind}")),
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::condition::{self, Condition};
 use super::render::Paths;
 use crate::scalars::{Name, Span, Words};
-use crate::yaml::{At, Fault, Text};
+use crate::yaml::{ParseError, Text, YamlPath};
 use crate::{Error, objects};
 
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -108,10 +108,10 @@ pub(super) fn read(paths: &Paths<'_>) -> Result<Vec<Install>, Error> {
     let document = &paths.rendered.document;
     let mut steps: Vec<Install> = Vec::new();
     for (index, mut step) in document.decode::<Section>()?.install.into_iter().enumerate() {
-        let at = At::ROOT.key("install").item(index);
+        let at = YamlPath::ROOT.key("install").item(index);
         if steps.iter().any(|earlier| earlier.name == step.name.0) {
             let cause = format!("an earlier step is also called `{}`", step.name.0);
-            return Err(document.explain(at.key("name").fault(cause)));
+            return Err(document.explain(at.key("name").error(cause)));
         }
         let source = source(&mut step, &at, paths)?;
         let wait_for = condition::read(step.wait.conditions, &at.key("wait").key("for"), true);
@@ -121,14 +121,14 @@ pub(super) fn read(paths: &Paths<'_>) -> Result<Vec<Install>, Error> {
             source,
             replace_images: step.replace_images.into_iter().map(|(from, to)| (from, to.0)).collect(),
             timeout: Span::or_seconds(step.wait.timeout, 180),
-            wait_for: wait_for.map_err(|fault| document.explain(fault))?,
+            wait_for: wait_for.map_err(|error| document.explain(error))?,
         });
     }
     Ok(steps)
 }
 
-fn source(step: &mut WrittenStep, at: &At, paths: &Paths<'_>) -> Result<Source, Error> {
-    let explain = |fault: Fault| paths.rendered.document.explain(fault);
+fn source(step: &mut WrittenStep, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Error> {
+    let explain = |error: ParseError| paths.rendered.document.explain(error);
     match (step.objects.take(), &step.manifest, &step.kustomize, step.helm.take()) {
         (Some(objects), None, None, None) => {
             objects::check_all(&objects, &at.key("objects")).map_err(explain)?;
@@ -138,12 +138,12 @@ fn source(step: &mut WrittenStep, at: &At, paths: &Paths<'_>) -> Result<Source, 
         (None, None, Some(Words(text)), None) => kustomize(text, &at.key("kustomize"), paths),
         (None, None, None, Some(_)) if !step.replace_images.is_empty() => Err(explain(
             at.key("replace-images")
-                .fault("`replace-images` is not for Helm")
+                .error("`replace-images` is not for Helm")
                 .help("set images in its `values`"),
         )),
         (None, None, None, Some(written)) => helm(written, &step.name, &at.key("helm"), paths),
         _ => Err(explain(
-            at.fault("a step needs exactly one of `objects`, `manifest`, `kustomize` and `helm`"),
+            at.error("a step needs exactly one of `objects`, `manifest`, `kustomize` and `helm`"),
         )),
     }
 }
@@ -153,34 +153,34 @@ fn is_url(text: &str) -> bool {
     text.contains("://") && text.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
-fn manifest(text: &str, at: &At, paths: &Paths<'_>) -> Result<Source, Error> {
-    let explain = |fault: Fault| paths.rendered.document.explain(fault);
+fn manifest(text: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Error> {
+    let explain = |error: ParseError| paths.rendered.document.explain(error);
     if text.starts_with("https://") {
         return Ok(Source::Url(text.to_owned()));
     } else if is_url(text) {
-        return Err(explain(at.fault("a manifest's URL must start with https://")));
+        return Err(explain(at.error("a manifest's URL must start with https://")));
     }
     let path = paths.existing(text, at).map_err(explain)?;
     if KUSTOMIZATIONS.iter().any(|name| path.join(name).exists()) {
-        return Err(explain(at.fault("the folder is a kustomization").on_key().suggest("kustomize")));
+        return Err(explain(at.error("the folder is a kustomization").on_key().suggest("kustomize")));
     }
     let objects = objects::read_objects(&path)?;
     if objects.is_empty() {
-        return Err(explain(at.fault(format!("{} holds no objects", path.display()))));
+        return Err(explain(at.error(format!("{} holds no objects", path.display()))));
     }
     Ok(Source::Objects(objects))
 }
 
-fn kustomize(text: &str, at: &At, paths: &Paths<'_>) -> Result<Source, Error> {
+fn kustomize(text: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Error> {
     if is_url(text) || text.starts_with("git@") || text.starts_with("github.com/") {
         return Ok(Source::Kustomize(text.to_owned()));
     }
-    let path = paths.existing(text, at).map_err(|fault| paths.rendered.document.explain(fault))?;
+    let path = paths.existing(text, at).map_err(|error| paths.rendered.document.explain(error))?;
     check_folder(&path, &KUSTOMIZATIONS, at, paths)?;
     Ok(Source::Kustomize(path.display().to_string()))
 }
 
-fn helm(written: WrittenHelm, step: &Name, at: &At, paths: &Paths<'_>) -> Result<Source, Error> {
+fn helm(written: WrittenHelm, step: &Name, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Error> {
     let (mut chart, at) = (written.chart.0, at.key("chart"));
     let [mut repo, mut version] =
         [written.repo, written.version].map(|text| Some(text).filter(|t| !t.is_empty()));
@@ -191,7 +191,7 @@ fn helm(written: WrittenHelm, step: &Name, at: &At, paths: &Paths<'_>) -> Result
     } else if repo.is_none() || !is_name || chart.ends_with(".tgz") {
         let help = "a chart is a path, a URL, or a name with `repo` beside it";
         let path =
-            paths.existing(&chart, &at).map_err(|fault| paths.rendered.document.explain(fault.help(help)))?;
+            paths.existing(&chart, &at).map_err(|error| paths.rendered.document.explain(error.help(help)))?;
         if !(path.is_file() && chart.ends_with(".tgz")) {
             check_folder(&path, &["Chart.yaml"], &at, paths)?;
         }
@@ -202,10 +202,10 @@ fn helm(written: WrittenHelm, step: &Name, at: &At, paths: &Paths<'_>) -> Result
 }
 
 /// Checks that `folder` has a file with one of `names`, and that it parses.
-fn check_folder(folder: &Path, names: &[&str], at: &At, paths: &Paths<'_>) -> Result<(), Error> {
+fn check_folder(folder: &Path, names: &[&str], at: &YamlPath, paths: &Paths<'_>) -> Result<(), Error> {
     let Some(file) = names.iter().map(|name| folder.join(name)).find(|file| file.is_file()) else {
         let cause = format!("{} is not a folder with a {}", folder.display(), names.join(" or "));
-        return Err(paths.rendered.document.explain(at.fault(cause)));
+        return Err(paths.rendered.document.explain(at.error(cause)));
     };
     Text::confidential(file.display(), &crate::read_text(&file)?).document().map(drop)
 }

@@ -6,7 +6,7 @@ mod expression;
 mod install;
 mod promise;
 mod render;
-mod subject;
+mod rendered;
 mod template;
 mod values;
 
@@ -18,17 +18,18 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 pub use condition::{Condition, ObjectRef};
-pub use expand::Route;
+pub use expand::ExpandMethod;
 pub use install::{Helm, Install, Source};
 pub use render::ImageName;
 pub(crate) use render::{Renderer, Store};
-pub use subject::{Connect, Content, Generated, Login, Members, NodesList, SecretKey, Subject, Tls};
+pub use rendered::{Connect, Content, Generated, Login, Members, NodesList, RenderedProfile, SecretKey, Tls};
 
+use crate::action::Mode;
 use crate::catalog::{Form, builtin_profiles};
 use crate::checks::Checks;
 use crate::scalars::Name;
 use crate::yaml::{Document, Text};
-use crate::{Error, Mode, Storage, Trait, files};
+use crate::{Error, ProfileFeature, Storage, StoreKind, files};
 
 /// A profile whose templates have not been rendered yet.
 #[derive(Debug, Clone)]
@@ -50,24 +51,6 @@ pub struct Profile {
     /// Absolute; `None` if it is built in.
     folder: Option<PathBuf>,
     document: Document,
-}
-
-/// A store that quorate has a client for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum StoreKind {
-    /// etcd, through its v3 API.
-    Etcd,
-    /// Typesense, through its HTTP API.
-    Typesense,
-}
-
-impl StoreKind {
-    /// Whether a read can be made to see every acknowledged write.
-    pub fn has_consensus_reads(self) -> bool {
-        self == Self::Etcd
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
@@ -137,7 +120,7 @@ impl Profile {
         let values =
             values::Declared { defaults: file.values, choices: file.choices, secret: file.secret_values };
         document.text.quotable &= values.secrets(&[]).is_empty();
-        values.check().map_err(|fault| document.explain(fault))?;
+        values.check().map_err(|error| document.explain(error))?;
         Ok(Self {
             name: file.name.0,
             about: file.about.trim().to_owned(),
@@ -145,7 +128,7 @@ impl Profile {
             store: file.store,
             patience: file.patience.map_or(1, |factor| factor.get().into()),
             longest_name: file.longest_name,
-            checks: file.checks,
+            checks: file.checks.validated().map_err(|error| document.explain(error))?,
             values,
             can: file.can.unwrap_or_else(|| vec![Ability::Persistent]),
             folder: path.map(files::folder_of).transpose()?,
@@ -159,11 +142,11 @@ impl Profile {
     }
 
     /// What it can do, whatever its values.
-    fn abilities(&self) -> impl Iterator<Item = Trait> {
+    fn abilities(&self) -> impl Iterator<Item = ProfileFeature> {
         self.can.iter().map(|ability| match ability {
-            Ability::Persistent => Trait::Persistent,
-            Ability::Memory => Trait::Memory,
-            Ability::Scale => Trait::Scale,
+            Ability::Persistent => ProfileFeature::Persistent,
+            Ability::Memory => ProfileFeature::Memory,
+            Ability::Scale => ProfileFeature::Scale,
         })
     }
 
@@ -196,7 +179,7 @@ impl Profile {
             let store = Store::trial(crate::scenario::DEFAULT_MEMBERS, storage);
             let renderer = Renderer::new(self, set)?;
             renderer.promises()?;
-            renderer.route(&store, (store.volume * 2, Mode::Online), 1)?;
+            renderer.expand_method(&store, (store.volume * 2, Mode::Online), 1)?;
             renderer.trial(&store).map(drop)
         };
         let usual = self.storage_near(Storage::Persistent);

@@ -4,17 +4,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use quorate_evidence::Claims;
+use quorate_evidence::Promises;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::template::{self, Rendered};
 use super::values::{check_keys, identifier};
-use super::{Profile, Route, Subject, expand, install, promise, subject};
+use super::{ExpandMethod, Profile, RenderedProfile, expand, install, promise, rendered};
+use crate::action::Mode;
 use crate::scalars::Words;
 use crate::scenario::DEFAULT_VOLUME;
-use crate::yaml::{At, Fault};
-use crate::{Error, Mode, Storage, Trait, files, quantity};
+use crate::yaml::{ParseError, YamlPath};
+use crate::{Error, ProfileFeature, Storage, files, quantity};
 
 const BUILTIN_IMAGES: [&str; 3] = ["builtin:quorate", "builtin:etcd", "builtin:typesense"];
 
@@ -75,7 +76,7 @@ impl Renderer {
     }
 
     /// What the profile can do or promises with these values, and what the checks need to know of that.
-    pub fn promises(&self) -> Result<(Vec<Trait>, Claims), Error> {
+    pub fn promises(&self) -> Result<(Vec<ProfileFeature>, Promises), Error> {
         let context = json!({"values": self.values});
         let (mut traits, claims) =
             promise::read(&template::render(&self.profile.document, &promise::SECTIONS, &context)?.document)?;
@@ -93,12 +94,12 @@ impl Renderer {
         let rendered =
             template::render(&self.profile.document, &["images"], &json!({"values": self.values}))?;
         let Section { images } = rendered.document.decode()?;
-        let (at, paths) = (At::ROOT.key("images"), Paths { renderer: self, rendered: &rendered });
+        let (at, paths) = (YamlPath::ROOT.key("images"), Paths { renderer: self, rendered: &rendered });
         let check =
             |(role, source): (&String, &Words)| Ok((role.clone(), image(&source.0, &at.key(role), &paths)?));
         check_keys(&images.keys().collect::<Vec<_>>(), &at)
             .and_then(|()| images.iter().map(check).collect())
-            .map_err(|fault| rendered.document.explain(fault))
+            .map_err(|error| rendered.document.explain(error))
     }
 
     fn context(&self, store: &Store) -> Value {
@@ -114,12 +115,12 @@ impl Renderer {
     }
 
     /// How an expansion to a size and in a mode is carried out, if the profile can. `number` tells it from others.
-    pub fn route(
+    pub fn expand_method(
         &self,
         store: &Store,
         (size, mode): (u64, Mode),
         number: u32,
-    ) -> Result<Option<Route>, Error> {
+    ) -> Result<Option<ExpandMethod>, Error> {
         let mut context = self.context(store);
         let name = format!("{}-expand-{number}", store.name);
         context["expansion"] = json!({"size": quantity(size), "mode": mode.to_string(), "name": name});
@@ -127,7 +128,7 @@ impl Renderer {
     }
 
     /// Renders with made-up image names, to find mistakes before any image exists.
-    pub fn trial(&self, store: &Store) -> Result<Subject, Error> {
+    pub fn trial(&self, store: &Store) -> Result<RenderedProfile, Error> {
         let placeholder = |role: String| {
             let repository = format!("quorate.test/{role}");
             (role, ImageName { repository, tag: "trial".to_owned() })
@@ -135,7 +136,11 @@ impl Renderer {
         self.subject(store, &self.images()?.into_keys().map(placeholder).collect())
     }
 
-    pub fn subject(&self, store: &Store, images: &BTreeMap<String, ImageName>) -> Result<Subject, Error> {
+    pub fn subject(
+        &self,
+        store: &Store,
+        images: &BTreeMap<String, ImageName>,
+    ) -> Result<RenderedProfile, Error> {
         let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
             (
                 identifier(role),
@@ -151,8 +156,8 @@ impl Renderer {
 
         let mut context = self.context(store);
         context["images"] = images.into();
-        subject::read(
-            &template::render(document, &subject::SECTIONS, &context)?.document,
+        rendered::read(
+            &template::render(document, &rendered::SECTIONS, &context)?.document,
             &store.name,
             install,
         )
@@ -167,7 +172,7 @@ pub(super) struct Paths<'a> {
 
 impl Paths<'_> {
     /// The absolute form of the path `text`, which was found at `at` and must exist.
-    pub fn existing(&self, text: &str, at: &At) -> Result<PathBuf, Fault> {
+    pub fn existing(&self, text: &str, at: &YamlPath) -> Result<PathBuf, ParseError> {
         let Renderer { profile, set, working, .. } = self.renderer;
         let from_set = self.rendered.whole.contains(at) && set.iter().any(|given| given.trim() == text);
         let base = profile.folder.as_ref().filter(|_| !from_set).unwrap_or(working);
@@ -175,31 +180,31 @@ impl Paths<'_> {
         let path: PathBuf = base.join(text).components().collect();
         match path.metadata() {
             Ok(_) => Ok(path),
-            Err(cause) => Err(at.fault(format!("cannot read {}: {cause}", path.display())).help(
+            Err(cause) => Err(at.error(format!("cannot read {}: {cause}", path.display())).help(
                 "a path starts from the profile's folder, or from the working directory if `--set` gave it",
             )),
         }
     }
 }
 
-fn image(source: &str, at: &At, paths: &Paths<'_>) -> Result<String, Fault> {
+fn image(source: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<String, ParseError> {
     if [".tar", ".tar.gz", ".tgz"].iter().any(|extension| source.ends_with(extension)) {
         let path = paths.existing(source, at)?;
         if path.is_dir() {
-            return Err(at.fault(format!("{} is a folder, not an image archive", path.display())));
+            return Err(at.error(format!("{} is a folder, not an image archive", path.display())));
         }
         return Ok(path.display().to_string());
     }
     if source.starts_with("builtin:") && !BUILTIN_IMAGES.contains(&source) {
         return Err(at
-            .fault(format!("no built-in image is called `{source}`"))
+            .error(format!("no built-in image is called `{source}`"))
             .among(source, &BUILTIN_IMAGES));
     }
     // The first character matters most: the reference becomes an argument of `docker`.
     let allowed = source.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c));
     if !allowed || !source.starts_with(|c: char| c.is_ascii_alphanumeric()) || source.contains("//") {
         let cause = format!("`{source}` is neither an image reference nor a .tar, .tar.gz or .tgz archive");
-        return Err(at.fault(cause));
+        return Err(at.error(cause));
     }
     Ok(source.to_owned())
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::expression::{Evaluator, sole_expression};
 use crate::Error;
-use crate::yaml::{At, Document, Fault, Moved, describe};
+use crate::yaml::{Document, Moved, ParseError, YamlPath, describe};
 
 const WHEN: &str = "$when";
 const ITEMS: &str = "$items";
@@ -16,15 +16,15 @@ const ITEMS: &str = "$items";
 pub(super) struct Rendered {
     pub document: Document,
     /// The leaves that came whole from one expression.
-    pub whole: BTreeSet<At>,
+    pub whole: BTreeSet<YamlPath>,
 }
 
 pub(super) fn render(profile: &Document, sections: &[&str], context: &Value) -> Result<Rendered, Error> {
     let mut walk = Walk { evaluator: Evaluator::new(context), moved: Moved::new(), whole: BTreeSet::new() };
     let mut root = Map::new();
     for &key in sections {
-        let (Some(section), at) = (profile.root.get(key), At::ROOT.key(key)) else { continue };
-        let rendered = walk.value(section, &at, &at).map_err(|fault| profile.explain(fault))?;
+        let (Some(section), at) = (profile.root.get(key), YamlPath::ROOT.key(key)) else { continue };
+        let rendered = walk.value(section, &at, &at).map_err(|error| profile.explain(error))?;
         root.extend(rendered.map(|value| (key.to_owned(), value)));
     }
     Ok(Rendered { document: profile.derive(root.into(), walk.moved), whole: walk.whole })
@@ -34,11 +34,11 @@ pub(super) fn render(profile: &Document, sections: &[&str], context: &Value) -> 
 struct Walk {
     evaluator: Evaluator,
     moved: Moved,
-    whole: BTreeSet<At>,
+    whole: BTreeSet<YamlPath>,
 }
 
 impl Walk {
-    fn value(&mut self, value: &Value, from: &At, to: &At) -> Result<Option<Value>, Fault> {
+    fn value(&mut self, value: &Value, from: &YamlPath, to: &YamlPath) -> Result<Option<Value>, ParseError> {
         match value {
             Value::String(source) => {
                 if sole_expression(source).is_some() {
@@ -65,18 +65,24 @@ impl Walk {
         }
     }
 
-    fn is_wanted(&mut self, entries: &Map<String, Value>, from: &At) -> Result<bool, Fault> {
+    fn is_wanted(&mut self, entries: &Map<String, Value>, from: &YamlPath) -> Result<bool, ParseError> {
         match entries.get(WHEN) {
             None => Ok(true),
             Some(Value::Bool(wanted)) => Ok(*wanted),
             Some(Value::String(source)) => self.evaluator.holds(source, &from.key(WHEN)),
             Some(other) => {
-                Err(from.key(WHEN).fault(format!("`$when` takes an expression, not {}", describe(other))))
+                Err(from.key(WHEN).error(format!("`$when` takes an expression, not {}", describe(other))))
             }
         }
     }
 
-    fn extend(&mut self, list: &mut Vec<Value>, items: &[Value], from: &At, to: &At) -> Result<(), Fault> {
+    fn extend(
+        &mut self,
+        list: &mut Vec<Value>,
+        items: &[Value],
+        from: &YamlPath,
+        to: &YamlPath,
+    ) -> Result<(), ParseError> {
         for (index, item) in items.iter().enumerate() {
             let from = from.item(index);
             if let Some(entries) = item.as_object().filter(|entries| entries.contains_key(ITEMS)) {
@@ -93,12 +99,12 @@ impl Walk {
         &mut self,
         list: &mut Vec<Value>,
         entries: &Map<String, Value>,
-        from: &At,
-        to: &At,
-    ) -> Result<(), Fault> {
+        from: &YamlPath,
+        to: &YamlPath,
+    ) -> Result<(), ParseError> {
         if let Some(key) = entries.keys().find(|key| *key != WHEN && *key != ITEMS) {
-            let fault = from.key(key).fault(format!("`{key}` cannot stand beside `$items`"));
-            return Err(fault.on_key().among(key, &[WHEN]));
+            let error = from.key(key).error(format!("`{key}` cannot stand beside `$items`"));
+            return Err(error.on_key().among(key, &[WHEN]));
         }
         if !self.is_wanted(entries, from)? {
             return Ok(());
@@ -117,24 +123,24 @@ impl Walk {
                     list.push(item);
                 }
             }
-            Some(other) => return Err(from.fault(format!("`$items` takes a list, not {}", describe(&other)))),
+            Some(other) => return Err(from.error(format!("`$items` takes a list, not {}", describe(&other)))),
         }
         Ok(())
     }
 }
 
 /// Objects take any key, such as `$ref` or `$patch`, so these slips would otherwise reach the cluster.
-fn check_key(key: &str, parent: &At) -> Result<(), Fault> {
-    let fault = |cause: String| parent.key(key).fault(cause).on_key();
+fn check_key(key: &str, parent: &YamlPath) -> Result<(), ParseError> {
+    let error = |cause: String| parent.key(key).error(cause).on_key();
     let is_near =
         |directive: &&str| key.starts_with('$') && strsim::osa_distance(&key.to_lowercase(), directive) <= 1;
     if key == ITEMS {
-        Err(fault("`$items` belongs in an item of a list".to_owned()))
+        Err(error("`$items` belongs in an item of a list".to_owned()))
     } else if let Some(directive) = [WHEN, ITEMS].into_iter().find(is_near).or((key == "$if").then_some(WHEN))
     {
-        Err(fault(format!("unknown key `{key}`")).suggest(directive))
+        Err(error(format!("unknown key `{key}`")).suggest(directive))
     } else if key.contains("{{") {
-        Err(fault("a key is not a template".to_owned()).help("make the whole mapping one expression"))
+        Err(error("a key is not a template".to_owned()).help("make the whole mapping one expression"))
     } else {
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::yaml::{At, Fault, describe};
+use crate::yaml::{ParseError, YamlPath, describe};
 use crate::{Error, secrecy};
 
 /// The `values`, `choices` and `secret-values` sections.
@@ -16,31 +16,33 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
-    pub(super) fn check(&self) -> Result<(), Fault> {
+    pub(super) fn check(&self) -> Result<(), ParseError> {
         let keys: Vec<_> = self.defaults.keys().collect();
-        let known = |key: &String, at: At| {
-            let fault = || at.fault(format!("`{key}` is not among the `values`")).on_key().among(key, &keys);
-            self.defaults.get(key).ok_or_else(fault)
+        let known = |key: &String, at: YamlPath| {
+            let error = || at.error(format!("`{key}` is not among the `values`")).on_key().among(key, &keys);
+            self.defaults.get(key).ok_or_else(error)
         };
-        check_keys(&keys, &At::ROOT.key("values"))?;
+        check_keys(&keys, &YamlPath::ROOT.key("values"))?;
         if let Some((key, _)) = self.defaults.iter().find(|(_, value)| value.is_f64()) {
             let cause = format!("put quotes around `{key}`'s value: as a number, 3.10 would become 3.1");
-            return Err(At::ROOT.key("values").key(key).fault(cause));
+            return Err(YamlPath::ROOT.key("values").key(key).error(cause));
         }
         for (index, key) in self.secret.iter().enumerate() {
-            known(key, At::ROOT.key("secret-values").item(index))?;
+            known(key, YamlPath::ROOT.key("secret-values").item(index))?;
         }
         for (key, choices) in &self.choices {
-            let at = At::ROOT.key("choices").key(key);
+            let at = YamlPath::ROOT.key("choices").key(key);
             let default = known(key, at.clone())?;
             let expected = if default.is_null() { "text" } else { describe(default) };
             if let Some(index) = choices.iter().position(|choice| describe(choice) != expected) {
-                return Err(at.item(index).fault(format!("a choice must be {expected}, as `{key}` is")));
+                return Err(at.item(index).error(format!("a choice must be {expected}, as `{key}` is")));
             }
             if !default.is_null() && !choices.contains(default) {
-                let fault =
-                    At::ROOT.key("values").key(key).fault(format!("`{key}` is not one of its `choices`"));
-                return Err(fault.among(&as_text(default), &self.offered(key)));
+                let error = YamlPath::ROOT
+                    .key("values")
+                    .key(key)
+                    .error(format!("`{key}` is not one of its `choices`"));
+                return Err(error.among(&as_text(default), &self.offered(key)));
             }
         }
         Ok(())
@@ -132,17 +134,17 @@ pub(super) fn identifier(key: &str) -> String {
 }
 
 /// Refuses keys that templates could not name, or could not tell apart.
-pub(super) fn check_keys(keys: &[&String], at: &At) -> Result<(), Fault> {
+pub(super) fn check_keys(keys: &[&String], at: &YamlPath) -> Result<(), ParseError> {
     let mut seen = BTreeMap::new();
     for key in keys {
         let allowed = key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
         if !allowed || !key.starts_with(|c: char| c.is_ascii_alphabetic()) {
             let cause =
                 format!("`{key}` must be a letter followed by letters, digits, dashes and underscores");
-            return Err(at.key(key).fault(cause).on_key());
+            return Err(at.key(key).error(cause).on_key());
         }
         if let Some(twin) = seen.insert(identifier(key), key) {
-            return Err(at.key(key).fault(format!("templates cannot tell `{key}` from `{twin}`")).on_key());
+            return Err(at.key(key).error(format!("templates cannot tell `{key}` from `{twin}`")).on_key());
         }
     }
     Ok(())

@@ -3,12 +3,12 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A state to wait for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
+#[strum(serialize_all = "kebab-case")]
 pub enum Settled {
     /// The declared number of members is healthy.
     Healthy,
@@ -43,7 +43,6 @@ pub enum Settled {
 /// A choice of nodes.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum NodeTarget {
     /// The nodes on which these members run.
     Hosting(Role),
@@ -58,9 +57,8 @@ pub enum NodeTarget {
 }
 
 /// A choice of members, made when the step starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Role {
     /// The leader.
     Leader,
@@ -80,27 +78,6 @@ pub enum Role {
     Majority,
     /// Every member.
     All,
-}
-
-impl fmt::Display for Settled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Healthy => "healthy",
-            Self::Leader => "leader",
-            Self::Membership => "membership",
-            Self::Replacement => "replacement",
-            Self::Budget => "budget",
-            Self::NoLeader => "no-leader",
-            Self::Learner => "learner",
-            Self::Terminating => "terminating",
-            Self::NodeLost => "node-lost",
-            Self::Unready => "unready",
-            Self::Shrunk => "shrunk",
-            Self::Resizing => "resizing",
-            Self::AllReplaced => "all-replaced",
-            Self::Probed => "probed",
-        })
-    }
 }
 
 impl fmt::Display for NodeTarget {

@@ -6,44 +6,17 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::keys::{
-    Apply, Drain, Expand, Fill, Heal, KubeletHang, KubeletRollout, NodeReplace, NodeStop, Partition, Patch,
-    Run, Scale, Strike, Timed, When, Wipe,
-};
-use super::{Reads, Settled, Storage, Timings, Trait};
+use super::{ProfileFeature, Reads, Settled, Storage, Timings};
+use crate::action::{self, FaultSpec};
 use crate::checks::Checks;
-use crate::scalars::{Capacity, Name, Reason, Size, Span, Words};
+use crate::scalars::{Capacity, Name, Reason, Size, Span, Words, seconds};
+use crate::{ObjectRef, with_faults};
 
 /// The keys that say what a step does. A step has exactly one, but those of [`AROUND_STEPS`] also take `steps`.
-pub(super) const ACTIONS: [&str; 27] = [
-    "drain",
-    "node-replace",
-    "pod-kill",
-    "data-wipe",
-    "partition",
-    "member-stall",
-    "kubelet-hang",
-    "kubelet-rollout",
-    "node-stop",
-    "operator-kill",
-    "apply",
-    "patch",
-    "run",
-    "fill",
-    "reclaim",
-    "expand",
-    "scale",
-    "rollout",
-    "upgrade",
-    "hold",
-    "settle",
-    "heal",
-    "steps",
-    "parallel",
-    "outage",
-    "when",
-    "while",
-];
+pub(super) fn actions() -> Vec<&'static str> {
+    [FaultSpec::KEYS, &["reclaim", "hold", "settle", "heal", "steps", "parallel"], &AROUND_STEPS].concat()
+}
+
 pub(super) const AROUND_STEPS: [&str; 3] = ["outage", "when", "while"];
 
 /// A quorate scenario: what is done to a store, whichever operator runs it.
@@ -67,7 +40,7 @@ pub(super) struct Scenario {
     pub tags: Vec<Name>,
     /// What a profile must have. With any other, the scenario is skipped.
     #[serde(default)]
-    pub needs: Vec<Trait>,
+    pub needs: Vec<ProfileFeature>,
     /// A built-in kind file, or a path from this file's folder. Default: three-workers.
     pub cluster: Option<String>,
     /// How fast that cluster gives a node up. `--stock-timings` overrides it. Default: stock.
@@ -76,7 +49,7 @@ pub(super) struct Scenario {
     /// The store to create.
     #[serde(default)]
     pub store: Store,
-    /// The limit on all the steps together. Default: 10m.
+    /// The limit on all the steps together. Default: 15m.
     pub deadline: Option<Span>,
     /// What to do, in order.
     #[schemars(length(min = 1))]
@@ -106,79 +79,88 @@ pub(super) struct Store {
     pub reads: Option<Reads>,
 }
 
-/// One action.
+macro_rules! define_step {
+    ($($key:literal $module:ident $spec:ident,)*) => {
+        /// One action.
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        #[schemars(transform = one_action)]
+        pub(super) struct Step {
+            $(pub $module: Option<action::$spec>,)*
+            /// Compact and defragment the store, and clear its alarm.
+            pub reclaim: Option<Reclaim>,
+            /// Leave things as they are for this long.
+            pub hold: Option<Span>,
+            /// Wait until all of these hold.
+            #[schemars(length(min = 1))]
+            pub settle: Option<Vec<Settled>>,
+            /// With `settle` or `when`: how long to wait. Default: 2m.
+            pub timeout: Option<Span>,
+            /// Undo the faults that are held.
+            pub heal: Option<Heal>,
+            /// Steps to run in order.
+            #[schemars(length(min = 1))]
+            pub steps: Option<Vec<Step>>,
+            /// With `steps`: how many times to run them. Default: 1.
+            #[schemars(range(min = 1, max = 1000))]
+            pub repeat: Option<u32>,
+            /// Steps to run at the same time.
+            #[schemars(length(min = 1))]
+            pub parallel: Option<Vec<Step>>,
+            /// With `steps`: why the store is expected to be down during them.
+            pub outage: Option<Reason>,
+            /// With `steps`: what sets them off.
+            pub when: Option<When>,
+            /// With `steps`: faults to start before them and to heal after them.
+            #[serde(rename = "while")]
+            #[schemars(length(min = 1))]
+            pub holding: Option<Vec<Step>>,
+        }
+
+        impl Step {
+            pub fn faults(&self) -> Vec<FaultSpec> {
+                [$(self.$module.clone().map(FaultSpec::$spec)),*].into_iter().flatten().collect()
+            }
+        }
+    };
+}
+
+with_faults!(define_step);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Reclaim {
+    /// How long it may take. Default: 5m.
+    #[serde(default = "seconds::<300>")]
+    pub timeout: Span,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Heal {
+    /// Every fault that is held.
+    All,
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(transform = one_action)]
-pub(super) struct Step {
-    /// Cordon nodes and evict their pods, as kubectl does. They stay cordoned until a heal.
-    pub drain: Option<Drain>,
-    /// Kill members' processes and delete their pods.
-    pub pod_kill: Option<Strike>,
-    /// Drain nodes, delete them, and join fresh ones in their place.
-    pub node_replace: Option<NodeReplace>,
-    /// Empty members' data folders and kill their processes. Their volumes stay.
-    pub data_wipe: Option<Wipe>,
-    /// Cut members off from their peers, or nodes from the API server, until a heal.
-    pub partition: Option<Partition>,
-    /// Suspend members' processes until a heal.
-    pub member_stall: Option<Strike>,
-    /// Hang kubelets until a heal. Their containers keep running.
-    pub kubelet_hang: Option<KubeletHang>,
-    /// Hang the workers' kubelets at their restart, batch by batch, until a heal.
-    pub kubelet_rollout: Option<KubeletRollout>,
-    /// Stop nodes.
-    pub node_stop: Option<NodeStop>,
-    /// Kill the operator's process and delete its pod.
-    pub operator_kill: Option<Timed>,
-    /// Create or change an object until a heal.
-    pub apply: Option<Apply>,
-    /// Change some fields of an object until a heal.
-    pub patch: Option<Patch>,
-    /// Run a command, which must exit with 0.
-    pub run: Option<Run>,
-    /// Fill members' disks, or the store's quota, until a heal.
-    pub fill: Option<Fill>,
-    /// Compact and defragment the store, and clear its alarm.
-    pub reclaim: Option<Timed>,
-    /// Ask for another size of volume.
-    pub expand: Option<Expand>,
-    /// Ask for another number of members.
-    pub scale: Option<Scale>,
-    /// Have the operator restart every member.
-    pub rollout: Option<Timed>,
-    /// Go from the release of `--from` to that of `--set`.
-    pub upgrade: Option<Timed>,
-    /// Leave things as they are for this long.
-    pub hold: Option<Span>,
-    /// Wait until all of these hold.
-    #[schemars(length(min = 1))]
-    pub settle: Option<Vec<Settled>>,
-    /// With `settle` or `when`: how long to wait. Default: 2m.
-    pub timeout: Option<Span>,
-    /// Undo the faults that are held.
-    pub heal: Option<Heal>,
-    /// Steps to run in order.
-    #[schemars(length(min = 1))]
-    pub steps: Option<Vec<Step>>,
-    /// With `steps`: how many times to run them. Default: 1.
-    #[schemars(range(min = 1, max = 1000))]
-    pub repeat: Option<u32>,
-    /// Steps to run at the same time.
-    #[schemars(length(min = 1))]
-    pub parallel: Option<Vec<Step>>,
-    /// With `steps`: why the store is expected to be down during them.
-    pub outage: Option<Reason>,
-    /// With `steps`: what sets them off.
-    pub when: Option<When>,
-    /// With `steps`: faults to start before them and to heal after them.
-    #[serde(rename = "while")]
-    #[schemars(length(min = 1))]
-    pub holding: Option<Vec<Step>>,
+pub(super) struct When {
+    /// A state of the store or the cluster. Give this alone, or a condition of an object.
+    pub state: Option<Settled>,
+    /// The object to watch. Default: the store's resource.
+    pub object: Option<ObjectRef>,
+    /// A JSON pointer into it.
+    pub field: Option<String>,
+    /// The value that `field` must have.
+    pub equals: Option<Value>,
+    /// The type of a condition that must be true.
+    pub condition: Option<Words>,
+    /// The reason that `condition` must have.
+    pub reason: Option<Words>,
 }
 
 fn one_action(schema: &mut Schema) {
-    let actions = ACTIONS.iter().filter(|action| !AROUND_STEPS.contains(action));
+    let actions = actions().into_iter().filter(|action| !AROUND_STEPS.contains(action));
     schema.insert("oneOf".into(), actions.map(|action| json!({"required": [action]})).collect());
     schema.insert(
         "dependencies".into(),

@@ -2,20 +2,23 @@
 
 use std::time::Duration;
 
-use super::format::{self, ACTIONS, AROUND_STEPS};
-use super::keys::{Heal, When};
+use super::format::{self, AROUND_STEPS, Heal, When};
 use super::target::Target;
 use super::{Action, Settle, Step, Trigger};
+use crate::action::Need;
 use crate::profile::condition::Written;
 use crate::scalars::Span;
-use crate::yaml::{At, Fault};
+use crate::yaml::{ParseError, YamlPath};
 
 const MAX_DEPTH: usize = 8;
 const MAX_REPEAT: u32 = 1000;
 const MAX_RUNS: u64 = 10_000;
 
-pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec<Step>, Lowering), Fault> {
-    let at = At::ROOT.key("steps");
+pub(super) fn lower(
+    steps: Vec<format::Step>,
+    deadline: Duration,
+) -> Result<(Vec<Step>, Lowering), ParseError> {
+    let at = YamlPath::ROOT.key("steps");
     let mut lowering = Lowering::default();
     let steps = lowering.list(steps, &at, ("", 0), 1)?;
     let held = steps.iter().map(least_time).sum::<Duration>();
@@ -23,7 +26,7 @@ pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Result<(Vec
         let [held, deadline] = [held, deadline].map(humantime::format_duration);
         let cause =
             format!("the holds alone take {held}, so the steps cannot end within the deadline of {deadline}");
-        return Err(at.fault(cause).help("set a longer `deadline:`"));
+        return Err(at.error(cause).help("set a longer `deadline:`"));
     }
     Ok((steps, lowering))
 }
@@ -35,7 +38,7 @@ fn least_time(step: &Step) -> Duration {
         Action::Outage { steps, .. } | Action::When { steps, .. } => steps.iter().map(least_time).sum(),
         Action::While { faults, steps } => faults.iter().chain(steps).map(least_time).sum(),
         Action::Parallel(steps) => steps.iter().map(least_time).max().unwrap_or_default(),
-        _ => Duration::ZERO,
+        Action::Fault(_) | Action::Reclaim(_) | Action::Settle(_) | Action::HealAll => Duration::ZERO,
     }
 }
 
@@ -44,7 +47,8 @@ pub(super) struct Lowering {
     pub targets: Vec<Target>,
     /// How many steps will run, with repeats counted.
     runs: u64,
-    pub upgrades: u64,
+    upgrades: u64,
+    pub needs: Vec<Need>,
     /// The keys of the faults.
     pub kinds: Vec<&'static str>,
 }
@@ -54,19 +58,19 @@ impl Lowering {
     fn list(
         &mut self,
         steps: Vec<format::Step>,
-        at: &At,
+        at: &YamlPath,
         (prefix, before): (&str, usize),
         times: u64,
-    ) -> Result<Vec<Step>, Fault> {
+    ) -> Result<Vec<Step>, ParseError> {
         if steps.is_empty() {
-            return Err(at.fault("expected at least one step"));
+            return Err(at.error("expected at least one step"));
         }
         if prefix.matches('.').count() >= MAX_DEPTH {
-            return Err(at.fault(format!("steps are nested more than {MAX_DEPTH} deep")));
+            return Err(at.error(format!("steps are nested more than {MAX_DEPTH} deep")));
         }
         self.runs += times * steps.len() as u64;
         if self.runs > MAX_RUNS {
-            return Err(at.fault(format!("with repeats, the scenario has more than {MAX_RUNS} steps")));
+            return Err(at.error(format!("with repeats, the scenario has more than {MAX_RUNS} steps")));
         }
         let lower = |(index, step)| {
             let id = format!("{prefix}{}", before + index + 1);
@@ -76,16 +80,33 @@ impl Lowering {
         steps.into_iter().enumerate().map(lower).collect()
     }
 
-    fn action(&mut self, step: format::Step, at: &At, prefix: &str, times: u64) -> Result<Action, Fault> {
+    fn action(
+        &mut self,
+        step: format::Step,
+        at: &YamlPath,
+        prefix: &str,
+        times: u64,
+    ) -> Result<Action, ParseError> {
         check_companions(&step, at)?;
-        let mut actions = self.faults(&step, at, times)?;
+        let mut actions = Vec::new();
+        for fault in step.faults() {
+            let (at, needs) = (at.key(fault.key()), fault.needs());
+            self.targets.extend(fault.validate(&at)?);
+            self.upgrades += if needs.contains(&Need::EarlierRelease) { times } else { 0 };
+            if self.upgrades > 1 {
+                return Err(at.error("a scenario can upgrade only once").on_key());
+            }
+            self.needs.extend(needs);
+            actions.push((fault.key(), Action::Fault(fault)));
+        }
+        actions.extend(step.reclaim.map(|it| ("reclaim", Action::Reclaim(it.timeout.0))));
         self.kinds.extend(actions.iter().map(|(key, _)| key));
         if let Some(time) = step.hold {
             actions.push(("hold", Action::Hold(time.0)));
         }
         if let Some(on) = step.settle {
             if on.is_empty() {
-                return Err(at.key("settle").fault("nothing to wait for").suggest("settle: [healthy]"));
+                return Err(at.key("settle").error("nothing to wait for").suggest("settle: [healthy]"));
             }
             actions.push((
                 "settle",
@@ -122,14 +143,14 @@ impl Lowering {
         match (actions.next(), actions.next()) {
             (Some((_, action)), None) => Ok(action),
             (Some((first, _)), Some((second, _))) => Err(at
-                .fault(format!("a step has one action, but this has `{first}` and `{second}`"))
+                .error(format!("a step has one action, but this has `{first}` and `{second}`"))
                 .help("start each action with `- `")),
-            (None, _) => Err(at.fault("the step has no action").among("", &ACTIONS)),
+            (None, _) => Err(at.error("the step has no action").among("", &format::actions())),
         }
     }
 }
 
-fn trigger(when: When, at: &At) -> Result<Trigger, Fault> {
+fn trigger(when: When, at: &YamlPath) -> Result<Trigger, ParseError> {
     match when {
         When {
             state: Some(state),
@@ -139,17 +160,17 @@ fn trigger(when: When, at: &At) -> Result<Trigger, Fault> {
             condition: None,
             reason: None,
         } => Ok(Trigger::State(state)),
-        When { state: Some(_), .. } => Err(at.key("state").fault("`state` stands alone").on_key()),
+        When { state: Some(_), .. } => Err(at.key("state").error("`state` stands alone").on_key()),
         When { object, field, equals, condition, reason, .. } => {
             let written = Written { object, field, equals, condition, reason };
-            written.read(at).map(Trigger::Object).map_err(|fault| fault.help("or give a `state`"))
+            written.read(at).map(Trigger::Object).map_err(|error| error.help("or give a `state`"))
         }
     }
 }
 
 /// Refuses the keys that mean something only beside another.
-fn check_companions(step: &format::Step, at: &At) -> Result<(), Fault> {
-    let fault = |key: &str, cause: String| at.key(key).fault(cause).on_key();
+fn check_companions(step: &format::Step, at: &YamlPath) -> Result<(), ParseError> {
+    let error = |key: &str, cause: String| at.key(key).error(cause).on_key();
     let [outage, when, holding] = AROUND_STEPS;
     let around = [
         (outage, step.outage.is_some()),
@@ -160,14 +181,14 @@ fn check_companions(step: &format::Step, at: &At) -> Result<(), Fault> {
     let around: Vec<&str> = around.into_iter().filter_map(|(key, given)| given.then_some(key)).collect();
     Err(match around[..] {
         _ if step.timeout.is_some() && step.settle.is_none() && step.when.is_none() => {
-            fault("timeout", "`timeout` stands beside `settle` or `when` only".to_owned())
+            error("timeout", "`timeout` stands beside `settle` or `when` only".to_owned())
                 .help("a fault takes `timeout` among its own keys")
         }
-        [.., key] if step.steps.is_none() => fault(key, format!("`{key}` needs `steps` beside it")),
-        [first, second, ..] => fault(second, format!("`{second}` cannot stand beside `{first}`"))
+        [.., key] if step.steps.is_none() => error(key, format!("`{key}` needs `steps` beside it")),
+        [first, second, ..] => error(second, format!("`{second}` cannot stand beside `{first}`"))
             .help("nest one inside the other's `steps`"),
         _ if step.repeat.is_some_and(|repeat| !(1..=MAX_REPEAT).contains(&repeat)) => {
-            at.key("repeat").fault(format!("`repeat` must be from 1 to {MAX_REPEAT}"))
+            at.key("repeat").error(format!("`repeat` must be from 1 to {MAX_REPEAT}"))
         }
         _ => return Ok(()),
     })

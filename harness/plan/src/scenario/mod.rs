@@ -1,17 +1,13 @@
 //! Scenarios: what is done to a store, whichever operator runs it.
 
 mod choice;
-mod demands;
-mod fault;
+mod fit;
 mod format;
-mod keys;
 mod lower;
-mod lower_fault;
 mod step;
 mod target;
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,19 +15,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use choice::{NodeTarget, Role, Settled};
-pub use fault::{
-    Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, Mode, NodeReplace,
-    NodeStop, Partition, Patch, Run, Scale, Space, Stop, Strike, Wipe,
-};
 pub use format::scenario_schema;
 pub use step::{Action, Settle, Step, Trigger};
 
 use self::lower::Lowering;
-use self::target::Target;
+pub(crate) use self::target::Target;
+use crate::action::{Need, Space};
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
 use crate::scalars::{Span, quantity};
-use crate::yaml::{At, Document, Fault, Text};
+use crate::yaml::{Document, ParseError, Text, YamlPath};
 use crate::{Error, KindFile};
 
 pub(crate) const DEFAULT_MEMBERS: u32 = 3;
@@ -49,8 +42,8 @@ pub struct Scenario {
     pub suites: Vec<String>,
     /// Its own tags, its suites, and the names of its faults.
     pub tags: BTreeSet<String>,
-    /// What a profile must have, or else be skipped.
-    pub needs: Vec<Trait>,
+    /// What it cannot run without, by its `needs`, its storage and its faults.
+    pub needs: Vec<Need>,
     /// Its file as the user named it, or `None` if it is built in.
     pub path: Option<PathBuf>,
     /// The cluster to run on.
@@ -81,8 +74,9 @@ pub struct Scenario {
 }
 
 /// Where members keep their data.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Storage {
     /// On a volume that outlives the pod.
     #[default]
@@ -94,7 +88,6 @@ pub enum Storage {
 /// How fast Kubernetes gives up a silent node, and evicts its pods.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Timings {
     /// As Kubernetes comes: about six minutes.
     #[default]
@@ -106,7 +99,6 @@ pub enum Timings {
 /// How the contended keys are read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Reads {
     /// With consensus, as the store's clients do by default.
     #[default]
@@ -116,10 +108,10 @@ pub enum Reads {
 }
 
 /// Something that a profile can do or promises, and a scenario may need.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Trait {
+#[strum(serialize_all = "kebab-case")]
+pub enum ProfileFeature {
     /// Members can keep their data on volumes.
     Persistent,
     /// Members can keep their data in memory.
@@ -140,34 +132,12 @@ pub enum Trait {
     Scale,
 }
 
-impl From<Storage> for Trait {
+impl From<Storage> for ProfileFeature {
     fn from(storage: Storage) -> Self {
         match storage {
             Storage::Persistent => Self::Persistent,
             Storage::Memory => Self::Memory,
         }
-    }
-}
-
-impl fmt::Display for Storage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Trait::from(*self).fmt(f)
-    }
-}
-
-impl fmt::Display for Trait {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Persistent => "persistent",
-            Self::Memory => "memory",
-            Self::Budget => "budget",
-            Self::OneAtATime => "one-at-a-time",
-            Self::Repair => "repair",
-            Self::Recovery => "recovery",
-            Self::BudgetFree => "budget-free",
-            Self::ZoneSpread => "zone-spread",
-            Self::Scale => "scale",
-        })
     }
 }
 
@@ -183,11 +153,12 @@ impl Scenario {
         let members = file.store.members.unwrap_or(DEFAULT_MEMBERS);
         if !(1..=MAX_MEMBERS).contains(&members) {
             let cause = format!("a store has 1 to {MAX_MEMBERS} members, not {members}");
-            return Err(document.explain(At::ROOT.key("store").key("members").fault(cause)));
+            return Err(document.explain(YamlPath::ROOT.key("store").key("members").error(cause)));
         }
         let deadline = Span::or_seconds(file.deadline, 900);
-        let (steps, Lowering { targets, kinds, .. }) =
-            lower::lower(file.steps, deadline).map_err(|fault| document.explain(fault))?;
+        let (steps, Lowering { targets, kinds, needs, .. }) =
+            lower::lower(file.steps, deadline).map_err(|error| document.explain(error))?;
+        let storage = file.store.storage.unwrap_or_default();
         let scenario = Self {
             name: file.name.0,
             about: file.about.trim().to_owned(),
@@ -200,12 +171,12 @@ impl Scenario {
                 .map(str::to_owned)
                 .collect(),
             suites: file.suites.into_iter().map(|suite| suite.0).collect(),
-            needs: file.needs,
+            needs: file.needs.into_iter().chain([storage.into()]).map(Need::Feature).chain(needs).collect(),
             path: path.map(Path::to_owned),
             cluster: find_cluster(file.cluster.as_deref().unwrap_or("three-workers"), &document, path)?,
             timings: file.timings,
             members,
-            storage: file.store.storage.unwrap_or_default(),
+            storage,
             class: file.store.class.map(|name| name.0),
             volume: file.store.volume.map_or(DEFAULT_VOLUME, |size| size.0),
             quota: file.store.quota.map(|size| size.0),
@@ -213,7 +184,7 @@ impl Scenario {
             reads: file.store.reads.unwrap_or_default(),
             deadline,
             steps,
-            checks: file.checks,
+            checks: file.checks.validated().map_err(|error| document.explain(error))?,
             targets,
             document,
         };
@@ -226,40 +197,44 @@ impl Scenario {
         let KindFile { name, workers, .. } = &self.cluster;
         if members > *workers {
             let written = self.document.root["store"].get("members").is_some() && members == self.members;
-            let at = if written { At::ROOT.key("store").key("members") } else { At::ROOT.key("cluster") };
-            let mut fault = at
-                .fault(format!("{members} members need a worker each, but `{name}` has {workers}"))
+            let at = if written {
+                YamlPath::ROOT.key("store").key("members")
+            } else {
+                YamlPath::ROOT.key("cluster")
+            };
+            let mut error = at
+                .error(format!("{members} members need a worker each, but `{name}` has {workers}"))
                 .help("set `cluster:` to a kind file with more workers");
             let fitting = catalog::builtin_kind_files()?.into_iter().filter(|file| file.workers >= members);
             if let Some(smallest) = fitting.min_by_key(|file| file.workers) {
-                fault = fault.suggest(format!("cluster: {}", smallest.name));
+                error = error.suggest(format!("cluster: {}", smallest.name));
             }
-            return Err(self.document.explain(fault));
+            return Err(self.document.explain(error));
         }
         Target::check_all(&self.targets, members, &self.cluster)
             .and_then(|()| self.check_room())
-            .map_err(|fault| self.document.explain(fault))
+            .map_err(|error| self.document.explain(error))
     }
 
     /// Refuses the steps that the store's volumes or quota cannot take.
-    fn check_room(&self) -> Result<(), Fault> {
+    fn check_room(&self) -> Result<(), ParseError> {
         let mut size = self.volume;
         for target in &self.targets {
             match target {
                 Target::Growth(at, _) | Target::Space(at, Space::Disk)
                     if self.class.is_none() || self.storage == Storage::Memory =>
                 {
-                    let fault =
-                        at.fault("this needs persistent volumes of a class that has limits and can grow");
-                    return Err(fault.help("add `class: quorate-online` to `store`"));
+                    let error =
+                        at.error("this needs persistent volumes of a class that has limits and can grow");
+                    return Err(error.help("add `class: quorate-online` to `store`"));
                 }
                 Target::Growth(at, to) if *to <= size => {
-                    let fault = at.key("size").fault(format!("the volumes have {} already", quantity(size)));
-                    return Err(fault.help("ask for more, or add `refused: true`"));
+                    let error = at.key("size").error(format!("the volumes have {} already", quantity(size)));
+                    return Err(error.help("ask for more, or add `refused: true`"));
                 }
                 Target::Growth(_, to) => size = *to,
                 Target::Space(at, Space::Quota) if self.quota.is_none() => {
-                    return Err(at.fault("this needs a small quota").help("add `quota: 8Mi` to `store`"));
+                    return Err(at.error("this needs a small quota").help("add `quota: 8Mi` to `store`"));
                 }
                 _ => {}
             }
@@ -274,7 +249,7 @@ impl Scenario {
         }
         let owner = if other.path.is_some() { &other.document.text.name } else { "quorate itself" };
         let cause = format!("a different scenario, from {owner}, is also called `{}`", self.name);
-        Err(self.document.explain(At::ROOT.key("name").fault(cause).help("rename one of them")))
+        Err(self.document.explain(YamlPath::ROOT.key("name").error(cause).help("rename one of them")))
     }
 }
 
@@ -291,5 +266,5 @@ fn find_cluster(name: &str, scenario: &Document, path: Option<&Path>) -> Result<
     let names: Vec<_> = builtin.iter().map(|file| &file.name).collect();
     let cause =
         format!("`{name}` is neither a built-in cluster nor a file, starting from the scenario's folder");
-    Err(scenario.explain(At::ROOT.key("cluster").fault(cause).among(name, &names)))
+    Err(scenario.explain(YamlPath::ROOT.key("cluster").error(cause).among(name, &names)))
 }

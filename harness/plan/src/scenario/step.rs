@@ -3,14 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{
-    Apply, Cut, Direction, Drain, Expand, Fill, Hang, KubeletHang, KubeletRollout, NodeReplace, NodeStop,
-    Partition, Patch, Run, Scale, Settled, Space, Stop, Strike, Wipe,
-};
-use crate::{Condition, quantity};
+use super::Settled;
+use crate::Condition;
+use crate::action::FaultSpec;
 
 /// An action and its place in the scenario.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Step {
     /// Its position, counted from 1, with dots for nesting: `2`, `3.1`.
     pub id: String,
@@ -19,47 +17,12 @@ pub struct Step {
 }
 
 /// What a step does.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Action {
-    /// Cordons nodes and evicts their pods.
-    Drain(Drain),
-    /// Kills members.
-    PodKill(Strike),
-    /// Drains nodes, deletes them, and joins fresh ones.
-    NodeReplace(NodeReplace),
-    /// Empties members' data folders and kills their processes.
-    DataWipe(Wipe),
-    /// Cuts members off from their peers, or nodes from the API server.
-    Partition(Partition),
-    /// Suspends members' processes.
-    MemberStall(Strike),
-    /// Hangs kubelets.
-    KubeletHang(KubeletHang),
-    /// Hangs the workers' kubelets, batch by batch.
-    KubeletRollout(KubeletRollout),
-    /// Stops nodes.
-    NodeStop(NodeStop),
-    /// Kills the operator, which must be back within this time.
-    OperatorKill(Duration),
-    /// Creates or changes an object.
-    Apply(Apply),
-    /// Changes some fields of an object.
-    Patch(Patch),
-    /// Runs a command.
-    Run(Run),
-    /// Fills members' disks, or the store's quota.
-    Fill(Fill),
+    /// Injects a fault.
+    Fault(FaultSpec),
     /// Compacts and defragments the store and clears its alarm, within this time.
     Reclaim(Duration),
-    /// Asks for another size of volume.
-    Expand(Expand),
-    /// Asks for another number of members.
-    Scale(Scale),
-    /// Has the operator restart every member, within this time.
-    Rollout(Duration),
-    /// Goes from the earlier release to the one under test, within this time.
-    Upgrade(Duration),
     /// Leaves things as they are for a time.
     Hold(Duration),
     /// Waits for the store to reach a state.
@@ -128,7 +91,9 @@ impl Step {
             | Action::Outage { steps, .. }
             | Action::When { steps, .. } => (steps, &[]),
             Action::While { faults, steps } => (faults, steps),
-            _ => (&[], &[]),
+            Action::Fault(_) | Action::Reclaim(_) | Action::Hold(_) | Action::Settle(_) | Action::HealAll => {
+                (&[], &[])
+            }
         };
         first.iter().chain(rest)
     }
@@ -147,47 +112,10 @@ impl fmt::Display for Action {
             many => format!("{many} steps"),
         };
         match self {
-            Self::Drain(drain) => write!(f, "drain {}", drain.node),
-            Self::PodKill(kill) => write!(f, "kill {}", kill.member),
-            Self::NodeReplace(NodeReplace { drain, at_once: 1 }) => write!(f, "replace {}", drain.node),
-            Self::NodeReplace(it) => write!(f, "replace {}, {} at once", it.drain.node, it.at_once),
-            Self::DataWipe(wipe) => write!(f, "wipe the data of {}", wipe.member),
-            Self::Partition(partition) => partition.cut.fmt(f),
-            Self::MemberStall(stall) => write!(f, "stall {}", stall.member),
-            Self::KubeletHang(KubeletHang { node, mode, .. }) => match mode {
-                Hang::Frozen => write!(f, "freeze the kubelet of {node}"),
-                Hang::AtStart => write!(f, "hang the kubelet of {node} at its start"),
-            },
-            Self::KubeletRollout(KubeletRollout { percent, gate, .. }) => {
-                let gate = if *gate { "a" } else { "no" };
-                write!(f, "roll out a kubelet that hangs, {percent}% at a time, with {gate} health gate")
-            }
-            Self::NodeStop(NodeStop { node, mode, .. }) => match mode {
-                Stop::PowerCut => write!(f, "cut the power of {node}"),
-                Stop::Reboot => write!(f, "reboot {node}"),
-                Stop::ForGood => write!(f, "lose {node} for good"),
-            },
-            Self::OperatorKill(_) => f.write_str("kill the operator"),
-            Self::Apply(Apply { object, .. }) => {
-                let [kind, name] =
-                    [&object["kind"], &object["metadata"]["name"]].map(|it| it.as_str().unwrap_or_default());
-                write!(f, "apply {kind} {name}")
-            }
-            Self::Patch(Patch { object: Some(it), .. }) => write!(f, "patch {} {}", it.kind, it.name),
-            Self::Patch(_) => f.write_str("patch the store's resource"),
-            // Not its arguments, which may hold a secret.
-            Self::Run(run) => write!(f, "run {}", run.command.first().map_or("", String::as_str)),
+            Self::Fault(fault) => f.write_str(&fault.describe()),
             Self::When { trigger, steps, .. } => write!(f, "run {} upon {trigger}", count(steps)),
             Self::While { steps, .. } => write!(f, "hold faults during {}", count(steps)),
-            Self::Fill(Fill { space: Space::Disk, member, .. }) => write!(f, "fill the disk of {member}"),
-            Self::Fill(_) => f.write_str("fill the store's quota"),
             Self::Reclaim(_) => f.write_str("compact, defragment and clear the alarm"),
-            Self::Expand(Expand { size, mode, .. }) => {
-                write!(f, "ask for volumes of {}, {mode}", quantity(*size))
-            }
-            Self::Scale(scale) => write!(f, "scale to {}", scale.members),
-            Self::Rollout(_) => f.write_str("roll out a change to every member"),
-            Self::Upgrade(_) => f.write_str("upgrade the operator"),
             Self::Hold(time) => write!(f, "hold for {}", humantime::format_duration(*time)),
             Self::Settle(settle) => {
                 let states: Vec<_> = settle.on.iter().map(Settled::to_string).collect();
@@ -198,21 +126,6 @@ impl fmt::Display for Action {
             Self::Sequence { repeat, steps } => write!(f, "run {} {repeat} times", count(steps)),
             Self::Parallel(steps) => write!(f, "run {} in parallel", count(steps)),
             Self::Outage { reason, .. } => write!(f, "expect an outage: {reason}"),
-        }
-    }
-}
-
-impl fmt::Display for Cut {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (whom, direction) = match self {
-            Self::ApiServer(nodes) => return write!(f, "cut off {nodes} from the API server"),
-            Self::Members(role, direction) => (role.to_string(), direction),
-            Self::Hosted(nodes, direction) => (format!("the members on {nodes}"), direction),
-        };
-        match direction {
-            Direction::Both => write!(f, "cut off {whom}"),
-            Direction::Inbound => write!(f, "cut connections to {whom}"),
-            Direction::Outbound => write!(f, "cut connections from {whom}"),
         }
     }
 }

@@ -2,28 +2,36 @@
 
 use std::collections::BTreeSet;
 
-use super::{MAX_MEMBERS, NodeTarget, Role, Space};
+use super::{MAX_MEMBERS, NodeTarget, Role};
+use crate::action::Space;
 use crate::kind::KindFile;
-use crate::yaml::{At, Fault};
+use crate::yaml::{ParseError, YamlPath};
 
 /// It is kept to be checked again, since a user's resource has its own size.
 #[derive(Debug, Clone)]
-pub(super) enum Target {
-    Members(At, Role),
-    Worker(At, u32),
-    Spare(At, u32),
+pub enum Target {
+    Members(YamlPath, Role),
+    Worker(YamlPath, u32),
+    Spare(YamlPath, u32),
     /// A zone by name, or whichever a member is in.
-    Zone(At, Option<String>),
+    Zone(YamlPath, Option<String>),
     /// A new size, and the number of voters to wait for.
-    Size(At, u32, Option<u32>),
+    Size(YamlPath, u32, Option<u32>),
     /// A size that the volumes must reach.
-    Growth(At, u64),
+    Growth(YamlPath, u64),
     /// Something to fill.
-    Space(At, Space),
+    Space(YamlPath, Space),
 }
 
 impl Target {
-    pub fn nodes(at: &At, target: &NodeTarget) -> Vec<Self> {
+    /// The `member` of the fault at this path.
+    pub fn members(at: &YamlPath, role: Role) -> Self {
+        Self::Members(at.key("member"), role)
+    }
+
+    /// The `node` of the fault at this path.
+    pub fn nodes(at: &YamlPath, target: &NodeTarget) -> Vec<Self> {
+        let at = at.key("node");
         match *target {
             NodeTarget::Hosting(role) => vec![Self::Members(at.key("hosting"), role)],
             NodeTarget::Worker(number) => vec![Self::Worker(at.key("worker"), number)],
@@ -36,7 +44,7 @@ impl Target {
     }
 
     /// Checks the targets in the order of their steps, with which the size can change.
-    pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Result<(), Fault> {
+    pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Result<(), ParseError> {
         for target in targets {
             target.check(members, cluster)?;
             if let Self::Size(_, size, _) = target {
@@ -46,49 +54,49 @@ impl Target {
         Ok(())
     }
 
-    fn check(&self, members: u32, cluster: &KindFile) -> Result<(), Fault> {
+    fn check(&self, members: u32, cluster: &KindFile) -> Result<(), ParseError> {
         let workers = cluster.workers;
         let zones = Vec::from_iter(cluster.zones.values().collect::<BTreeSet<_>>());
         match *self {
             Self::Zone(ref at, _) if cluster.zones.len() < workers as usize => Err(at
-                .fault(format!(
+                .error(format!(
                     "not every worker of `{}` has the label {}",
                     cluster.name,
                     KindFile::ZONE_LABEL
                 ))
                 .suggest("cluster: three-zones")),
             Self::Zone(ref at, Some(ref name)) if !zones.contains(&name) => {
-                Err(at.fault(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))
+                Err(at.error(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))
             }
             Self::Members(ref at, Role::Second) if members < 2 => {
-                Err(at.fault("a store of one member has no second").suggest("first"))
+                Err(at.error("a store of one member has no second").suggest("first"))
             }
             Self::Members(ref at, Role::Follower) if members < 2 => {
-                Err(at.fault("a store of one member has no follower").suggest("leader"))
+                Err(at.error("a store of one member has no follower").suggest("leader"))
             }
             Self::Members(ref at, Role::Minority) if members < 3 => Err(at
-                .fault(format!("a store of {members} can lose no member, so it has no minority"))
+                .error(format!("a store of {members} can lose no member, so it has no minority"))
                 .suggest(if members == 1 { "leader" } else { "follower" })),
             Self::Worker(ref at, number) if !(1..=workers).contains(&number) => Err(at
-                .fault(format!("there is no worker {number}: the cluster has workers 1 to {workers}"))
+                .error(format!("there is no worker {number}: the cluster has workers 1 to {workers}"))
                 .suggest(format!("worker: {}", number.clamp(1, workers)))),
             Self::Spare(ref at, count) if count == 0 || count > workers.saturating_sub(members) => Err(at
-                .fault(format!("{members} members on {workers} workers do not leave {count} spare"))
+                .error(format!("{members} members on {workers} workers do not leave {count} spare"))
                 .help("ask for at least one, or set `cluster:` to a kind file with more workers")),
             Self::Size(ref at, size, _) if !(1..=workers.min(MAX_MEMBERS)).contains(&size) => Err(at
                 .key("members")
-                .fault(format!("this cluster has room for 1 to {} members", workers.min(MAX_MEMBERS)))
+                .error(format!("this cluster has room for 1 to {} members", workers.min(MAX_MEMBERS)))
                 .suggest(format!("members: {}", size.clamp(1, workers.min(MAX_MEMBERS))))),
             Self::Size(ref at, size, _) if size == members => Err(at
                 .key("members")
-                .fault(format!("the store has {size} members already"))
+                .error(format!("the store has {size} members already"))
                 .help("give another size")),
             Self::Size(ref at, size, Some(voters))
                 if voters == members || !(size.min(members)..=size.max(members)).contains(&voters) =>
             {
                 Err(at
                     .key("until-voters")
-                    .fault(format!("the way from {members} to {size} voters does not lead to {voters}"))
+                    .error(format!("the way from {members} to {size} voters does not lead to {voters}"))
                     .suggest(format!("until-voters: {size}")))
             }
             _ => Ok(()),

@@ -5,16 +5,16 @@ use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::fault::{At, Fault, Segment};
+use super::error::{ParseError, Segment, YamlPath};
 
-pub(super) fn decode<T: DeserializeOwned>(root: &Value) -> Result<T, Fault> {
-    T::deserialize(Node(root)).map_err(|mut fault| {
+pub(super) fn decode<T: DeserializeOwned>(root: &Value) -> Result<T, ParseError> {
+    T::deserialize(Node(root)).map_err(|mut error| {
         // The error's one line has to make sense without the file at hand.
-        let path = &fault.at.0[..fault.at.0.len().saturating_sub(fault.on_key.into())];
+        let path = &error.at.0[..error.at.0.len().saturating_sub(error.on_key.into())];
         if let Some(Segment::Key(key)) = path.iter().rfind(|segment| matches!(segment, Segment::Key(_))) {
-            fault.cause = format!("in `{key}`: {}", fault.cause);
+            error.cause = format!("in `{key}`: {}", error.cause);
         }
-        fault
+        error
     })
 }
 
@@ -33,15 +33,15 @@ pub(crate) fn describe(value: &Value) -> &'static str {
 struct Node<'a>(&'a Value);
 
 impl Node<'_> {
-    fn mismatch(&self, expected: &str) -> Fault {
-        At::ROOT.fault(format!("expected {expected}, but found {}", describe(self.0)))
+    fn mismatch(&self, expected: &str) -> ParseError {
+        YamlPath::ROOT.error(format!("expected {expected}, but found {}", describe(self.0)))
     }
 
-    fn whole(&self, max: u64) -> Result<u64, Fault> {
+    fn whole(&self, max: u64) -> Result<u64, ParseError> {
         match self.0.as_u64() {
             Some(number) if number <= max => Ok(number),
             _ if self.0.is_number() => {
-                Err(At::ROOT.fault(format!("expected a whole number from 0 to {max}")))
+                Err(YamlPath::ROOT.error(format!("expected a whole number from 0 to {max}")))
             }
             _ => Err(self.mismatch("a whole number")),
         }
@@ -49,9 +49,9 @@ impl Node<'_> {
 }
 
 impl<'de> Deserializer<'de> for Node<'de> {
-    type Error = Fault;
+    type Error = ParseError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         match self.0 {
             Value::Array(_) => self.deserialize_seq(visitor),
             Value::Object(_) => self.deserialize_map(visitor),
@@ -59,19 +59,19 @@ impl<'de> Deserializer<'de> for Node<'de> {
         }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         visitor.visit_bool(self.0.as_bool().ok_or_else(|| self.mismatch("`true` or `false`"))?)
     }
 
-    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         visitor.visit_u64(self.whole(u16::MAX.into())?)
     }
 
-    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         visitor.visit_u64(self.whole(u32::MAX.into())?)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         match self.0 {
             Value::String(text) => visitor.visit_str(text),
             Value::Bool(_) => Err(self.mismatch("text").help(
@@ -85,11 +85,11 @@ impl<'de> Deserializer<'de> for Node<'de> {
     }
 
     // `waive:` with nothing after it is a slip, and must not be read as if it were not there.
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         let items = match self.0 {
             Value::Array(items) => items.as_slice(),
             Value::Null => &[],
@@ -102,7 +102,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
         visitor.visit_seq(Items(items.iter().enumerate()))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
         match self.0 {
             Value::Object(_) | Value::Null => visitor.visit_map(Entries::of(self.0)),
             _ => Err(self.mismatch("a mapping")),
@@ -114,7 +114,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
         _: &'static str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ParseError> {
         if self.0.is_object() || self.0.is_null() {
             return self.deserialize_map(visitor);
         }
@@ -126,14 +126,20 @@ impl<'de> Deserializer<'de> for Node<'de> {
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ParseError> {
         let expected = || format!("one of `{}`", variants.join("`, `"));
         match self.0 {
-            Value::String(text) => visitor.visit_enum(StrDeserializer::<Fault>::new(text)).map_err(|fault| {
-                // Serde's own words for a variant that lacks its content are about Rust.
-                let lacks_content = variants.contains(&text.as_str());
-                if lacks_content { At::ROOT.fault(format!("expected `{{{text}: ...}}`")) } else { fault }
-            }),
+            Value::String(text) => {
+                visitor.visit_enum(StrDeserializer::<ParseError>::new(text)).map_err(|error| {
+                    // Serde's own words for a variant that lacks its content are about Rust.
+                    let lacks_content = variants.contains(&text.as_str());
+                    if lacks_content {
+                        YamlPath::ROOT.error(format!("expected `{{{text}: ...}}`"))
+                    } else {
+                        error
+                    }
+                })
+            }
             Value::Object(entries) if entries.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(Entries::of(self.0)))
             }
@@ -141,15 +147,15 @@ impl<'de> Deserializer<'de> for Node<'de> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
-        Err(At::ROOT.fault("expected this word alone, with no `:` after it"))
+    fn deserialize_unit<V: Visitor<'de>>(self, _: V) -> Result<V::Value, ParseError> {
+        Err(YamlPath::ROOT.error("expected this word alone, with no `:` after it"))
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ParseError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -161,11 +167,14 @@ impl<'de> Deserializer<'de> for Node<'de> {
 struct Items<'a>(std::iter::Enumerate<std::slice::Iter<'a, Value>>);
 
 impl<'de> SeqAccess<'de> for Items<'de> {
-    type Error = Fault;
+    type Error = ParseError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, ParseError> {
         let Some((index, item)) = self.0.next() else { return Ok(None) };
-        seed.deserialize(Node(item)).map(Some).map_err(|fault| fault.within(Segment::Item(index)))
+        seed.deserialize(Node(item)).map(Some).map_err(|error| error.within(Segment::Item(index)))
     }
 }
 
@@ -181,17 +190,18 @@ impl<'a> Entries<'a> {
 }
 
 impl<'de> MapAccess<'de> for Entries<'de> {
-    type Error = Fault;
+    type Error = ParseError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ParseError> {
         self.current = self.rest.as_mut().and_then(Iterator::next);
         let Some((key, _)) = self.current else { return Ok(None) };
-        let decoded = seed.deserialize(StrDeserializer::<Fault>::new(key));
-        decoded.map(Some).map_err(|fault| fault.on_key().within(Segment::Key(key.clone())))
+        let decoded = seed.deserialize(StrDeserializer::<ParseError>::new(key));
+        decoded.map(Some).map_err(|error| error.on_key().within(Segment::Key(key.clone())))
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        let (key, value) = self.current.take().ok_or_else(|| At::ROOT.fault("a value without a key"))?;
-        seed.deserialize(Node(value)).map_err(|fault| fault.within(Segment::Key(key.clone())))
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, ParseError> {
+        let (key, value) =
+            self.current.take().ok_or_else(|| YamlPath::ROOT.error("a value without a key"))?;
+        seed.deserialize(Node(value)).map_err(|error| error.within(Segment::Key(key.clone())))
     }
 }

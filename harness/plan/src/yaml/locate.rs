@@ -5,10 +5,10 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::fault::{At, Segment};
+use super::error::{Segment, YamlPath};
 
 /// The line and column of `at` in the document numbered `index`, counted from 1.
-pub(super) fn locate(text: &str, index: usize, at: &At, on_key: bool) -> Option<(usize, usize)> {
+pub(super) fn locate(text: &str, index: usize, at: &YamlPath, on_key: bool) -> Option<(usize, usize)> {
     let document = serde_yaml::Deserializer::from_str(text).nth(index)?;
     let found = Seek { path: &at.0, on_key }.deserialize(document).err()?.location()?;
     Some((found.line(), found.column()))

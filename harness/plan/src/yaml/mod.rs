@@ -1,10 +1,10 @@
 //! YAML as a JSON tree that can still say on which line each part was written.
 //!
-//! Code that checks a tree reports a [`Fault`] at a path. [`Document::explain`] makes it an
+//! Code that checks a tree reports a [`ParseError`] at a path. [`Document::explain`] makes it an
 //! [`Error`] with a line, which is looked up only then.
 
 mod decode;
-mod fault;
+mod error;
 mod locate;
 
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use decode::describe;
-pub(crate) use fault::{At, Fault};
+pub(crate) use error::{ParseError, YamlPath};
 
 use crate::{Error, files, secrecy};
 
@@ -70,7 +70,7 @@ impl Text {
         match (documents.next(), documents.next()) {
             (Some(only), None) => Ok(only),
             (_, Some(second)) => {
-                Err(second.explain(At::ROOT.fault("expected one document, but found a second")))
+                Err(second.explain(YamlPath::ROOT.error("expected one document, but found a second")))
             }
             (None, None) => Err(self.error(Some((1, 1)), "the file is empty")),
         }
@@ -84,7 +84,7 @@ impl Text {
 }
 
 /// For the list items of a rendered tree, where each was written.
-pub(crate) type Moved = BTreeMap<At, At>;
+pub(crate) type Moved = BTreeMap<YamlPath, YamlPath>;
 
 /// One parsed, or parsed and rendered, document.
 #[derive(Debug, Clone)]
@@ -103,27 +103,27 @@ impl Document {
     }
 
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        decode::decode(&self.root).map_err(|fault| self.explain(fault))
+        decode::decode(&self.root).map_err(|error| self.explain(error))
     }
 
-    pub fn explain(&self, fault: Fault) -> Error {
+    pub fn explain(&self, error: ParseError) -> Error {
         // A block starts on the line after its key, and the key is what a reader looks for.
-        let is_block = fault.at.find(&self.root).is_some_and(|found| found.is_object() || found.is_array());
-        let written = fault.at.rebase(&self.moved);
-        let position = locate::locate(&self.text.content, self.index, &written, fault.on_key || is_block);
-        self.text.error(position, fault.cause).with_suggestion(fault.suggestion).with_help(fault.help)
+        let is_block = error.at.find(&self.root).is_some_and(|found| found.is_object() || found.is_array());
+        let written = error.at.rebase(&self.moved);
+        let position = locate::locate(&self.text.content, self.index, &written, error.on_key || is_block);
+        self.text.error(position, error.cause).with_suggestion(error.suggestion).with_help(error.help)
     }
 
     /// Comes before all other checks: in a newer format, unknown keys are not slips.
     pub fn check_version(&self) -> Result<(), Error> {
-        let at = At::ROOT.key("version");
-        let fault = match self.root.get("version").map(Value::as_u64) {
+        let at = YamlPath::ROOT.key("version");
+        let error = match self.root.get("version").map(Value::as_u64) {
             None | Some(Some(VERSION)) => return Ok(()),
             Some(Some(newer)) if newer > VERSION => at
-                .fault(format!("the file has format version {newer}, but this quorate reads up to {VERSION}"))
+                .error(format!("the file has format version {newer}, but this quorate reads up to {VERSION}"))
                 .help("upgrade quorate"),
-            Some(_) => at.fault(format!("`version` must be the number {VERSION}")),
+            Some(_) => at.error(format!("`version` must be the number {VERSION}")),
         };
-        Err(self.explain(fault))
+        Err(self.explain(error))
     }
 }

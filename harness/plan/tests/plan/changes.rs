@@ -33,14 +33,14 @@ fn a_scenario_is_skipped_with_what_is_lacking(
     #[case] profile: &str,
     #[case] lack: &str,
 ) {
-    assert!(plan(scenario, profile, &[]).skipped.unwrap().contains(lack));
+    assert!(plan(scenario, profile, &[]).skipped().unwrap().contains(lack));
 }
 
 #[test]
 fn a_promise_can_depend_on_a_value() {
     let plan = plan("one-at-a-time", "specimen", &[("strict", "true")]);
-    assert!(plan.skipped.is_none() && plan.claims.one_at_a_time);
-    assert_eq!(plan.claims.ready_members.as_deref(), Some("/readyMembers"));
+    assert!(plan.skipped().is_none() && plan.promises.one_at_a_time);
+    assert_eq!(plan.promises.ready_members.as_deref(), Some("/readyMembers"));
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn from_gives_the_earlier_release_on_top_of_what_is_set() {
     };
     let upgrade = from("upgrade", &[("version", "0.5.3")]).unwrap();
     let earlier = upgrade.earlier().unwrap();
-    assert!(upgrade.skipped.is_none() && upgrade.images["operator"].ends_with(":v0.5.4"));
+    assert!(upgrade.skipped().is_none() && upgrade.images["operator"].ends_with(":v0.5.4"));
     assert!(earlier.images["operator"].ends_with(":v0.5.3") && earlier.images["store"] == "mine:v3.6.0");
     assert!(from("smoke", &[("version", "0.5.3")]).unwrap().earlier().is_none());
 

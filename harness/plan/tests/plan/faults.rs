@@ -30,7 +30,7 @@ fn a_zone_must_be_one_of_the_clusters() {
         Folder::new()
             .scenario(&format!("cluster: three-zones\nsteps: [{{node-stop: {{node: {{zone: {zone}}}}}}}]"))
     };
-    assert!(in_zone("c").unwrap().disturbs_nodes());
+    assert!(in_zone("c").unwrap().needs.contains(&quorate_plan::action::Need::NodeController));
     assert!(in_zone("d").unwrap_err().to_string().contains("has no zone `d`"));
 }
 
@@ -40,7 +40,7 @@ fn held_faults_and_the_steps_under_them_are_numbered_as_one_list() {
     let scenario = Folder::new().scenario(text).unwrap();
     let Action::While { faults, steps } = &scenario.steps[0].action else { panic!("{scenario:?}") };
     assert_eq!([&faults[0].id, &steps[0].id], ["1.1", "1.2"]);
-    assert!(!scenario.disturbs_nodes());
+    assert!(!scenario.needs.contains(&quorate_plan::action::Need::NodeController));
 }
 
 #[test]

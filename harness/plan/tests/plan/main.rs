@@ -18,7 +18,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
-use quorate_plan::{Error, ImageName, Plan, Profile, Scenario, Subject, select};
+use quorate_plan::{Error, ImageName, Plan, Profile, RenderedProfile, Scenario, select};
 
 /// Lines 1 and 2 of a scenario.
 const SCENARIO: &str = "version: 1\nname: test\n";
@@ -74,7 +74,7 @@ fn pairs(set: &[(&str, &str)]) -> Vec<(String, String)> {
     set.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect()
 }
 
-fn render(plan: &Plan) -> Subject {
+fn render(plan: &Plan) -> RenderedProfile {
     let name = |role| ImageName { repository: format!("local/{role}"), tag: "abc".to_owned() };
     plan.render("ns", &plan.images.keys().map(|role| (role.clone(), name(role))).collect()).unwrap()
 }

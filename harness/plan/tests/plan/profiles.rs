@@ -3,6 +3,7 @@
 use quorate_evidence::{Check, Limits};
 use rstest::rstest;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::*;
 
@@ -67,14 +68,15 @@ fn the_scenario_wins_each_check_setting_that_it_makes() {
     let mut limits = Limits::default();
     (limits.max_gap_ms, limits.recovery_ms) = (3_000, 360_000);
     assert_eq!(plan.limits, limits);
-    assert_eq!(plan.checks.iter().map(|planned| planned.check).collect::<Vec<_>>(), Check::ALL);
+    assert_eq!(plan.checks.iter().map(|planned| planned.check).collect::<Vec<_>>(), Check::VARIANTS);
     let waived = plan.checks.iter().filter_map(|planned| Some((planned.check, planned.waived.as_deref()?)));
     assert_eq!(waived.collect::<Vec<_>>(), [(Check::Agree, "mine"), (Check::Available, "slow")]);
 }
 
 #[test]
 fn every_check_can_be_waived() {
-    let waivers: String = Check::ALL.iter().map(|check| format!("  {check}: {{waive: {check}}}\n")).collect();
+    let waivers: String =
+        Check::VARIANTS.iter().map(|check| format!("  {check}: {{waive: {check}}}\n")).collect();
     for planned in Folder::new().plan(&format!("checks:\n{waivers}"), &[]).unwrap().checks {
         assert_eq!(planned.waived.as_deref(), Some(planned.check.name()));
     }
@@ -88,10 +90,7 @@ fn every_check_can_be_waived() {
 fn a_lacking_profile_is_skipped(#[case] needs: &str, #[case] has: &str, #[case] reason: Option<&str>) {
     let folder = Folder::new();
     let scenario = folder.scenario(&format!("steps: [{{hold: 1s}}]\n{needs}")).unwrap();
-    assert_eq!(
-        Plan::new(&scenario, &folder.profile(has).unwrap(), &[], None).unwrap().skipped.as_deref(),
-        reason
-    );
+    assert_eq!(Plan::new(&scenario, &folder.profile(has).unwrap(), &[], None).unwrap().skipped(), reason);
 }
 
 fn with_condition(status: &str, reason: &str) -> Value {

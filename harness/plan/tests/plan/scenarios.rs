@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use quorate_plan::action::FaultSpec;
 use quorate_plan::{Action, NodeTarget, Role, Storage, validate};
 use rstest::rstest;
 
@@ -15,12 +16,17 @@ fn defaults_are_filled_in() {
     assert_eq!((scenario.cluster.name.as_str(), scenario.cluster.workers), ("three-workers", 3));
     assert_eq!(scenario.deadline, Duration::from_secs(900));
     let actions: Vec<_> = scenario.steps.into_iter().map(|step| step.action).collect();
-    let [Action::Drain(drain), Action::PodKill(kill), Action::Settle(settle)] = &actions[..] else {
+    let [
+        Action::Fault(FaultSpec::Drain(drain)),
+        Action::Fault(FaultSpec::PodKill(kill)),
+        Action::Settle(settle),
+    ] = &actions[..]
+    else {
         panic!("{actions:?}")
     };
     assert_eq!((drain.node.clone(), drain.grace_period), (NodeTarget::Hosting(Role::Leader), None));
     assert!(!drain.may_block && !drain.force && drain.ignore_daemonsets && drain.delete_emptydir_data);
-    assert_eq!([drain.timeout, kill.timeout, settle.timeout].map(|time| time.as_secs()), [60, 30, 120]);
+    assert_eq!([drain.timeout.0, kill.timeout.0, settle.timeout].map(|time| time.as_secs()), [60, 30, 120]);
 }
 
 #[test]

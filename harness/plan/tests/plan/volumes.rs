@@ -1,6 +1,7 @@
 //! Volumes, quotas and the routes of an expansion.
 
-use quorate_plan::{Action, Route};
+use quorate_plan::action::FaultSpec;
+use quorate_plan::{Action, ExpandMethod};
 use rstest::rstest;
 
 use super::*;
@@ -29,21 +30,23 @@ fn a_step_that_the_store_has_no_room_for_is_refused(
 #[case("full-quota", "typesense-statefulset", "does not use `quota`")]
 fn a_profile_that_cannot_is_skipped(#[case] scenario: &str, #[case] profile: &str, #[case] lack: &str) {
     let plan = Plan::new(&builtin(scenario), &Profile::find(profile).unwrap(), &[], None).unwrap();
-    assert!(plan.skipped.unwrap().contains(lack));
+    assert!(plan.skipped().unwrap().contains(lack));
 }
 
 #[test]
 fn a_profile_that_ignores_the_class_is_skipped_rather_than_run_on_another() {
     let plan = Plan::new(&builtin("moved-volume"), &Folder::new().profile("").unwrap(), &[], None).unwrap();
-    assert!(plan.skipped.unwrap().contains("does not use `volume.class`"));
+    assert!(plan.skipped().unwrap().contains("does not use `volume.class`"));
 }
 
 #[test]
 fn a_request_is_rendered_for_each_expansion() {
     let scenario = builtin("expand-online");
-    let Action::Expand(expand) = &scenario.steps[0].action else { panic!("{scenario:?}") };
+    let Action::Fault(FaultSpec::Expand(expand)) = &scenario.steps[0].action else { panic!("{scenario:?}") };
     let plan = Plan::new(&scenario, &Profile::find("kubedb-etcd").unwrap(), &[], None).unwrap();
-    let Some(Route::Operator { is_request: true, object, .. }) = plan.route("ns", expand, 7).unwrap() else {
+    let Some(ExpandMethod::Operator { is_request: true, object, .. }) =
+        plan.expand_method("ns", expand, 7).unwrap()
+    else {
         panic!()
     };
     assert_eq!(object["metadata"]["name"], "store-expand-7");

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::drain::Drain;
 use crate::store::{self, Pool, Store};
-use crate::{NodeDrain, Outcome, StoreKind, StoreRule, Warning, WarningKind};
+use crate::{NodeDrain, Outcome, StoreRule, Warning, WarningKind};
 
 const COMPLETES: u8 = 0;
 const LOSES_QUORUM: u8 = 1;
@@ -26,7 +26,7 @@ pub(super) struct Report<'a> {
 pub(super) struct StoreRow<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
-    pub store: StoreKind,
+    pub store: String,
     pub profile: &'a str,
     pub size: usize,
     pub size_from: Option<String>,
@@ -119,7 +119,7 @@ impl<'a> StoreRow<'a> {
         Self {
             namespace: store.namespace,
             name: store.name,
-            store: store.kind,
+            store: store.kind.to_owned(),
             profile: store.profile,
             size: store.size,
             size_from: store.size_from.clone(),

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Member, Store, StoreKind, StoreRule};
+use super::rule::runs_in;
+use super::{Member, Store, StoreRule};
 use crate::index::Index;
 use crate::object::{Owner, Pod, Workload};
 
@@ -11,14 +12,17 @@ use crate::object::{Owner, Pod, Workload};
 pub(crate) fn find<'a>(index: &Index<'a>, rules: &'a [StoreRule]) -> Vec<Store<'a>> {
     let mut rules = Vec::from_iter(rules);
     rules.sort_by_key(|rule| Reverse(rule.specificity()));
+    let kinds: BTreeSet<&str> = rules.iter().map(|rule| &*rule.store).collect();
     // Keyed without the rule: a pod that lacks one label is still in the same cluster as its peers.
-    let mut groups: BTreeMap<(&str, &str, StoreKind), (usize, Vec<&Pod>)> = BTreeMap::new();
+    let mut groups: BTreeMap<(&str, &str, &str), (usize, Vec<&Pod>)> = BTreeMap::new();
     // A drain never touches a mirror pod, such as the control plane's etcd.
     for &pod in index.pods.iter().filter(|pod| !pod.meta.is_mirror) {
-        let by_rule =
-            rules.iter().enumerate().find_map(|(rank, rule)| Some((rank, rule.cluster_of(pod)?, rule.store)));
+        let by_rule = rules
+            .iter()
+            .enumerate()
+            .find_map(|(rank, rule)| Some((rank, rule.cluster_of(pod)?, &*rule.store)));
         let by_owner = || {
-            let kind = StoreKind::ALL.into_iter().find(|kind| kind.runs_in(pod, None))?;
+            let kind = kinds.iter().copied().find(|kind| runs_in(kind, pod, None))?;
             Some((usize::MAX, &*stateful_set(pod)?.name, kind))
         };
         if let Some((rank, name, kind)) = by_rule.or_else(by_owner) {
@@ -130,7 +134,7 @@ fn declaration<'a>(index: &Index<'a>, store: &Store<'a>, pods: &[&'a Pod]) -> Op
     // An operator that grows a cluster a member at a time keeps the present size in the StatefulSet.
     numbered.and_then(|pod| index.controller_of(&pod.meta)).or_else(|| {
         index.workload((store.namespace, store.name), |kind| {
-            matches!(kind.to_lowercase().strip_prefix(store.kind.word()), Some("" | "cluster"))
+            matches!(kind.to_lowercase().strip_prefix(store.kind), Some("" | "cluster"))
         })
     })
 }

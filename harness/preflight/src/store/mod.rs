@@ -10,7 +10,7 @@ use std::fmt;
 
 pub(crate) use find::find;
 pub(crate) use pool::{Pool, plan};
-pub use rule::{StoreKind, StoreRule};
+pub use rule::StoreRule;
 
 use crate::object::Pod;
 
@@ -18,7 +18,7 @@ use crate::object::Pod;
 pub(crate) struct Store<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
-    pub kind: StoreKind,
+    pub kind: &'a str,
     pub profile: &'a str,
     pub members: Vec<Member<'a>>,
     /// The declared number of voters. A member that is missing is down, not absent.

@@ -6,20 +6,8 @@ use quorate_evidence::input::parse_yaml;
 use serde::Deserialize;
 
 use crate::object::Pod;
-use crate::prediction::words;
 
 const PLACEHOLDER: &str = "{name}";
-
-words! {
-    /// A store that needs a majority of its voters.
-    #[non_exhaustive]
-    StoreKind {
-        /// etcd.
-        Etcd = "etcd",
-        /// Typesense.
-        Typesense = "typesense",
-    }
-}
 
 /// How one operator's or chart's members are told from other pods.
 ///
@@ -31,7 +19,7 @@ pub struct StoreRule {
     /// The profile's name, for the report.
     pub profile: String,
     /// What the members run.
-    pub store: StoreKind,
+    pub store: String,
     /// The labels of a member. A value may hold `{name}` once, which captures the cluster's name.
     pub selector: BTreeMap<String, String>,
     /// The container that runs the store. If unset, one whose name or image is the store's.
@@ -45,10 +33,14 @@ pub struct StoreRule {
 
 impl StoreRule {
     /// A rule with nothing but a selector. Set the other fields as needed.
-    pub fn new(profile: impl Into<String>, store: StoreKind, selector: BTreeMap<String, String>) -> Self {
+    pub fn new(
+        profile: impl Into<String>,
+        store: impl Into<String>,
+        selector: BTreeMap<String, String>,
+    ) -> Self {
         Self {
             profile: profile.into(),
-            store,
+            store: store.into(),
             selector,
             container: None,
             forbids_budget: false,
@@ -64,7 +56,7 @@ impl StoreRule {
 
     /// The name of the pod's cluster, if the pod is a member. It is the profile's if nothing captures one.
     pub(super) fn cluster_of<'p>(&'p self, pod: &'p Pod) -> Option<&'p str> {
-        if !self.store.runs_in(pod, self.container.as_deref()) {
+        if !runs_in(&self.store, pod, self.container.as_deref()) {
             return None;
         }
         let mut name = None;
@@ -93,22 +85,11 @@ impl StoreRule {
     }
 }
 
-impl StoreKind {
-    pub(super) const ALL: [Self; 2] = [Self::Etcd, Self::Typesense];
-
-    pub(super) fn word(self) -> &'static str {
-        match self {
-            Self::Etcd => "etcd",
-            Self::Typesense => "typesense",
-        }
-    }
-
-    /// Whether the pod serves this store. Backup jobs, clients and proxies share its labels and image.
-    pub(super) fn runs_in(self, pod: &Pod, container: Option<&str>) -> bool {
-        let is_store = |name: &str| matches!(name.strip_prefix(self.word()), Some("" | "-server"));
-        pod.containers.iter().any(|c| {
-            !c.is_tool
-                && container.map_or_else(|| is_store(&c.name) || is_store(&c.image), |name| *c.name == *name)
-        }) && pod.meta.controller.as_ref().is_none_or(|owner| &*owner.kind != "Job")
-    }
+/// Whether the pod serves this store. Backup jobs, clients and proxies share its labels and image.
+pub(super) fn runs_in(store: &str, pod: &Pod, container: Option<&str>) -> bool {
+    let is_store = |name: &str| matches!(name.strip_prefix(store), Some("" | "-server"));
+    pod.containers.iter().any(|c| {
+        !c.is_tool
+            && container.map_or_else(|| is_store(&c.name) || is_store(&c.image), |name| *c.name == *name)
+    }) && pod.meta.controller.as_ref().is_none_or(|owner| &*owner.kind != "Job")
 }

@@ -62,7 +62,7 @@ proptest! {
 }
 
 #[test]
-#[ignore = "ci/test cuts"]
+#[ignore = "in ci/groups"]
 fn at_every_line() {
     assert!(SAVED.len() >= 72);
     for (number, saved) in SAVED.iter().enumerate() {

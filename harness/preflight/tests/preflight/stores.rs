@@ -1,6 +1,6 @@
 //! Recognising stores, and what a drain costs them.
 
-use quorate_preflight::{StoreKind, StoreRule};
+use quorate_preflight::StoreRule;
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -192,7 +192,7 @@ fn a_missing_member_is_inferred_from_the_ordinals() {
 
 #[test]
 fn a_profile_can_name_any_container() {
-    let mut rule = StoreRule::new("mine", StoreKind::Etcd, [("app".into(), "kv-{name}".into())].into());
+    let mut rule = StoreRule::new("mine", "etcd", [("app".into(), "kv-{name}".into())].into());
     rule.container = Some("main".into());
     let (code, out) = text(&[pod("kv-one-0", "a")], "a", &[rule]).unwrap();
     assert_eq!(code, 1);

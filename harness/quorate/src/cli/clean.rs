@@ -1,8 +1,9 @@
 //! `quorate clean`.
 
 use super::{Exit, complain, problem, say};
-use crate::lease::{self, Home, Lease, is_kept};
-use crate::{cluster, fault, tool};
+use crate::util::owned::{self, Home, OwnedResources, is_kept};
+use crate::util::tool;
+use crate::{provision, undo};
 
 pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
     let (mut abandoned, held) =
@@ -14,26 +15,28 @@ pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
         exit = Exit::NO_VERDICT;
     };
     match in_engine(spare_kept, &mut abandoned).await {
-        Ok(()) if abandoned.iter().all(|lease| spare_kept && is_kept(&lease.dir)) => say("nothing to remove"),
+        Ok(()) if abandoned.iter().all(|owned| spare_kept && is_kept(&owned.dir)) => say("nothing to remove"),
         Ok(()) => {}
         // A run on an existing cluster needs no Docker.
-        Err(lease::Error::NoEngine(tool::Error::Missing(_))) if !abandoned.is_empty() => {}
+        Err(owned::Error::NoEngine(tool::Error::Missing(_))) if !abandoned.is_empty() => {}
         Err(error) => fail(error.to_string()),
     }
-    for lease in abandoned {
-        let done = match spare_kept && is_kept(&lease.dir) {
+    for owned in abandoned {
+        let done = match spare_kept && is_kept(&owned.dir) {
             // Its other faults are undone by the run that takes it over.
-            true => fault::undo_local(&lease.dir).await.map_err(cluster::Error::from),
-            false => cluster::dispose(&lease, give_up).await.map(|()| say(format!("removed {}", lease.name))),
+            true => undo::undo_local(&owned.dir).await.map_err(provision::Error::from),
+            false => {
+                provision::dispose(&owned, give_up).await.map(|()| say(format!("removed {}", owned.name)))
+            }
         };
         if let Err(error) = done {
-            fail(format!("{}, which {} keeps track of: {error}", lease.name, lease.dir.display()));
+            fail(format!("{}, which {} keeps track of: {error}", owned.name, owned.dir.display()));
         }
     }
     Ok(exit)
 }
 
-async fn in_engine(spare_kept: bool, abandoned: &mut Vec<Lease>) -> Result<(), lease::Error> {
+async fn in_engine(spare_kept: bool, abandoned: &mut Vec<OwnedResources>) -> Result<(), owned::Error> {
     let home = Home::of_engine().await?;
     let (unheld, held) = home.unheld(|_| true)?;
     abandoned.extend(unheld);

@@ -13,7 +13,9 @@ use quorate_plan::Profile;
 
 use super::progress::Reporter;
 use super::{Exit, problem, say, signals};
-use crate::{Agent, Options, secrets};
+use crate::image::Agent;
+use crate::run::Options;
+use crate::util::secrets;
 
 #[derive(clap::Args)]
 pub struct Common {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use quorate_judge::report::printable;
 
-use crate::secrets::mask;
+use crate::util::secrets::mask;
 
 /// Why standard output could not be written, if that has happened.
 static LOST: OnceLock<String> = OnceLock::new();

@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::console::warn;
 use super::signals::catch_signals;
 use super::{Exit, problem, say};
-use crate::Interrupt;
 use crate::image::{self, Stock};
-use crate::lease::Home;
-use crate::tool::{Tool, docker};
+use crate::run::Interrupt;
+use crate::util::owned::Home;
+use crate::util::tool::{Tool, docker};
 
 /// kind's oldest release that can run the pinned node image.
 const OLDEST_KIND: u32 = 27;
@@ -35,7 +35,7 @@ fn show(otherwise: &str, what: &str, found: Result<String, String>, remedy: &str
 async fn first_line(tool: Tool) -> Result<String, String> {
     match tool.within(Duration::from_secs(30)).run().await {
         Ok(text) => Ok(text.lines().next().unwrap_or_default().to_owned()),
-        Err(crate::tool::Error::Missing(_)) => Err("not on PATH".to_owned()),
+        Err(crate::util::tool::Error::Missing(_)) => Err("not on PATH".to_owned()),
         Err(error) => Err(error.to_string()),
     }
 }
@@ -164,7 +164,7 @@ async fn images() {
 pub async fn prepare() -> miette::Result<Exit> {
     let interrupt = Interrupt::default();
     catch_signals(&interrupt)?;
-    let scratch = Home::of_engine().await.and_then(|home| home.lease()).map_err(problem)?;
+    let scratch = Home::of_engine().await.and_then(|home| home.reserve()).map_err(problem)?;
     let provide = async {
         for stock in [Stock::Node, Stock::Etcd] {
             // On standard error, which `ci/lab CMD` does not mix into the output of CMD.

@@ -3,8 +3,7 @@
 use quorate_plan::{Plan, Step, Timings};
 
 use super::{Exit, problem, say};
-use crate::Options;
-use crate::run::{schedule, shape, share};
+use crate::run::{Options, schedule, shape, share};
 
 pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
     let turns = share(&schedule(plans, options), options).map_err(problem)?;

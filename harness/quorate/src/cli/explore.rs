@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::common::{Common, attend, conclude};
 use super::{Exit, problem, say};
-use crate::explore::{self, Budget, Finding, Ground, Haul, Standing};
+use crate::explore::{self, ExploreReport, Finding, SearchLimit, SearchSpace, ShrinkStatus};
 
 const MOST_SCHEDULES: u32 = 1000;
 
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    fn ground(&self) -> miette::Result<Ground> {
+    fn space(&self) -> miette::Result<SearchSpace> {
         let cluster = match &self.cluster {
             // A scenario would look for it from its own folder.
             Some(file) if Path::new(file).is_file() => {
@@ -47,24 +47,30 @@ impl Args {
             None => (if self.members > 3 { "five-workers" } else { "three-workers" }).to_owned(),
         };
         let profile = self.common.profile()?;
-        let mut ground = Ground::new(profile, self.common.set.clone(), cluster, self.members)?;
-        let faults = ground.faults();
+        let mut space =
+            SearchSpace::new(profile, self.common.set.clone(), cluster, self.members).map_err(|error| {
+                match error {
+                    explore::Error::Plan(error) => miette::Report::new(*error),
+                    other => problem(other),
+                }
+            })?;
+        let faults = space.faults();
         for fault in &self.exclude {
             if !faults.contains(&fault.as_str()) {
                 return Err(problem(format!("--exclude {fault}: the faults are {}", faults.join(", "))));
             }
-            ground.exclude(fault);
+            space.exclude(fault);
         }
-        Ok(ground)
+        Ok(space)
     }
 }
 
 pub async fn explore(args: Args) -> miette::Result<Exit> {
-    let ground = args.ground()?;
+    let space = args.space()?;
     let mut options = args.common.options()?;
     options.fail_fast = args.fail_fast;
     if args.dry_run {
-        let files = ground.preview(options.seed, args.schedules.unwrap_or(3));
+        let files = space.preview(options.seed, args.schedules.unwrap_or(3));
         if files.is_empty() {
             return Err(problem(explore::Error::NoFault));
         }
@@ -72,9 +78,9 @@ pub async fn explore(args: Args) -> miette::Result<Exit> {
         return Ok(Exit::PASSED);
     }
     attend(&mut options)?;
-    let budget = Budget { time: args.time, schedules: args.schedules.unwrap_or(MOST_SCHEDULES) };
-    let Haul { summary, findings, dealt: (schedules, faults), error } =
-        explore::explore(&ground, &budget, &options).await.map_err(problem)?;
+    let limit = SearchLimit { time: args.time, schedules: args.schedules.unwrap_or(MOST_SCHEDULES) };
+    let ExploreReport { summary, findings, generated: (schedules, faults), error } =
+        explore::explore(&space, &limit, &options).await.map_err(problem)?;
     findings.iter().for_each(|finding| say(tell(finding)));
     say(format!(
         "explored with seed {}: {schedules} schedules, {faults} faults, {} findings",
@@ -85,13 +91,13 @@ pub async fn explore(args: Args) -> miette::Result<Exit> {
     error.map_or(Ok(exit), |error| Err(problem(error)))
 }
 
-fn tell(Finding { check, standing, run, file, steps, .. }: &Finding) -> String {
-    let standing = match standing {
-        Standing::Least => "shrunk, and it failed again",
-        Standing::Unfinished => "stopped before it was shrunk and confirmed",
-        Standing::Unconfirmed => "it does not fail every time",
+fn tell(Finding { check, status, run, file, steps, .. }: &Finding) -> String {
+    let status = match status {
+        ShrinkStatus::Least => "shrunk, and it failed again",
+        ShrinkStatus::Unfinished => "stopped before it was shrunk and confirmed",
+        ShrinkStatus::Unconfirmed => "it does not fail every time",
     };
     let message = run.checks.iter().find(|it| it.name == *check).map_or("", |it| &it.message);
     let steps: String = steps.iter().map(|step| format!("    - {step}\n")).collect();
-    format!("FOUND {check}: {message}\n  {} ({standing})\n{steps}  rerun: {}", file.display(), run.rerun)
+    format!("FOUND {check}: {message}\n  {} ({status})\n{steps}  rerun: {}", file.display(), run.rerun)
 }

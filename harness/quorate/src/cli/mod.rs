@@ -25,7 +25,7 @@ use tracing_subscriber::EnvFilter;
 use self::console::{complain, problem, say};
 use self::exit::Exit;
 
-/// Does this operator keep its store's quorum and data when Kubernetes is shaken?
+/// Does this operator keep its store's quorum and data when Kubernetes misbehaves?
 #[derive(Parser)]
 #[command(name = "quorate", version, after_help = exit::HELP)]
 struct Cli {

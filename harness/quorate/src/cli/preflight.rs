@@ -2,13 +2,13 @@
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
-use quorate_plan::{Profile, StoreKind};
+use quorate_plan::Profile;
 use quorate_preflight::cli::Args;
 use quorate_preflight::{Snapshot, StoreRule};
 
 use super::{Exit, complain, problem};
-use crate::api::chain;
-use crate::fault::snapshot;
+use crate::k8s::snapshot;
+use crate::util::chain;
 
 pub async fn preflight(args: &Args) -> miette::Result<Exit> {
     if let Some(mistake) = args.usage_error() {
@@ -31,12 +31,7 @@ pub async fn preflight(args: &Args) -> miette::Result<Exit> {
 
 fn rule(profile: &Profile) -> miette::Result<StoreRule> {
     let members = profile.members_of("{name}")?;
-    let store = match profile.store {
-        StoreKind::Etcd => quorate_preflight::StoreKind::Etcd,
-        StoreKind::Typesense => quorate_preflight::StoreKind::Typesense,
-        other => return Err(problem(format!("preflight does not know the store {other:?}"))),
-    };
-    let mut rule = StoreRule::new(&profile.name, store, members.selector);
+    let mut rule = StoreRule::new(&profile.name, profile.store.to_string(), members.selector);
     rule.container = Some(members.container);
     Ok(rule)
 }

@@ -9,7 +9,8 @@ use quorate_judge::State;
 use quorate_judge::report::{narrate, printable, run_text};
 
 use super::say;
-use crate::{Progress, lock};
+use crate::record::Progress;
+use crate::util::lock;
 
 struct Live {
     bar: ProgressBar,

@@ -53,7 +53,7 @@ pub fn compare(args: &CompareArgs) -> miette::Result<Exit> {
     Ok(comparison.verdict().into())
 }
 
-fn write(comparison: &Comparison, out: &Path) -> Result<(), crate::Error> {
+fn write(comparison: &Comparison, out: &Path) -> Result<(), crate::run::Error> {
     let [markdown, junit] = ["compare.md", "compare.xml"];
     let folder = Folder::open(out)?;
     let draft = folder.draft()?;

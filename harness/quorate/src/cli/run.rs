@@ -11,7 +11,7 @@ use quorate_plan::{Known, Plan, Scenario};
 use super::common::{Common, Setting, attend, conclude, flags, settings};
 use super::dry_run::dry_run;
 use super::{Exit, problem, say};
-use crate::Shard;
+use crate::run::Shard;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -155,7 +155,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
         });
     }
 
-    let summary = crate::run(&plans, &options).await.map_err(problem)?;
+    let summary = crate::run::run(&plans, &options).await.map_err(problem)?;
     rates(&summary).iter().for_each(say);
     Ok(conclude(&summary, &options))
 }

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Exit, problem, say};
-use crate::Interrupt;
+use crate::run::Interrupt;
 
 const CAUGHT: [(&str, Signal); 9] = [
     ("SIGHUP", Signal::HUP),

@@ -1,59 +1,48 @@
-//! kind clusters: creating one, reaching into its nodes, and using it again.
+//! A running cluster, and the means to reach into its nodes.
 
-mod baseline;
-mod boot;
-mod config;
-mod create;
-mod existing;
-mod facts;
 mod node;
-mod pool;
-mod relay;
 
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kube::Client;
+use k8s_openapi::api::core::v1::{Node as KubeNode, Pod};
+use kube::api::DeleteParams;
+use kube::{Api, Client};
 use quorate_agent::relay::Relay;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::process::Child;
 
-pub use self::baseline::SCENARIO_LABEL;
-pub use self::config::{AUDIT_LOG, RELAY_PORT};
-use self::facts::Facts;
 pub use self::node::Node;
-pub use self::pool::{Pool, Wanted, dispose, retire};
-use crate::{api, fault, lease, operator, tool};
+use crate::k8s::{self, Locator};
 
-const START_UP: Duration = Duration::from_secs(180);
-const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+pub const RELAY_PORT: u16 = 7979;
+pub const AUDIT_LOG: &str = "/var/log/kubernetes/audit.log";
+pub const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+/// Its presence in a cluster's folder says that no later scenario may use the cluster.
+pub const RETIRED: &str = "retired";
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("the relay in the cluster does not answer: {0}")]
-    Relay(String),
-    #[error("{0} did not keep the image {1} under the ID {2}")]
-    NotLoaded(String, String, String),
-    #[error("{0}")]
-    Drifted(String),
-    #[error("{0}. It is kept for `quorate clean` to try again, or for `quorate clean --give-up` to forget")]
-    Owed(Box<Error>),
-    #[error(transparent)]
-    Undo(#[from] fault::Error),
-    #[error(transparent)]
-    Operator(#[from] operator::Error),
-    #[error(transparent)]
-    Api(#[from] api::Error),
-    #[error(transparent)]
-    Lease(#[from] lease::Error),
-    #[error(transparent)]
-    Tool(#[from] tool::Error),
+/// What must be remembered to use a cluster from another process.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub relay_token: String,
+    /// The namespaces that the operator's installation uses.
+    pub operator_namespaces: Vec<String>,
+    pub versions: BTreeMap<String, String>,
+    pub timings: BTreeMap<String, String>,
 }
 
-/// A running cluster. The [`Pool`] owns it; this is the means to use it.
+impl Facts {
+    /// The longest time between two looks of a kubelet at a pod: its `syncFrequency`, and up to half as much jitter.
+    pub fn longest_sync(&self) -> Duration {
+        let set = self.timings.get("syncFrequency").and_then(|text| humantime::parse_duration(text).ok());
+        set.unwrap_or(Duration::from_secs(60)) * 3 / 2
+    }
+}
+
+/// A running cluster. The pool owns it, and this is the means to use it.
 #[derive(Clone)]
 pub struct Cluster {
     pub name: String,
@@ -68,49 +57,29 @@ pub struct Cluster {
     pub zones: BTreeMap<String, String>,
     pub facts: Facts,
     /// What leads to the relay of an existing cluster. It ends with the last copy of this.
-    tunnel: Option<Arc<Child>>,
+    pub tunnel: Option<Arc<Child>>,
 }
 
 impl Cluster {
-    async fn connect(lease: &lease::Lease, wanted: &Wanted<'_>, facts: Facts) -> Result<Self, Error> {
-        let control_planes = Node::named(&lease.name, "control-plane", wanted.kind_file.control_planes);
-        let published =
-            tool::docker(["port", &format!("{}-control-plane", lease.name), &RELAY_PORT.to_string()])
-                .run()
-                .await?;
-        let port = published.rsplit(':').next().and_then(|port| port.parse().ok());
-        let port = port.ok_or_else(|| Error::Relay(format!("its port is published as `{published}`")))?;
-        let workers = Node::named(&lease.name, "worker", wanted.kind_file.workers);
-        let zone = |(number, node): (u32, &Node)| {
-            Some((node.0.clone(), wanted.kind_file.zones.get(&number)?.clone()))
-        };
-        Ok(Self {
-            name: lease.name.clone(),
-            dir: lease.dir.clone(),
-            kubeconfig: lease.kubeconfig(),
-            client: api::connect(&lease.kubeconfig()).await?,
-            relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), facts.relay_token.clone()),
-            control_planes,
-            zones: (1..).zip(&workers).filter_map(zone).collect(),
-            workers,
-            facts,
-            tunnel: None,
-        })
-    }
-
     /// Whether quorate made it, and so may do anything to it.
     pub fn is_own(&self) -> bool {
         !self.control_planes.is_empty()
     }
 
     /// Refuses, on someone else's cluster, an object that would not go with the scenario's namespace.
-    pub async fn require_inside(&self, locator: &api::Locator, namespace: &str) -> Result<(), api::Error> {
+    pub async fn require_inside(&self, locator: &Locator, namespace: &str) -> Result<(), k8s::Error> {
         if self.is_own()
             || locator.api(&self.client).await?.resource_url().contains(&format!("/namespaces/{namespace}/"))
         {
             return Ok(());
         }
-        Err(api::Error::Outside(locator.to_string()))
+        Err(k8s::Error::Outside(locator.to_string()))
+    }
+
+    pub async fn delete_node(&self, node: &Node) -> Result<(), k8s::Error> {
+        let deleted =
+            Api::<KubeNode>::all(self.client.clone()).delete(&node.0, &DeleteParams::default()).await;
+        k8s::unless_gone(deleted, format!("delete the node {}", node.0))
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
@@ -141,4 +110,14 @@ pub fn place_on_control_plane(pod_spec: &mut Value) {
     }
     spec.insert("nodeSelector".to_owned(), selector.into());
     spec.insert("tolerations".to_owned(), tolerations.into());
+}
+
+/// The name of each container of a pod that runs, with its node and its ID there.
+pub fn running(pod: &Pod) -> impl Iterator<Item = (&str, (Node, String))> {
+    let statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    statuses.filter_map(|status| {
+        let id = status.container_id.as_ref()?.strip_prefix("containerd://")?;
+        status.state.as_ref()?.running.as_ref()?;
+        Some((status.name.as_str(), (Node(pod.spec.as_ref()?.node_name.clone()?), id.to_owned())))
+    })
 }

@@ -1,14 +1,11 @@
 //! What is done to a node. All of it goes through Docker, and uses only programs that the stock image has.
 
-use std::fs::File;
-use std::time::Duration;
-
+use backon::Retryable;
 use serde::{Deserialize, Serialize};
 
-use super::Error;
-use crate::image::Image;
-use crate::lease::at;
-use crate::tool::{self, Tool, docker};
+use crate::k8s::Locator;
+use crate::util::polling;
+use crate::util::tool::{self, Tool, docker};
 
 /// A node, whose name is also its container's.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,7 +13,7 @@ pub struct Node(pub String);
 
 impl Node {
     /// kind numbers the nodes of a role from the second on.
-    pub(super) fn named(cluster: &str, role: &str, count: u32) -> Vec<Self> {
+    pub fn named(cluster: &str, role: &str, count: u32) -> Vec<Self> {
         let suffix = |number: u32| if number == 1 { String::new() } else { number.to_string() };
         (1..=count).map(|number| Self(format!("{cluster}-{role}{}", suffix(number)))).collect()
     }
@@ -55,12 +52,37 @@ folder=/proc/$pid/root$2/
             let since = docker(["inspect", "--format", "{{.State.StartedAt}}", &self.0]).run().await?;
             docker(["logs", "--since", &since, &self.0]).run().await
         };
-        for _ in 0..600 {
-            if console().await.is_ok_and(|text| text.lines().any(tells_of_boot)) {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(400)).await;
+        let has_booted =
+            async || console().await.ok().filter(|text| text.lines().any(tells_of_boot)).ok_or(());
+        let _ = has_booted.retry(polling(400, 600)).await;
+    }
+
+    /// Starts it unless it runs, and says whether it exists.
+    pub async fn power_on(&self) -> Result<bool, tool::Error> {
+        if self.state().await?.is_empty() {
+            return Ok(false);
         }
+        docker(["update", "--restart=on-failure:1", &self.0]).run().await?;
+        docker(["start", &self.0]).run().await?;
+        self.await_boot().await;
+        Ok(true)
+    }
+
+    /// Stops it by this script, or else at once. Returns once its container has stopped.
+    pub async fn power_off(
+        &self,
+        script: Option<&str>,
+        within: std::time::Duration,
+    ) -> Result<(), tool::Error> {
+        // Docker takes a shutdown for a crash, and kind asks it to restart those.
+        docker(["update", "--restart=no", &self.0]).run().await?;
+        self.unless_stopped(script.map_or_else(|| docker(["kill", &self.0]), |it| self.script(it))).await?;
+        docker(["wait", &self.0]).within(within).run().await.map(drop)
+    }
+
+    /// Where its Node object is.
+    pub fn locator(&self) -> Locator {
+        Locator::new("v1", "Node", &self.0, "")
     }
 
     /// Takes back something that a stop of the node takes back too.
@@ -76,27 +98,9 @@ folder=/proc/$pid/root$2/
         self.exec(["ctr", "--namespace", "k8s.io"]).args(args)
     }
 
-    pub(super) async fn write(&self, path: &str, content: &str) -> Result<(), tool::Error> {
+    pub async fn write(&self, path: &str, content: &str) -> Result<(), tool::Error> {
         let script = r#"mkdir -p "${1%/*}" && cat >"$1.new" && mv "$1.new" "$1""#;
         self.exec(["sh", "-c", script, "sh", path]).input(content).run().await.map(drop)
-    }
-
-    /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
-    pub(super) async fn load(&self, image: &Image) -> Result<(), Error> {
-        let archive = File::open(&image.archive).map_err(at(&image.archive))?;
-        self.ctr(["images", "import", "-"])
-            .input_file(archive)
-            .within(Duration::from_secs(600))
-            .run()
-            .await?;
-        let filter = format!("name=={}", image.id);
-        for _ in 0..50 {
-            if !self.ctr(["images", "list", "--quiet", &filter]).run().await?.is_empty() {
-                return Ok(());
-            }
-            tokio::time::sleep(Duration::from_millis(200)).await;
-        }
-        Err(Error::NotLoaded(self.0.clone(), image.reference(), image.id.clone()))
     }
 }
 

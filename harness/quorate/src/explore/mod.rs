@@ -1,10 +1,10 @@
 //! `explore`: random schedules of faults, of which one that fails is confirmed, shrunk and saved as a scenario.
 
-mod blow;
-mod deal;
-mod ground;
+mod fault;
+mod generate;
 mod schedule;
 mod shrink;
+mod space;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -13,15 +13,15 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use quorate_judge::{RunReport, Summary, Verdict};
+use quorate_plan::action::Need;
 
-use self::blow::Kind;
-pub(crate) use self::ground::Ground;
-use self::ground::dealt;
 use self::schedule::Schedule;
-pub(crate) use self::shrink::Standing;
+pub(crate) use self::shrink::ShrinkStatus;
 use self::shrink::{Outcome, shrink};
-use crate::run::Series;
-use crate::{Options, Progress};
+pub(crate) use self::space::SearchSpace;
+use self::space::generated;
+use crate::record::Progress;
+use crate::run::{Options, Runner};
 
 /// In the folder of each trial.
 const FILE: &str = "scenario.yaml";
@@ -30,14 +30,16 @@ const FILE: &str = "scenario.yaml";
 pub(crate) enum Error {
     #[error("none of the faults that are left applies to this profile")]
     NoFault,
+    #[error("a fault has a sample that is not valid: {0}")]
+    Sample(#[from] serde_json::Error),
     #[error(transparent)]
     Plan(#[from] Box<quorate_plan::Error>),
     #[error(transparent)]
-    Run(#[from] crate::Error),
+    Run(#[from] crate::run::Error),
 }
 
 /// When to begin no more trials.
-pub(crate) struct Budget {
+pub(crate) struct SearchLimit {
     pub time: Duration,
     pub schedules: u32,
 }
@@ -45,7 +47,7 @@ pub(crate) struct Budget {
 /// A failure, and the least schedule that is known to show it.
 pub(crate) struct Finding {
     pub check: String,
-    pub standing: Standing,
+    pub status: ShrinkStatus,
     /// The last run of that schedule in which the check failed.
     pub run: RunReport,
     pub file: PathBuf,
@@ -54,71 +56,79 @@ pub(crate) struct Finding {
 }
 
 /// What an exploration came to.
-pub(crate) struct Haul {
+pub(crate) struct ExploreReport {
     pub summary: Summary,
     pub findings: Vec<Finding>,
     /// The number of random schedules that were run, and of the faults in them.
-    pub dealt: (u32, usize),
+    pub generated: (u32, usize),
     /// What cut it short.
     pub error: Option<Error>,
 }
 
 struct Explorer<'a> {
-    ground: &'a Ground,
+    space: &'a SearchSpace,
     options: &'a Options,
-    budget: &'a Budget,
+    limit: &'a SearchLimit,
     began: Instant,
-    series: Series,
+    runner: Runner,
     findings: Vec<Finding>,
-    dealt: (u32, usize),
+    generated: (u32, usize),
     error: Option<Error>,
 }
 
 /// Every trial is recorded and reported in [`Options::out`], as a run's scenarios are.
-pub(crate) async fn explore(ground: &Ground, budget: &Budget, options: &Options) -> Result<Haul, Error> {
-    // One cluster has to do for every schedule.
-    let options =
-        &Options { with_disks: ground.deck.iter().any(|kind| kind.needs_disks()), ..options.clone() };
-    crate::run::learn_secrets(ground.plans());
-    let series = Series::open(options, &[], None)?;
+pub(crate) async fn explore(
+    space: &SearchSpace,
+    limit: &SearchLimit,
+    options: &Options,
+) -> Result<ExploreReport, Error> {
+    // All trials share one cluster, so install the volume driver if any fault may need it.
+    let options = &Options {
+        with_disks: space.candidates.iter().flatten().any(|it| it.needs_disks()),
+        ..options.clone()
+    };
+    crate::run::learn_secrets(space.plans());
+    let runner = Runner::open(options, &[], None)?;
     let mut explorer = Explorer {
-        ground,
+        space,
         options,
-        budget,
+        limit,
         began: Instant::now(),
-        series,
+        runner,
         findings: Vec::new(),
-        dealt: (0, 0),
+        generated: (0, 0),
         error: None,
     };
     explorer.search().await;
-    let Explorer { series, findings, dealt, error, .. } = explorer;
-    Ok(Haul { summary: series.close(options).await?, findings, dealt, error })
+    let Explorer { runner, findings, generated, error, .. } = explorer;
+    Ok(ExploreReport { summary: runner.close(options).await?, findings, generated, error })
 }
 
 impl Explorer<'_> {
     async fn search(&mut self) {
-        let (ground, seed) = (self.ground, self.options.seed);
-        let mut dealer = ground.dealer(seed);
+        let (space, seed) = (self.space, self.options.seed);
+        let mut generator = space.generator(seed);
         let mut was_set_up = false;
         let can_reboot = self.can_reboot().await;
         let is_possible = |schedule: &Schedule| {
-            ground.applies(schedule) && (can_reboot || schedule.kinds().all(|kind| kind != Kind::Reboot))
+            space.applies(schedule)
+                && (can_reboot || schedule.faults().all(|it| !it.spec.needs().contains(&Need::Dbus)))
         };
-        for number in 1..=self.budget.schedules {
+        for number in 1..=self.limit.schedules {
             // What has been found would only be found again, and hide what comes after it.
             let is_new = |schedule: &Schedule| !self.findings.iter().any(|it| it.recurs_in(schedule));
-            let Some(schedule) = dealer.deal(&ground.idle.0, &|it| is_new(it) && is_possible(it)) else {
+            let Some(schedule) = generator.generate(&space.idle.0, &|it| is_new(it) && is_possible(it))
+            else {
                 self.error = (number == 1).then_some(Error::NoFault);
                 break;
             };
-            let Some(run) = self.trial(&schedule, &format!("trial-{number}"), &dealt(number, seed)).await
+            let Some(run) = self.trial(&schedule, &format!("trial-{number}"), &generated(number, seed)).await
             else {
                 break;
             };
             let is_set_up = run.outage_seconds.is_some();
             if is_set_up {
-                self.dealt = (self.dealt.0 + 1, self.dealt.1 + schedule.kinds().count());
+                self.generated = (self.generated.0 + 1, self.generated.1 + schedule.faults().count());
             } else if !was_set_up {
                 (self.options.listener)(Progress::Notice("stopping, since no store can be set up"));
                 break;
@@ -135,10 +145,10 @@ impl Explorer<'_> {
     }
 
     async fn can_reboot(&mut self) -> bool {
-        if !self.ground.deck.contains(&Kind::Reboot) {
+        if !self.space.candidates.iter().flatten().any(|it| it.spec.needs().contains(&Need::Dbus)) {
             return false;
         }
-        let Some(reason) = self.series.why_no_reboot(self.options).await else { return true };
+        let Some(reason) = self.runner.why_no_reboot(self.options).await else { return true };
         (self.options.listener)(Progress::Notice(&format!("leaving out reboots: {reason}")));
         false
     }
@@ -150,7 +160,7 @@ impl Explorer<'_> {
         let about = format!("Shrunk by `quorate explore` from a schedule that failed `{check}`.");
         let mut count = 0;
         let suspect = self.round_of(&check, &schedule, &run).unwrap_or(usize::MAX - 1);
-        let (schedule, mut standing) = shrink(schedule, suspect, async |next: &Schedule| {
+        let (schedule, mut status) = shrink(schedule, suspect, async |next: &Schedule| {
             count += 1;
             match self.trial(next, &format!("{origin}-{count}"), &about).await {
                 Some(again) => {
@@ -165,27 +175,28 @@ impl Explorer<'_> {
         })
         .await;
 
-        if standing == Standing::Least {
+        if status == ShrinkStatus::Least {
             let last = self.trial(&schedule, &format!("finding-{}", self.findings.len() + 1), &about).await;
             match last.map(|again| (self.outcome(&check, &schedule, &again), again)) {
                 Some((Outcome::Failed(_), again)) => run = again,
-                Some((Outcome::Other, _)) => standing = Standing::Unconfirmed,
-                _ => standing = Standing::Unfinished,
+                Some((Outcome::Other, _)) => status = ShrinkStatus::Unconfirmed,
+                _ => status = ShrinkStatus::Unfinished,
             }
         }
-        let steps = schedule.steps(self.ground.recovery()).into_iter().map(|(_, step)| step).collect();
-        Finding { check, standing, file: self.file(&run.scenario), run, steps, schedule }
+        let steps =
+            schedule.steps(self.space.recovery()).into_iter().map(|(_, step)| write::line(&step)).collect();
+        Finding { check, status, file: self.file(&run.scenario), run, steps, schedule }
     }
 
     /// Runs a schedule, unless the exploration is over.
     async fn trial(&mut self, schedule: &Schedule, name: &str, about: &str) -> Option<RunReport> {
-        let is_up = self.dealt.0 > 0 && self.began.elapsed() >= self.budget.time;
+        let is_up = self.generated.0 > 0 && self.began.elapsed() >= self.limit.time;
         if is_up || self.error.is_some() || self.options.interrupt.cause().is_some() {
             return None;
         }
-        let text = self.ground.text(schedule, name, about);
-        let run = match self.ground.plan(&text, &self.file(name)) {
-            Ok(plan) => self.series.add(&plan, (FILE, &text), self.options).await.map_err(Error::from),
+        let text = self.space.text(schedule, name, about);
+        let run = match self.space.plan(&text, &self.file(name)) {
+            Ok(plan) => self.runner.add(&plan, (FILE, &text), self.options).await.map_err(Error::from),
             Err(error) => Err(Box::new(error).into()),
         };
         run.map_err(|error| self.error = Some(error)).ok()
@@ -198,8 +209,11 @@ impl Explorer<'_> {
     /// The round in which a check's violation began, if it failed.
     fn round_of(&self, check: &str, schedule: &Schedule, run: &RunReport) -> Option<usize> {
         let failed = run.checks.iter().find(|it| it.name == check && it.verdict == Verdict::Fail)?;
-        let steps = schedule.steps(self.ground.recovery());
-        let during = failed.step_number().and_then(|number| steps.get(number.checked_sub(1)?));
+        let steps = schedule.steps(self.space.recovery());
+        let during = failed.step_id.as_ref().and_then(|id| {
+            let outermost: usize = id.split('.').next()?.parse().ok()?;
+            steps.get(outermost.checked_sub(1)?)
+        });
         during.or(steps.last()).map(|(round, _)| *round)
     }
 
@@ -218,9 +232,9 @@ impl Explorer<'_> {
 impl Finding {
     /// Whether a schedule has the same faults in the same order, on the same storage.
     fn recurs_in(&self, schedule: &Schedule) -> bool {
-        let mut kinds = schedule.kinds();
-        self.standing == Standing::Least
+        let mut faults = schedule.faults();
+        self.status == ShrinkStatus::Least
             && schedule.storage == self.schedule.storage
-            && self.schedule.kinds().all(|known: Kind| kinds.any(|kind| kind == known))
+            && self.schedule.faults().all(|known| faults.any(|it| it.form == known.form))
     }
 }

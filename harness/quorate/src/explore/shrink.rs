@@ -16,7 +16,7 @@ pub(super) enum Outcome {
 
 /// How far a failure has been taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum ShrinkStatus {
     /// Every smaller schedule that is fair was tried.
     Least,
     /// The time ran out first, or no run that could have confirmed it had a verdict.
@@ -30,7 +30,7 @@ pub(super) async fn shrink(
     mut least: Schedule,
     suspect: usize,
     mut trial: impl AsyncFnMut(&Schedule) -> Outcome,
-) -> (Schedule, Standing) {
+) -> (Schedule, ShrinkStatus) {
     // Each of these confirms it. The last is the schedule as far as it mattered, and the first mostly does.
     let rounds = &least.rounds[..least.rounds.len().min(suspect + 1)];
     let mut leads =
@@ -38,27 +38,27 @@ pub(super) async fn shrink(
     leads.dedup();
     leads.retain(Schedule::is_fair);
 
-    let (mut tried, mut standing) = (Vec::new(), Standing::Unfinished);
+    let (mut tried, mut status) = (Vec::new(), ShrinkStatus::Unfinished);
     // Each failure leaves less to remove, and each other outcome less to try.
     while let Some(next) =
         leads.into_iter().find(|it| !tried.contains(it)).inspect(|it| tried.push(it.clone()))
     {
         match trial(&next).await {
             Outcome::Failed(round) => {
-                standing = Standing::Least;
+                status = ShrinkStatus::Least;
                 least = next;
                 leads = smaller(&least, round);
             }
-            Outcome::Stopped => return (least, Standing::Unfinished),
-            _ if standing == Standing::Least => leads = smaller(&least, usize::MAX),
+            Outcome::Stopped => return (least, ShrinkStatus::Unfinished),
+            _ if status == ShrinkStatus::Least => leads = smaller(&least, usize::MAX),
             outcome => {
                 let is_open = matches!(outcome, Outcome::Open);
-                standing = if is_open { Standing::Unfinished } else { Standing::Unconfirmed };
+                status = if is_open { ShrinkStatus::Unfinished } else { ShrinkStatus::Unconfirmed };
                 leads = vec![least.with(least.rounds.iter().take(suspect + 1).cloned().collect())];
             }
         }
     }
-    (least, standing)
+    (least, status)
 }
 
 /// The fair schedules that lack something, with the boldest cuts first. A failure began in the round `suspect`.
@@ -70,10 +70,10 @@ pub(super) fn smaller(schedule: &Schedule, suspect: usize) -> Vec<Schedule> {
     let mut all = vec![schedule.with(rounds.iter().take(suspect.saturating_add(1)).cloned().collect())];
     all.extend((0..rounds.len()).map(|index| replacing(index, None)));
     for (index, round) in rounds.iter().enumerate() {
-        for dropped in (0..round.blows.len()).rev() {
-            let mut blows = round.blows.clone();
-            blows.remove(dropped);
-            all.push(replacing(index, Some(Round { blows, ..*round })));
+        for dropped in (0..round.faults.len()).rev() {
+            let mut faults = round.faults.clone();
+            faults.remove(dropped);
+            all.push(replacing(index, Some(Round { faults, ..*round })));
         }
         all.push(replacing(index, Some(Round { hold: 0, ..round.clone() })));
     }

@@ -2,82 +2,121 @@
 
 use std::time::Duration;
 
-use super::blow::{Kind, VOLUME};
+use quorate_evidence::Effect;
+use quorate_evidence::input::parse_yaml;
+use quorate_plan::Storage;
+use quorate_plan::action::{FaultSpec, Sample, Space};
+use serde_json::{Value, json};
+
+use super::fault::PlannedFault;
 use super::schedule::{Round, Schedule};
-use crate::span;
+use crate::util::span;
 
 const OFFLINE: &str = "An offline expansion stops every member.";
 
+fn hold(seconds: u64) -> Value {
+    json!({"hold": format!("{seconds}s")})
+}
+
 impl Schedule {
     /// Its steps, each with the index of its round. A store has `recovery` to get over a round.
-    pub fn steps(&self, recovery: Duration) -> Vec<(usize, String)> {
+    pub fn steps(&self, recovery: Duration) -> Vec<(usize, Value)> {
         let mut all = Vec::new();
         for (index, round) in self.rounds.iter().enumerate() {
-            let mut steps = self.faults(round);
+            let mut steps = self.steps_of(round);
             // After the last step quorate heals and waits in any case.
             if index + 1 < self.rounds.len() {
-                steps.extend(round.is_held().then(|| "heal: all".to_owned()));
-                steps.push(format!("{{settle: [healthy], timeout: {}}}", span(recovery)));
-                steps.extend(round.rest().map(|seconds| format!("hold: {seconds}s")));
+                steps.extend(round.is_held().then(|| json!({"heal": "all"})));
+                steps.push(json!({"settle": ["healthy"], "timeout": span(recovery).to_string()}));
+                steps.extend(round.rest().map(hold));
             }
             all.extend(steps.into_iter().map(|step| (index, step)));
         }
-        if all.is_empty() { vec![(0, "hold: 1s".to_owned())] } else { all }
+        if all.is_empty() { vec![(0, hold(1))] } else { all }
     }
 
-    fn faults(&self, round: &Round) -> Vec<String> {
+    fn steps_of(&self, round: &Round) -> Vec<Value> {
         let mut steps = Vec::new();
-        for (index, blow) in round.blows.iter().enumerate() {
-            let before = &round.blows[..index];
-            let has_lost = before.iter().any(|it| !it.kind.spares_members());
-            if blow.kind.evicts() && before.iter().any(|it| it.kind != Kind::KillOperator) {
-                let has_left = has_lost && self.storage == quorate_plan::Storage::Memory;
-                steps.push(format!("settle: [{}budget]", if has_left { "membership, " } else { "" }));
+        for (index, fault) in round.faults.iter().enumerate() {
+            let (before, mut step) = (&round.faults[..index], fault.step.clone());
+            let has_lost = before.iter().any(|it| it.role.is_some());
+            let evicts = fault.has(Effect::Drains) || fault.has(Effect::ReplacesNodes);
+            if evicts && before.iter().any(|it| !it.has(Effect::KillsOperator)) {
+                let has_left = has_lost && self.storage == Storage::Memory;
+                steps.push(
+                    json!({"settle": if has_left { &["membership", "budget"][..] } else { &["budget"] }}),
+                );
             }
-            let step = blow.step(has_lost);
-            match blow.kind {
-                Kind::ExpandOffline => steps.push(format!("{{outage: {OFFLINE}, steps: [{step}]}}")),
-                Kind::Rollout if has_lost => {
-                    let hold = round.hold.max(1);
-                    steps.push(format!("parallel: [{step}, steps: [hold: {hold}s, heal: all]]"));
-                    return steps;
-                }
-                _ => steps.push(step),
+            if has_lost && matches!(fault.spec, FaultSpec::Drain(_)) {
+                (step["drain"]["timeout"], step["drain"]["may-block"]) = (json!("8s"), json!(true));
+            } else if has_lost && matches!(fault.spec, FaultSpec::Rollout(_)) {
+                steps
+                    .push(json!({"parallel": [step, {"steps": [hold(round.hold.max(1)), {"heal": "all"}]}]}));
+                return steps;
             }
+            steps.push(if fault.expands_offline() {
+                json!({"outage": OFFLINE, "steps": [step]})
+            } else {
+                step
+            });
         }
-        steps.extend((round.hold > 0 && round.is_held()).then(|| format!("hold: {}s", round.hold)));
+        steps.extend((round.hold > 0 && round.is_held()).then(|| hold(round.hold)));
         steps
     }
 
     /// The file's content. `cluster` is the name or path of a kind file.
     pub fn text(&self, name: &str, about: &str, cluster: &str, recovery: Duration) -> String {
-        let has = |wanted: Kind| self.kinds().any(|kind| kind == wanted);
-        let mut store = format!("members: {}, storage: {}", self.members, self.storage);
-        if self.kinds().any(Kind::needs_disks) {
-            let class = if has(Kind::ExpandOffline) { "offline" } else { "online" };
-            store += &format!(", class: quorate-{class}, volume: {VOLUME}Mi");
+        let is_offline = self.faults().any(PlannedFault::expands_offline);
+        let mut store = json!({"members": self.members, "storage": self.storage.to_string()});
+        if self.faults().any(PlannedFault::needs_disks) {
+            store["class"] = json!(if is_offline { "quorate-offline" } else { "quorate-online" });
+            store["volume"] = json!(format!("{}Mi", Sample::VOLUME));
         }
-        if has(Kind::FillQuota) {
-            store += ", quota: 16Mi";
+        if self.faults().any(|it| it.fills(Space::Quota)) {
+            store["quota"] = json!("16Mi");
         }
-        let quoted = |text: &str| serde_json::json!(text).to_string();
-        let mut lines =
-            vec!["version: 1".to_owned(), format!("name: {name}"), format!("about: {}", quoted(about))];
-        let needs = self.needs();
-        lines.extend((!needs.is_empty()).then(|| format!("needs: [{}]", needs.join(", "))));
-        lines.extend([
-            format!("cluster: {}", quoted(cluster)),
-            "timings: short".to_owned(),
-            format!("store: {{{store}}}"),
-            "deadline: 2h".to_owned(),
-            "steps:".to_owned(),
-        ]);
-        lines.extend(self.steps(recovery).into_iter().map(|(_, step)| format!("  - {step}")));
-        if has(Kind::ExpandOffline) {
-            lines.push("checks:".to_owned());
-            let waive = |check: &str| format!("  {check}: {{waive: {OFFLINE}}}");
-            lines.extend(["quorum-floor", "one-at-a-time", "no-self-harm"].map(waive));
+        let waive = json!({"waive": OFFLINE});
+        let waivers =
+            json!({"checks": {"quorum-floor": waive, "one-at-a-time": waive, "no-self-harm": waive}});
+        let head = [
+            json!({"version": 1}),
+            json!({"name": name}),
+            json!({"about": about}),
+            json!({"needs": self.needs()}),
+            json!({"cluster": cluster}),
+            json!({"timings": "short"}),
+            json!({"store": store}),
+            json!({"deadline": "2h"}),
+        ];
+        let head: String =
+            head.iter().chain(is_offline.then_some(&waivers)).map(|it| line(it) + "\n").collect();
+        let steps: String =
+            self.steps(recovery).iter().map(|(_, step)| format!("  - {}\n", line(step))).collect();
+        format!("{head}steps:\n{steps}")
+    }
+}
+
+/// A value on one line, in the flow style of the built-in scenarios, which serde_yaml cannot write.
+pub(super) fn line(value: &Value) -> String {
+    match value.as_object().filter(|entries| entries.len() == 1).and_then(|entries| entries.iter().next()) {
+        Some((key, only)) => format!("{key}: {}", flow(only)),
+        None => flow(value),
+    }
+}
+
+fn flow(value: &Value) -> String {
+    let is_word = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "-%".contains(it));
+    match value {
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(line)).join(", ")),
+        Value::Object(entries) => {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(entries.iter().map(|(key, it)| format!("{key}: {}", flow(it)))).join(", ")
+            )
         }
-        lines.join("\n") + "\n"
+        Value::String(text) if is_word(text) && parse_yaml(text).is_ok_and(|it| it == [value.clone()]) => {
+            text.clone()
+        }
+        other => other.to_string(),
     }
 }

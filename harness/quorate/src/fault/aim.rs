@@ -6,7 +6,7 @@ use quorate_judge::{State, well_placed};
 use quorate_plan::NodeTarget;
 
 use super::target::count;
-use super::{Error, Nemesis};
+use super::{Error, StepContext};
 use crate::cluster::Node;
 
 pub(super) struct Aim {
@@ -15,15 +15,9 @@ pub(super) struct Aim {
     pub asked: u32,
 }
 
-impl Aim {
-    pub fn names(&self) -> Vec<String> {
-        self.nodes.iter().map(|node| node.0.clone()).collect()
-    }
-}
-
-impl Nemesis<'_> {
-    pub(super) async fn aim(&self, target: &NodeTarget, step: &str) -> Result<Aim, Error> {
-        let nodes = self.nodes_with(target, step).await?;
+impl StepContext<'_> {
+    pub(super) async fn aim(&self, target: &NodeTarget) -> Result<Aim, Error> {
+        let nodes = self.nodes_with(target).await?;
         let members = self.recorder.state(State::declared);
         let asked = asked(target, &nodes, members, &self.cluster.workers, &self.cluster.zones);
         Ok(Aim { nodes, asked: asked as u32 })

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Error, Nemesis};
-use crate::api;
+use super::{Error, StepContext, no_target};
+use crate::k8s;
 
 pub(super) const LABEL: &str = "quorate.test/ballast";
 
-pub(super) async fn deploy(nemesis: &Nemesis<'_>) -> Result<(), Error> {
-    let (client, workers) = (&nemesis.cluster.client, &nemesis.cluster.workers);
-    let lacking =
-        || Error::NoTarget("an image for the ballast".to_owned(), "the nodes have no pause image".to_owned());
+pub(super) async fn deploy(cx: &StepContext<'_>) -> Result<(), Error> {
+    let (client, workers) = (&cx.cluster.client, &cx.cluster.workers);
+    let lacking = || no_target("an image for the ballast", "the nodes have no pause image");
     // The one image that every node has, under a name that depends on its version.
     let images = workers.first().ok_or_else(lacking)?.ctr(["images", "list", "--quiet"]).run().await?;
     let image = images.lines().find(|name| name.contains("/pause:")).ok_or_else(lacking)?;
@@ -37,7 +36,7 @@ pub(super) async fn deploy(nemesis: &Nemesis<'_>) -> Result<(), Error> {
             },
         },
     });
-    let locator = api::apply(client, &deployment, nemesis.namespace).await?;
-    api::wait(client, &locator, Duration::from_secs(60), |it| api::unready("Deployment", it)).await?;
+    let locator = k8s::apply(client, &deployment, cx.namespace).await?;
+    k8s::wait(client, &locator, Duration::from_secs(60), |it| k8s::unready("Deployment", it)).await?;
     Ok(())
 }

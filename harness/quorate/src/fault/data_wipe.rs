@@ -2,11 +2,11 @@
 //! the loss of a local disk.
 
 use futures::future::try_join_all;
-use quorate_evidence::{Event, PodView};
-use quorate_plan::Wipe;
+use quorate_evidence::PodView;
+use quorate_plan::action::DataWipe;
 
 use super::pod_kill::delete;
-use super::{Error, Nemesis, names};
+use super::{Confirmed, Error, Fault, StepContext, Victims, names, no_target};
 
 /// The process is stopped first, or it would write new files.
 const WIPE: &str = r#"
@@ -16,27 +16,29 @@ kill -STOP "$pid"
 find "$folder" -mindepth 1 -delete
 "#;
 
-pub async fn data_wipe(nemesis: &Nemesis<'_>, step: &str, wipe: &Wipe) -> Result<(), Error> {
-    let folder = nemesis.subject.members.data.as_deref();
-    let folder = folder.ok_or_else(|| {
-        Error::NoTarget("the data".to_owned(), "the profile has no `members.data`".to_owned())
-    })?;
-    let victims = nemesis.members_with(wipe.member, step).await?;
-    let containers = nemesis.containers(&victims).await?;
-    let id = nemesis.strike(step, "data-wipe", &victims);
-    let wipes = containers.iter().map(|(node, container)| node.script_in(container, folder, WIPE).run());
-    try_join_all(wipes.collect::<Vec<_>>()).await?;
-    if wipe.delete_pod {
-        let pods = nemesis.pods();
-        try_join_all(victims.iter().map(|victim| delete(&pods, &victim.name, &victim.uid))).await?;
-    }
+impl Fault for DataWipe {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let folder = cx
+            .profile
+            .members
+            .data
+            .as_deref()
+            .ok_or_else(|| no_target("the data", "the profile has no `members.data`"))?;
+        let victims = cx.members_with(self.member).await?;
+        let containers = cx.containers(&victims).await?;
+        // There is nothing to undo: the data must come back from the other members.
+        let fault = cx.start(self, Victims::members(&victims), None)?;
+        let wipes = containers.iter().map(|(node, container)| node.script_in(container, folder, WIPE).run());
+        try_join_all(wipes.collect::<Vec<_>>()).await?;
+        if self.delete_pod {
+            let pods = cx.pods();
+            try_join_all(victims.iter().map(|victim| delete(&pods, &victim.name, &victim.uid))).await?;
+        }
 
-    let runs_on = |pod: &PodView| {
-        victims.iter().any(|it| it.uid == pod.uid && it.restarts == pod.restarts && pod.problem.is_none())
-    };
-    let unseen = format!("{} was not seen to stop", names(&victims));
-    nemesis.confirm(id, wipe.timeout, unseen, |state| !state.member_pods().any(runs_on)).await?;
-    // There is nothing to undo: the data must come back from the other members.
-    nemesis.recorder.event(Event::FaultHealed(id));
-    Ok(())
+        let runs_on = |pod: &PodView| {
+            victims.iter().any(|it| it.uid == pod.uid && it.restarts == pod.restarts && pod.problem.is_none())
+        };
+        let unseen = format!("{} was not seen to stop", names(&victims));
+        fault.confirm(self.timeout.0, unseen, |state| !state.member_pods().any(runs_on)).await
+    }
 }

@@ -5,78 +5,67 @@ use std::time::SystemTime;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::Api;
-use kube::api::{Patch, PatchParams};
 use quorate_evidence::{Answer, Event, Forecast, Leftover};
-use quorate_plan::Drain;
+use quorate_plan::action::Drain;
 use quorate_preflight::{Flags, PodRow, Verdict, predict};
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::eviction::evict;
-use super::{Error, Nemesis, Undo, snapshot};
-use crate::api;
-use crate::cluster::{Cluster, Node};
-use crate::observe::node_view;
+use super::{Confirmed, Error, Fault, StepContext, Undo, Victims, names};
+use crate::cluster::Node;
+use crate::k8s::views::node_view;
+use crate::k8s::{self, during};
 
-pub async fn drain(nemesis: &Nemesis<'_>, step: &str, drain: &Drain) -> Result<(), Error> {
-    let mut faults = Vec::new();
-    for node in nemesis.nodes_with(&drain.node, step).await? {
-        faults.push((cordon(nemesis, step, &node, drain).await?, node));
+impl Fault for Drain {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let mut cordoned = Vec::new();
+        for node in cx.nodes_with(&self.node).await? {
+            cordoned.push((cordon(cx, &node, self).await?, node));
+        }
+        for (fault, node) in &cordoned {
+            empty(cx, fault, node, self).await?;
+        }
+        Confirmed::last(cordoned.into_iter().map(|(fault, _)| fault))
     }
-    for (fault, node) in faults {
-        let ended = empty(nemesis, fault, node.0, drain).await?;
-        nemesis.recorder.event(Event::DrainEnded(ended));
-    }
-    Ok(())
 }
 
-pub(super) async fn cordon(
-    nemesis: &Nemesis<'_>,
-    step: &str,
+pub(super) async fn cordon(cx: &StepContext<'_>, node: &Node, drain: &Drain) -> Result<Confirmed, Error> {
+    let (client, name, hosted) = (&cx.cluster.client, &node.0, cx.hosted(std::slice::from_ref(node)));
+    let hosted = if hosted.is_empty() { "no member".to_owned() } else { names(&hosted) };
+    let patch = |unschedulable: bool| json!({"spec": {"unschedulable": unschedulable}});
+
+    // A node of an existing cluster that someone else has cordoned stays so.
+    let found = Api::<KubeNode>::all(client.clone()).get(name).await;
+    let was_cordoned = node_view(&found.map_err(during(format!("read the node {name}")))?).unschedulable;
+    let is_theirs = was_cordoned && !cx.cluster.is_own();
+    let undo = if is_theirs { Undo::NOTHING } else { Undo::Restore(node.locator(), Some(patch(false))) };
+
+    let fault = cx.start(drain, Victims::none(format!("{name}, which hosts {hosted}")), Some(undo))?;
+    k8s::merge(client, &node.locator(), &patch(true)).await?;
+    let unseen = format!("{name} was not seen to be cordoned");
+    fault.confirm(drain.timeout.0, unseen, |state| state.node(name).is_some_and(|it| it.unschedulable)).await
+}
+
+/// Evicts the pods of a cordoned node, records how that ended, and says whether they have all gone.
+pub(super) async fn empty(
+    cx: &StepContext<'_>,
+    fault: &Confirmed,
     node: &Node,
     drain: &Drain,
-) -> Result<u32, Error> {
-    let (name, hosted) = (&node.0, nemesis.hosted(std::slice::from_ref(node)));
-    let hosted = if hosted.is_empty() { "no member".to_owned() } else { super::names(&hosted) };
-    let fault = nemesis.begin(step, "drain", format!("{name}, which hosts {hosted}"));
-
-    // On an existing cluster, someone else may have their reasons.
-    let found = Api::<KubeNode>::all(nemesis.cluster.client.clone()).get(name).await;
-    let was_cordoned = node_view(&found.map_err(api::during(format!("read the node {name}")))?).unschedulable;
-    let is_theirs = was_cordoned && !nemesis.cluster.is_own();
-    nemesis.plan_undo(fault, &if is_theirs { Undo::NOTHING } else { Undo::Uncordon(node.clone()) })?;
-    set_cordon(nemesis.cluster, node, true).await.map_err(api::during(format!("cordon {name}")))?;
-    let unseen = format!("{name} was not seen to be cordoned");
-    nemesis
-        .confirm(fault, drain.timeout, unseen, |state| state.node(name).is_some_and(|it| it.unschedulable))
-        .await?;
-    Ok(fault)
-}
-
-pub(super) async fn set_cordon(cluster: &Cluster, node: &Node, cordoned: bool) -> kube::Result<()> {
-    let patch = Patch::Merge(json!({"spec": {"unschedulable": cordoned}}));
-    Api::<KubeNode>::all(cluster.client.clone())
-        .patch(&node.0, &PatchParams::default(), &patch)
-        .await
-        .map(drop)
-}
-
-pub(super) async fn empty(
-    nemesis: &Nemesis<'_>,
-    fault: u32,
-    node: String,
-    drain: &Drain,
-) -> Result<quorate_evidence::Drain, Error> {
+) -> Result<bool, Error> {
+    let (fault, node) = (fault.id(), node.0.clone());
     let flags = Flags {
         force: drain.force,
         ignore_daemonsets: drain.ignore_daemonsets,
         delete_emptydir_data: drain.delete_emptydir_data,
         ..Flags::default()
     };
-    let snapshot = snapshot(&nemesis.cluster.client).await?;
-    let prediction = predict(&snapshot, std::slice::from_ref(&node), &flags, SystemTime::now())?;
+    let snapshot = k8s::snapshot(&cx.cluster.client).await?;
+    let prediction = predict(&snapshot, std::slice::from_ref(&node), &flags, SystemTime::now())
+        .map_err(k8s::Error::from)?;
     let mut rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
-    rows.retain(|row| nemesis.cluster.is_own() || row.namespace == nemesis.namespace);
+    rows.retain(|row| cx.cluster.is_own() || row.namespace == cx.namespace);
     let name = |row: &PodRow| format!("{}/{}", row.namespace, row.name);
     let forecast = Forecast {
         outcome: prediction.nodes.iter().map(|node| node.outcome.to_string()).collect(),
@@ -93,11 +82,20 @@ pub(super) async fn empty(
     let mut left: Vec<Leftover> =
         rows.iter().filter(|row| row.verdict == Verdict::Refuse).map(refusal).collect();
     if left.is_empty() {
-        let deadline = Instant::now() + drain.timeout;
+        let deadline = Instant::now() + drain.timeout.0;
         let leaving = rows.iter().filter(|row| row.verdict != Verdict::Skip);
-        let evictions = leaving.map(|row| evict(nemesis, fault, row, drain, deadline));
+        let evictions = leaving.map(|row| evict(cx, fault, row, drain, deadline));
         left.extend(try_join_all(evictions.collect::<Vec<_>>()).await?.into_iter().flatten());
     }
-    let timeout_ms = drain.timeout.as_millis().try_into().unwrap_or(u64::MAX);
-    Ok(quorate_evidence::Drain { fault, node, timeout_ms, may_block: drain.may_block, left, forecast })
+    let timeout_ms = drain.timeout.0.as_millis().try_into().unwrap_or(u64::MAX);
+    let (is_empty, may_block) = (left.is_empty(), drain.may_block);
+    cx.recorder.event(Event::DrainEnded(quorate_evidence::Drain {
+        fault,
+        node,
+        timeout_ms,
+        may_block,
+        left,
+        forecast,
+    }));
+    Ok(is_empty)
 }

@@ -9,14 +9,14 @@ use kube::core::Status;
 use kube::runtime::wait::{await_condition, conditions};
 use kube::{Api, Client, ResourceExt};
 use quorate_evidence::{Answer, BudgetView, Event, Eviction, Leftover, PodRef};
-use quorate_plan::Drain;
+use quorate_plan::action::Drain;
 use quorate_preflight::PodRow;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::{Error, Nemesis};
-use crate::api::{self, during};
-use crate::observe::budget_view;
+use super::{Error, StepContext};
+use crate::k8s::views::budget_view;
+use crate::k8s::{self, during};
 
 /// kubectl's pause before it asks again.
 const RETRY: Duration = Duration::from_secs(5);
@@ -27,13 +27,13 @@ const TIME_TO_STOP: Duration = Duration::from_secs(60);
 
 /// Evicts a pod and waits until it is gone. If it is still there at the deadline, says why.
 pub(super) async fn evict(
-    nemesis: &Nemesis<'_>,
+    cx: &StepContext<'_>,
     fault: u32,
     row: &PodRow,
     drain: &Drain,
     deadline: Instant,
 ) -> Result<Option<Leftover>, Error> {
-    let (client, name) = (&nemesis.cluster.client, &row.name);
+    let (client, name) = (&cx.cluster.client, &row.name);
     let pods: Api<Pod> = Api::namespaced(client.clone(), &row.namespace);
     let Some(pod) = pods.get_opt(name).await.map_err(during(format!("read the pod {name}")))? else {
         return Ok(None);
@@ -42,7 +42,7 @@ pub(super) async fn evict(
     let body = json!({
         "apiVersion": "policy/v1", "kind": "Eviction",
         "metadata": {"name": name, "namespace": row.namespace},
-        "deleteOptions": {"gracePeriodSeconds": drain.grace_period.map(|grace| grace.as_secs())},
+        "deleteOptions": {"gracePeriodSeconds": drain.grace_period.map(|grace| grace.0.as_secs())},
     });
 
     loop {
@@ -64,7 +64,7 @@ pub(super) async fn evict(
         let (namespace, pod) = (row.namespace.clone(), PodRef { name: name.clone(), uid: uid.clone() });
         let eviction =
             Eviction { fault, namespace, pod, answer, message: message.clone(), budgets: budgets.clone() };
-        nemesis.recorder.event(Event::Eviction(eviction));
+        cx.recorder.event(Event::Eviction(eviction));
         let left = Leftover { pod: format!("{}/{name}", row.namespace), answer, message, budgets };
 
         match answer {
@@ -75,9 +75,10 @@ pub(super) async fn evict(
                     .await
                 {
                     Ok(Ok(_)) => Ok(None),
-                    Ok(Err(error)) => {
-                        Err(Error::Unconfirmed(format!("lost sight of {name}: {}", api::chain(&error))))
-                    }
+                    Ok(Err(error)) => Err(Error::Unconfirmed(format!(
+                        "lost sight of {name}: {}",
+                        crate::util::chain(&error)
+                    ))),
                     Err(_) => Ok(Some(left)),
                 };
             }
@@ -110,7 +111,7 @@ fn classify(status: &Status, terminating: bool) -> Answer {
     }
 }
 
-async fn budgets_over(client: &Client, pod: &Pod) -> Result<Vec<BudgetView>, api::Error> {
+async fn budgets_over(client: &Client, pod: &Pod) -> Result<Vec<BudgetView>, k8s::Error> {
     let budgets: Api<PodDisruptionBudget> =
         Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
     let budgets = budgets.list(&ListParams::default()).await.map_err(during("list budgets"))?;

@@ -1,4 +1,4 @@
-//! `expand`: the members' volumes are asked to have another size, by the route that the profile picks.
+//! `expand`: the members' volumes are asked to have another size, by the method that the profile picks.
 
 use std::time::Duration;
 
@@ -6,51 +6,54 @@ use futures::FutureExt;
 use futures::future::{select_ok, try_join_all};
 use quorate_evidence::{ClaimView, Event, Expansion, Growth};
 use quorate_judge::State;
-use quorate_plan::{Condition, Expand, Mode, Plan, Route, quantity};
+use quorate_plan::action::{Expand, Mode};
+use quorate_plan::{Condition, ExpandMethod, quantity};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Error, Nemesis, expand_direct};
-use crate::api::{self, Locator};
+use super::{Confirmed, Error, Fault, StepContext, Victims, expand_direct, no_target};
+use crate::k8s::{self, Locator};
 
 /// One expansion under way.
 pub(super) struct Attempt<'a> {
-    pub nemesis: &'a Nemesis<'a>,
+    pub cx: &'a StepContext<'a>,
     pub expand: &'a Expand,
     pub deadline: Instant,
 }
 
-pub async fn expand(nemesis: &Nemesis<'_>, step: &str, expand: &Expand, plan: &Plan) -> Result<(), Error> {
-    let fault = nemesis.begin(step, "expand", format!("to {}, {}", quantity(expand.size), expand.mode));
-    // A kubelet grows a mounted file system only when it next looks at the pod.
-    let kubelets = if expand.refused { Duration::ZERO } else { nemesis.cluster.facts.longest_sync() };
-    let within = expand.timeout + kubelets;
-    let attempt = Attempt { nemesis, expand, deadline: Instant::now() + within };
-    let answer = match plan.route(nemesis.namespace, expand, fault).map_err(Box::new)? {
-        Some(Route::Operator { is_request, object, done, failed }) => {
-            attempt.ask(is_request, &object, &done, &failed).await
-        }
-        Some(route) => expand_direct::carry_out(&attempt, route == Route::Direct).await,
-        None => return Err(Error::NoTarget("a way to expand".to_owned(), "the profile has none".to_owned())),
-    };
-    let answer = answer.or_else(|error| refusal(&error).map(Growth::Refused).ok_or(error))?;
-    // Whether the answer is the right one is for `capacity` to say.
-    nemesis.recorder.event(Event::FaultConfirmed(fault));
-    nemesis.recorder.event(Event::ExpansionEnded(Expansion {
-        fault,
-        size: expand.size,
-        online: expand.mode == Mode::Online,
-        refusable: expand.refused,
-        timeout_ms: within.as_millis().try_into().unwrap_or(u64::MAX),
-        answer,
-    }));
-    nemesis.recorder.event(Event::FaultHealed(fault));
-    Ok(())
+impl Fault for Expand {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let fault =
+            cx.start(self, Victims::none(format!("to {}, {}", quantity(self.size.0), self.mode)), None)?;
+        // A kubelet grows a mounted file system only when it next looks at the pod.
+        let kubelets = if self.refused { Duration::ZERO } else { cx.cluster.facts.longest_sync() };
+        let within = self.timeout.0 + kubelets;
+        let attempt = Attempt { cx, expand: self, deadline: Instant::now() + within };
+        let answer = match cx.plan.expand_method(cx.namespace, self, fault.id).map_err(Box::new)? {
+            Some(ExpandMethod::Operator { is_request, object, done, failed }) => {
+                attempt.ask(is_request, &object, &done, &failed).await
+            }
+            Some(method) => expand_direct::carry_out(&attempt, method == ExpandMethod::Direct).await,
+            None => return Err(no_target("a way to expand", "the profile has none")),
+        };
+        let answer = answer.or_else(|error| refusal(&error).map(Growth::Refused).ok_or(error))?;
+        // Whether the answer is the right one is for `capacity` to say.
+        let fault = fault.confirm_by_answer();
+        cx.recorder.event(Event::ExpansionEnded(Expansion {
+            fault: fault.id(),
+            size: self.size.0,
+            online: self.mode == Mode::Online,
+            refusable: self.refused,
+            timeout_ms: within.as_millis().try_into().unwrap_or(u64::MAX),
+            answer,
+        }));
+        Ok(fault)
+    }
 }
 
 /// The words of an admission that said no. An unknown field is the profile's mistake, and no refusal.
 fn refusal(error: &Error) -> Option<String> {
-    let Error::Api(api::Error::Call { cause, .. }) = error else { return None };
+    let Error::Api(k8s::Error::Call { cause, .. }) = error else { return None };
     let kube::Error::Api(status) = &**cause else { return None };
     ([403, 422].contains(&status.code) || status.message.contains("denied the request"))
         .then(|| status.message.clone())
@@ -66,7 +69,7 @@ impl Attempt<'_> {
 
     /// Waits until every member's claim is `ready`, or else names one that is not.
     pub async fn await_claims(&self, ready: fn(&ClaimView, u64) -> bool) -> Growth {
-        let (recorder, size) = (self.nemesis.recorder, self.expand.size);
+        let (recorder, size) = (self.cx.recorder, self.expand.size.0);
         let lagging = |state: &State| state.claims().find(|claim| !ready(claim, size)).cloned();
         recorder.wait_for(self.left(), |state| lagging(state).is_none().then_some(())).await;
         recorder.state(lagging).map_or(Growth::Done, |claim| {
@@ -82,16 +85,16 @@ impl Attempt<'_> {
         done: &[Condition],
         failed: &[Condition],
     ) -> Result<Growth, Error> {
-        let (client, nemesis) = (&self.nemesis.cluster.client, self.nemesis);
-        let subject = if is_request {
-            api::apply(client, object, nemesis.namespace).await?
+        let (client, cx) = (&self.cx.cluster.client, self.cx);
+        let profile = if is_request {
+            k8s::apply(client, object, cx.namespace).await?
         } else {
-            api::merge(client, &nemesis.locate(None), object).await.map(|_| nemesis.locate(None))?
+            k8s::merge(client, &cx.locate(None), object).await.map(|_| cx.locate(None))?
         };
         let wait = async |condition: &Condition| {
             let locator: Locator =
-                condition.object.as_ref().map_or(subject.clone(), |it| nemesis.locate(Some(it)));
-            api::wait(client, &locator, self.left(), |object| condition.unmet(object)).await
+                condition.object.as_ref().map_or(profile.clone(), |it| cx.locate(Some(it)));
+            k8s::wait(client, &locator, self.left(), |object| condition.unmet(object)).await
         };
         let (mut successes, mut failures) = (Vec::new(), Vec::new());
         for condition in done {
@@ -107,7 +110,7 @@ impl Attempt<'_> {
             Ok((object, _)) = select_ok(failures) => Growth::Refused(words(&object["status"])),
             ended = try_join_all(successes) => match ended {
                 Ok(_) => Growth::Done,
-                Err(error @ api::Error::NotReady { .. }) => Growth::Unfinished(error.to_string()),
+                Err(error @ k8s::Error::NotReady { .. }) => Growth::Unfinished(error.to_string()),
                 Err(other) => return Err(other.into()),
             },
         };

@@ -9,44 +9,44 @@ use kube::api::{DeleteParams, ObjectMeta, PostParams};
 use kube::runtime::wait::{await_condition, conditions};
 use quorate_evidence::{ClaimView, Growth};
 use quorate_judge::State;
-use quorate_plan::{Mode, quantity};
+use quorate_plan::action::Mode;
+use quorate_plan::quantity;
 use serde_json::json;
 
-use super::Error;
 use super::expand::Attempt;
-use crate::api::{self, Locator, during};
+use super::{Error, no_target};
+use crate::k8s::{self, Locator, during};
 
 pub(super) async fn carry_out(attempt: &Attempt<'_>, with_owner: bool) -> Result<Growth, Error> {
-    let Attempt { nemesis, expand, .. } = attempt;
-    let (client, recorder) = (&nemesis.cluster.client, nemesis.recorder);
+    let Attempt { cx, expand, .. } = attempt;
+    let (client, recorder) = (&cx.cluster.client, cx.recorder);
     let claims: Vec<String> = recorder.state(|state| state.claims().map(|it| it.name.clone()).collect());
     if claims.is_empty() {
-        return Err(Error::NoTarget("the claims".to_owned(), "no member has its data on one".to_owned()));
+        return Err(no_target("the claims", "no member has its data on one"));
     }
     let owner = |state: &State| {
         state.member_pods().find_map(|it| Some(it.owner.as_ref()?.strip_prefix("StatefulSet/")?.to_owned()))
     };
-    let sets = Api::<StatefulSet>::namespaced(client.clone(), nemesis.namespace);
+    let sets = Api::<StatefulSet>::namespaced(client.clone(), cx.namespace);
     let set = match recorder.state(owner).filter(|_| with_owner) {
         Some(name) => Some(sets.get(&name).await.map_err(during(format!("read the StatefulSet {name}")))?),
         None => None,
     };
-    let patch = json!({"spec": {"resources": {"requests": {"storage": quantity(expand.size)}}}});
+    let patch = json!({"spec": {"resources": {"requests": {"storage": quantity(expand.size.0)}}}});
     let locators: Vec<Locator> =
-        claims.iter().map(|it| Locator::new("v1", "PersistentVolumeClaim", it, nemesis.namespace)).collect();
+        claims.iter().map(|it| Locator::new("v1", "PersistentVolumeClaim", it, cx.namespace)).collect();
     let patch_all =
-        || try_join_all(locators.iter().map(|it| api::merge(client, it, &patch)).collect::<Vec<_>>());
+        || try_join_all(locators.iter().map(|it| k8s::merge(client, it, &patch)).collect::<Vec<_>>());
 
     let growth = if expand.mode == Mode::Online {
         patch_all().await?;
         attempt.await_claims(ClaimView::has).await
     } else {
-        let set = set.as_ref().ok_or_else(|| {
-            Error::NoTarget("a way to stop the members".to_owned(), "no StatefulSet owns them".to_owned())
-        })?;
-        let locator = Locator::of(&json!(set), nemesis.namespace);
+        let set =
+            set.as_ref().ok_or_else(|| no_target("a way to stop the members", "no StatefulSet owns them"))?;
+        let locator = Locator::of(&json!(set), cx.namespace);
         let scale = async |count: Option<i32>| {
-            api::merge(client, &locator, &json!({"spec": {"replicas": count}})).await
+            k8s::merge(client, &locator, &json!({"spec": {"replicas": count}})).await
         };
         scale(Some(0)).await?;
         let grow = async {
@@ -91,7 +91,7 @@ async fn recreate(
         .await
         .map_err(during(format!("delete the StatefulSet {own}")))?;
     let gone = await_condition(sets.clone(), &own, conditions::is_deleted(&uid));
-    if !matches!(tokio::time::timeout(attempt.expand.timeout, gone).await, Ok(Ok(_))) {
+    if !matches!(tokio::time::timeout(attempt.expand.timeout.0, gone).await, Ok(Ok(_))) {
         return Err(Error::Unfinished(format!("the StatefulSet {own} did not go")));
     }
 
@@ -102,12 +102,12 @@ async fn recreate(
         if let Some(requests) = template.spec.as_mut().and_then(|it| it.resources.as_mut()?.requests.as_mut())
             && claims.iter().any(|claim| claim.starts_with(&prefix))
         {
-            requests.insert("storage".to_owned(), Quantity(quantity(attempt.expand.size)));
+            requests.insert("storage".to_owned(), Quantity(quantity(attempt.expand.size.0)));
         }
     }
     // Not an `Api` error, which the caller could take for a refusal of the size.
     let created = sets.create(&PostParams::default(), &set).await;
     created.map(drop).map_err(|error| {
-        Error::Unfinished(format!("cannot create the StatefulSet {own} again: {}", api::explain(&error)))
+        Error::Unfinished(format!("cannot create the StatefulSet {own} again: {}", k8s::explain(&error)))
     })
 }

@@ -1,17 +1,16 @@
-//! `fill` and `reclaim`: members run out of room on their disks, or the store out of its quota.
+//! `fill`: members run out of room on their disks, or the store out of its quota.
 
 use std::time::Duration;
 
-use futures::future::{join_all, try_join_all};
-use quorate_evidence::{Event, PodView};
+use futures::future::try_join_all;
+use quorate_evidence::PodView;
 use quorate_judge::{State, majority};
-use quorate_plan::{Fill, Space};
+use quorate_plan::action::{Fill, Space};
 use tokio::time::timeout;
 
-use super::{Error, Nemesis, Undo, names};
+use super::{Confirmed, Error, Fault, Injection, StepContext, Undo, Victims, names, no_target};
 use crate::cluster::Node;
-use crate::observe::pace;
-use crate::{lock, span, tool};
+use crate::util::pace;
 
 /// Allocates without writing, so it costs the host nothing. A file system larger than its claim is the host's own.
 const FILL: &str = r#"
@@ -30,40 +29,52 @@ const FREE: &str = r#"rm -f /var/lib/kubelet/pods/*/volumes/kubernetes.io~csi/"$
 const KEY: &str = "quorate/filler";
 const VALUE: usize = 128 << 10;
 
-pub async fn fill(nemesis: &Nemesis<'_>, step: &str, fill: &Fill) -> Result<(), Error> {
-    let victims = nemesis.members_with(fill.member, step).await?;
-    let id = nemesis.strike(step, "fill", &victims);
-    match fill.space {
-        Space::Disk => fill_disks(nemesis, id, &victims).await?,
-        Space::Quota => lock(&nemesis.filled).push(id),
+impl Fault for Fill {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let victims = cx.members_with(self.role()).await?;
+        let (disks, undo) = match self.space {
+            Space::Disk => {
+                let disks = disks_of(cx, &victims)?;
+                // A volume may have moved by then. One that stays full goes with its namespace.
+                let free = |volume: &str| {
+                    Undo::each(&cx.cluster.workers, |node| Undo::script(node, FREE, &[volume]))
+                };
+                let undo = Undo::each(&disks, |(_, [_, volume, _])| free(volume));
+                (disks, undo)
+            }
+            Space::Quota => (Vec::new(), Undo::Reclaim),
+        };
+        let fault = cx.start(self, Victims::members(&victims), Some(undo))?;
+        try_join_all(disks.iter().map(|(node, args)| node.script(FILL).args(args).run()).collect::<Vec<_>>())
+            .await?;
+        let fault = await_lack(cx, fault, &victims, self.timeout.0).await?;
+        // Apply `keep` only once the fill is confirmed. Otherwise later steps are skipped, so the heal must still
+        // free the space.
+        if self.keep {
+            cx.journal.write(fault.id(), &Undo::NOTHING)?;
+        }
+        Ok(fault)
     }
-    await_lack(nemesis, id, &victims, fill.timeout).await?;
-    // Not before: after a failure the step that makes room never comes, and the store would be blamed for that.
-    if fill.keep {
-        lock(&nemesis.filled).retain(|held| *held != id);
-        nemesis.plan_undo(id, &Undo::NOTHING)?;
-    }
-    Ok(())
 }
 
 async fn await_lack(
-    nemesis: &Nemesis<'_>,
-    id: u32,
+    cx: &StepContext<'_>,
+    fault: Injection<'_>,
     victims: &[PodView],
     within: Duration,
-) -> Result<(), Error> {
+) -> Result<Confirmed, Error> {
     // etcd has allocated its log ahead, and notices a full disk only once its database has to grow.
     let write = async {
         let mut clock = pace(Duration::from_millis(100));
         for turn in 0.. {
             clock.tick().await;
-            if let Some(seat) = nemesis.roster.seat(turn) {
-                let _ =
-                    timeout(Duration::from_secs(1), seat.client.put(KEY.to_owned(), vec![b'x'; VALUE])).await;
+            if let Some(member) = cx.registry.member(turn) {
+                let _ = timeout(Duration::from_secs(1), member.client.put(KEY.to_owned(), vec![b'x'; VALUE]))
+                    .await;
             }
         }
     };
-    let since = nemesis.recorder.now();
+    let since = cx.recorder.now();
     let suffers = |state: &State, victim: &PodView| {
         let crashed = !state
             .member_pods()
@@ -80,51 +91,18 @@ async fn await_lack(
             || (count > 0 && state.declared().saturating_sub(count) < majority(state.declared()))
     };
     tokio::select! {
-        confirmed = nemesis.confirm(id, within, unseen.clone(), is_full) => confirmed,
+        confirmed = fault.confirm(within, unseen.clone(), is_full) => confirmed,
         () = write => Err(Error::Unconfirmed(unseen)),
     }
 }
 
-async fn fill_disks(nemesis: &Nemesis<'_>, id: u32, victims: &[PodView]) -> Result<(), Error> {
+/// The node of each member, and the arguments of [`FILL`] for its volume.
+fn disks_of(cx: &StepContext<'_>, victims: &[PodView]) -> Result<Vec<(Node, [String; 3])>, Error> {
     let place = |state: &State, pod: &PodView| {
         let claim = state.claims().find(|claim| pod.claim.as_ref() == Some(&claim.name))?;
         Some((Node(pod.node.clone()?), [pod.uid.clone(), claim.volume.clone()?, claim.capacity.to_string()]))
     };
     let places: Option<Vec<_>> =
-        nemesis.recorder.state(|state| victims.iter().map(|pod| place(state, pod)).collect());
-    let places =
-        places.ok_or_else(|| Error::NoTarget("the disks".to_owned(), "a member has no claim".to_owned()))?;
-    // A volume may have moved by then. One that stays full goes with its namespace.
-    let everywhere = |volume: &String| {
-        Undo::on_each(&nemesis.cluster.workers, |node| Undo::Free { node, volume: volume.clone() })
-    };
-    let undo = places.iter().map(|(_, [_, volume, _])| everywhere(volume));
-    nemesis.plan_undo(id, &Undo::Each(undo.collect()))?;
-    try_join_all(places.iter().map(|(node, args)| node.script(FILL).args(args).run()).collect::<Vec<_>>())
-        .await?;
-    Ok(())
-}
-
-pub(super) async fn free(node: &Node, volume: &str) -> Result<(), tool::Error> {
-    node.unless_stopped(node.script(FREE).arg(volume)).await
-}
-
-/// What an administrator does about a full quota. It heals the fills that are held.
-pub async fn reclaim(nemesis: &Nemesis<'_>, within: Duration) -> Result<(), Error> {
-    let seats = nemesis.roster.seats();
-    let each = async {
-        // One at a time, since a member serves nothing while it defragments.
-        for seat in &seats {
-            seat.client.shrink().await.map_err(|cause| format!("{}: {cause}", seat.pod.name))?;
-        }
-        let cleared = join_all(seats.iter().map(|seat| seat.client.clear_alarms())).await;
-        cleared.into_iter().collect::<Result<(), String>>()
-    };
-    let done =
-        timeout(within, each).await.unwrap_or_else(|_| Err(format!("it took more than {}", span(within))));
-    done.map_err(|cause| Error::Unfinished(format!("could not reclaim the store's space: {cause}")))?;
-    for id in std::mem::take(&mut *lock(&nemesis.filled)) {
-        nemesis.recorder.event(Event::FaultHealed(id));
-    }
-    Ok(())
+        cx.recorder.state(|state| victims.iter().map(|pod| place(state, pod)).collect());
+    places.ok_or_else(|| no_target("the disks", "a member has no claim"))
 }

@@ -1,16 +1,14 @@
 //! `kubelet-hang`: a kubelet stops working while its containers run on.
 
-use std::time::Duration;
-
 use futures::future::try_join_all;
-use quorate_plan::{Hang, KubeletHang};
+use quorate_plan::action::{Hang, KubeletHang};
 
-use super::{Aim, Error, Nemesis, Undo};
+use super::aim::Aim;
+use super::{Confirmed, Error, Fault, StepContext, Undo, Victims};
 use crate::cluster::Node;
-use crate::tool;
 
-/// Sets the freezer of the kubelet's own group, and not of its slice, which holds the pods too. `systemctl freeze`
-/// is refused where the controllers are of cgroup v1.
+/// Sets to `$1` the freezer of the kubelet's own group, and not of its slice, which holds the pods too.
+/// `systemctl freeze` is refused where the controllers are of cgroup v1.
 const FREEZER: &str = r#"
 group=$(systemctl show --property ControlGroup --value kubelet)
 for root in /sys/fs/cgroup /sys/fs/cgroup/unified; do
@@ -36,35 +34,22 @@ systemctl stop kubelet
 systemctl start kubelet
 ";
 
-pub async fn kubelet_hang(nemesis: &Nemesis<'_>, step: &str, it: &KubeletHang) -> Result<(), Error> {
-    hang(nemesis, step, &nemesis.aim(&it.node, step).await?, it.mode, it.timeout).await
+impl Fault for KubeletHang {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        hang(cx, self, &cx.aim(&self.node).await?).await
+    }
 }
 
-pub(super) async fn hang(
-    nemesis: &Nemesis<'_>,
-    step: &str,
-    aim: &Aim,
-    mode: Hang,
-    within: Duration,
-) -> Result<(), Error> {
-    // No victims: the members run on, so nothing is excused until Kubernetes deletes them.
-    let (id, nodes) = (nemesis.disturb(step, "kubelet-hang", aim, &[]), &aim.nodes);
-    nemesis.plan_undo(
-        id,
-        &Undo::on_each(nodes, if mode == Hang::Frozen { Undo::Thaw } else { Undo::Unblock }),
-    )?;
-    let inject = |node: &Node| match mode {
-        Hang::Frozen => node.script(FREEZER).arg("1").run(),
-        Hang::AtStart => node.script(BLOCK).run(),
+/// Hangs the kubelets of `aim`, whichever nodes `spec` names.
+pub(super) async fn hang(cx: &StepContext<'_>, spec: &KubeletHang, aim: &Aim) -> Result<Confirmed, Error> {
+    let (script, undo_script) = match spec.mode {
+        Hang::Frozen => (FREEZER, FREEZER),
+        Hang::AtStart => (BLOCK, UNBLOCK),
     };
-    try_join_all(nodes.iter().map(inject).collect::<Vec<_>>()).await?;
-    nemesis.confirm_silence(id, within, nodes).await
-}
-
-pub(super) async fn thaw(node: &Node) -> Result<(), tool::Error> {
-    node.unless_stopped(node.script(FREEZER).arg("0")).await
-}
-
-pub(super) async fn unblock(node: &Node) -> Result<(), tool::Error> {
-    node.unless_stopped(node.script(UNBLOCK)).await
+    let undo = Undo::each(&aim.nodes, |node| Undo::script(node, undo_script, &["0"]));
+    // The members run on, so nothing is excused until Kubernetes deletes them.
+    let fault = cx.start(spec, Victims::nodes(aim, &[]), Some(undo))?;
+    let inject = |node: &Node| node.script(script).arg("1").run();
+    try_join_all(aim.nodes.iter().map(inject).collect::<Vec<_>>()).await?;
+    fault.confirm_silence(spec.timeout.0, &aim.nodes).await
 }

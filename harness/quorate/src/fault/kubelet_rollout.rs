@@ -5,13 +5,14 @@ use std::time::Duration;
 use futures::future::join_all;
 use quorate_evidence::{Disruption, Event};
 use quorate_judge::State;
-use quorate_plan::{Hang, KubeletRollout};
+use quorate_plan::NodeTarget;
+use quorate_plan::action::{Hang, KubeletHang, KubeletRollout};
 
 use super::kubelet_hang::hang;
 use super::target::is_on;
-use super::{Error, Nemesis, ballast, node_names};
+use super::{Confirmed, Error, Fault, StepContext, ballast, node_names};
 use crate::cluster::Node;
-use crate::span;
+use crate::util::span;
 
 /// Asks the kubelet itself, for ten seconds: its Node stays Ready for much longer than it does.
 const GATE: &str = r"
@@ -22,41 +23,40 @@ done
 echo silent
 ";
 
-pub async fn kubelet_rollout(
-    nemesis: &Nemesis<'_>,
-    step: &str,
-    rollout: &KubeletRollout,
-) -> Result<(), Error> {
-    let workers = &nemesis.cluster.workers;
-    ballast::deploy(nemesis).await?;
-    // A gate that no kubelet can pass would halt every rollout, and prove nothing.
-    if rollout.gate
-        && let Some(node) = unhealthy(workers).await?.first()
-    {
-        return Err(Error::Unconfirmed(format!(
-            "the kubelet of {} fails the gate before any change",
-            node.0
-        )));
-    }
+impl Fault for KubeletRollout {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let workers = &cx.cluster.workers;
+        ballast::deploy(cx).await?;
+        // A gate that no kubelet can pass would halt every rollout, and prove nothing.
+        if self.gate
+            && let Some(node) = unhealthy(workers).await?.first()
+        {
+            return Err(Error::Unconfirmed(format!(
+                "the kubelet of {} fails the gate before any change",
+                node.0
+            )));
+        }
 
-    let batches = workers.chunks((workers.len() * rollout.percent as usize).div_ceil(100).max(1));
-    let count = batches.len();
-    for (number, batch) in (1..).zip(batches) {
-        hang(nemesis, step, &nemesis.aim_at(batch), Hang::AtStart, rollout.timeout).await?;
-        let failed = if rollout.gate { unhealthy(batch).await? } else { Vec::new() };
-        if !failed.is_empty() {
-            let silent = node_names(&failed);
-            let note = format!(
-                "the gate halted the rollout after batch {number} of {count}: no answer from {silent}"
-            );
-            nemesis.recorder.event(Event::Note(note));
+        let batches = workers.chunks((workers.len() * self.batch.0 as usize).div_ceil(100).max(1));
+        let (count, mut stages) = (batches.len(), Vec::new());
+        let each = KubeletHang { node: NodeTarget::Worker(1), mode: Hang::AtStart, timeout: self.timeout };
+        for (number, batch) in (1..).zip(batches) {
+            stages.push(hang(cx, &each, &cx.aim_at(batch)).await?);
+            let failed = if self.gate { unhealthy(batch).await? } else { Vec::new() };
+            if !failed.is_empty() {
+                let silent = node_names(&failed);
+                let note = format!(
+                    "the gate halted the rollout after batch {number} of {count}: no answer from {silent}"
+                );
+                cx.recorder.event(Event::Note(note));
+            }
+            await_kubernetes(cx, batch, number == count, self.timeout.0).await?;
+            if !failed.is_empty() {
+                break;
+            }
         }
-        await_kubernetes(nemesis, batch, number == count, rollout.timeout).await?;
-        if !failed.is_empty() {
-            break;
-        }
+        Confirmed::last(stages)
     }
-    Ok(())
 }
 
 async fn unhealthy(nodes: &[Node]) -> Result<Vec<Node>, Error> {
@@ -68,7 +68,7 @@ async fn unhealthy(nodes: &[Node]) -> Result<Vec<Node>, Error> {
 /// Waits until Kubernetes has done what it will about a batch: evicted its pods, or decided to hold back.
 /// A rollout that is faster than that evicts nothing.
 async fn await_kubernetes(
-    nemesis: &Nemesis<'_>,
+    cx: &StepContext<'_>,
     batch: &[Node],
     is_last: bool,
     within: Duration,
@@ -85,7 +85,7 @@ async fn await_kubernetes(
         };
         (noticed && decided).then_some(())
     };
-    nemesis.recorder.wait_for(within, answered).await.ok_or_else(|| {
+    cx.recorder.wait_for(within, answered).await.ok_or_else(|| {
         let what = if is_last { "enter full disruption" } else { "evict their pods or hold back" };
         Error::Unfinished(format!(
             "{} hung, but Kubernetes did not {what} within {}",

@@ -2,20 +2,19 @@
 //! the operator run; or nodes are cut off from the API server.
 
 use std::net::Ipv4Addr;
-use std::time::Duration;
 
 use futures::future::try_join_all;
 use ipnet::Ipv4Net;
 use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::Api;
-use quorate_evidence::{Event, Fault, PodView};
+use quorate_evidence::PodView;
 use quorate_judge::{State, majority};
-use quorate_plan::{Cut, Direction, Partition};
+use quorate_plan::action::{Direction, Partition, PartitionFrom};
 
-use super::{Aim, Error, Nemesis, Undo, describe, names};
-use crate::api::during;
+use super::aim::Aim;
+use super::{Confirmed, Error, Fault, Injection, StepContext, Undo, Victims, names, no_target};
 use crate::cluster::Node;
-use crate::tool;
+use crate::k8s::during;
 
 /// Waits until a rule of the table has dropped a packet.
 const AWAIT_DROP: &str = r#"
@@ -24,42 +23,43 @@ echo "error: no packet was dropped" >&2
 exit 1
 "#;
 
-pub async fn partition(nemesis: &Nemesis<'_>, step: &str, partition: &Partition) -> Result<(), Error> {
-    let (victims, asked, direction) = match &partition.cut {
-        Cut::Members(role, direction) => (nemesis.members_with(*role, step).await?, None, direction),
-        Cut::Hosted(target, direction) => {
-            let aim = nemesis.aim(target, step).await?;
-            (nemesis.hosted(&aim.nodes), Some(aim.asked), direction)
+/// Removes a table, whether or not it is there.
+const RECONNECT: &str = r#"nft "add table ip $1; delete table ip $1""#;
+
+impl Fault for Partition {
+    async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
+        let Some(nodes) = &self.node else {
+            let role = self.member.ok_or_else(|| no_target("the members", "the step names none"))?;
+            return from_peers(cx, self, &cx.members_with(role).await?, None).await;
+        };
+        let aim = cx.aim(nodes).await?;
+        match self.from {
+            PartitionFrom::Peers => from_peers(cx, self, &cx.hosted(&aim.nodes), Some(aim.asked)).await,
+            PartitionFrom::ApiServer => from_api_server(cx, self, &aim).await,
         }
-        Cut::ApiServer(target) => {
-            return from_api_server(nemesis, step, &nemesis.aim(target, step).await?, partition.timeout)
-                .await;
-        }
-    };
-    let fault = Fault { asked, ..describe(step, "partition", names(&victims), &victims) };
-    from_peers(nemesis, fault, &victims, *direction, partition.timeout).await
+    }
 }
 
+/// `asked` is how many members a well-placed store would have had there.
 async fn from_peers(
-    nemesis: &Nemesis<'_>,
-    fault: Fault,
+    cx: &StepContext<'_>,
+    spec: &Partition,
     victims: &[PodView],
-    direction: Direction,
-    within: Duration,
-) -> Result<(), Error> {
+    asked: Option<u32>,
+) -> Result<Confirmed, Error> {
+    let (direction, within) = (spec.direction.unwrap_or_default(), spec.timeout.0);
     let place = |pod: &PodView| Some((Node(pod.node.clone()?), pod.ip.as_ref()?.parse::<Ipv4Addr>().ok()?));
     let places: Option<Vec<(Node, Ipv4Addr)>> = victims.iter().map(place).collect();
-    let missing =
-        || Error::NoTarget("the members".to_owned(), "none is there, or one has no address".to_owned());
+    let missing = || no_target("the members", "none is there, or one has no address");
     let places = places.filter(|places| !places.is_empty()).ok_or_else(missing)?;
-    let mut spared = control_plane(nemesis).await?;
-    // A minority stays together. Any more would simply be the other side, so each of those is left alone.
-    if victims.len() < majority(nemesis.recorder.state(|state| state.voters().len())) {
+    let mut spared = control_plane(cx).await?;
+    // If the targets are a minority, let them reach each other. Otherwise isolate each one, because a connected
+    // majority would keep serving.
+    if victims.len() < majority(cx.recorder.state(|state| state.voters().len())) {
         spared.extend(places.iter().map(|(_, ip)| ip.to_string()));
     }
     let spared = spared.join(", ");
 
-    let id = nemesis.record(fault);
     // The forward hook sees pod addresses, after a Service's has been translated. The kubelet's probes skip it.
     let rules = |ip: &Ipv4Addr| {
         let [sent, received] = [("saddr", "daddr"), ("daddr", "saddr")]
@@ -71,7 +71,10 @@ async fn from_peers(
             Direction::Outbound => vec![("forward", format!("{sent} ct direction original"))],
         }
     };
-    let table = build_walls(nemesis, id, places.iter().map(|(node, ip)| (node, rules(ip))).collect()).await?;
+    let mut taken = Victims::members(victims);
+    taken.0.asked = asked;
+    let (fault, table) =
+        drop_packets(cx, spec, taken, places.iter().map(|(node, ip)| (node, rules(ip))).collect()).await?;
 
     if direction != Direction::Both {
         // A store may well work round it, so its members need show nothing.
@@ -79,44 +82,42 @@ async fn from_peers(
         let drops = places
             .iter()
             .map(|(node, _)| node.script(AWAIT_DROP).args([&table, &tries]).within(within * 2).run());
-        try_join_all(drops.collect::<Vec<_>>())
-            .await
-            .map_err(|error| Error::Unconfirmed(error.to_string()))?;
-        nemesis.recorder.event(Event::FaultConfirmed(id));
-        return Ok(());
+        try_join_all(drops.collect::<Vec<_>>()).await.map_err(Error::Command)?;
+        return Ok(fault.confirm_by_answer());
     }
-    let since = nemesis.recorder.now();
+    let since = cx.recorder.now();
     let is_cut_off = |state: &State, pod: &PodView| {
         state.last_answer(&pod.uid).is_some_and(|(asked, view)| asked >= since && !view.serving)
     };
     let unseen = format!("{} was not seen to lose its peers", names(victims));
-    nemesis.confirm(id, within, unseen, |state| victims.iter().all(|pod| is_cut_off(state, pod))).await
+    fault.confirm(within, unseen, |state| victims.iter().all(|pod| is_cut_off(state, pod))).await
 }
 
-async fn from_api_server(
-    nemesis: &Nemesis<'_>,
-    step: &str,
-    aim: &Aim,
-    within: Duration,
-) -> Result<(), Error> {
-    let (id, nodes) = (nemesis.disturb(step, "partition", aim, &[]), &aim.nodes);
+async fn from_api_server(cx: &StepContext<'_>, spec: &Partition, aim: &Aim) -> Result<Confirmed, Error> {
     // By port, so that it holds behind a load balancer too. Pods on the node lose the server with the kubelet.
     let rules = || ["output", "forward"].map(|hook| (hook, "tcp dport 6443".to_owned())).to_vec();
-    build_walls(nemesis, id, nodes.iter().map(|node| (node, rules())).collect()).await?;
-    nemesis.confirm_silence(id, within, nodes).await
+    let (fault, _) = drop_packets(
+        cx,
+        spec,
+        Victims::nodes(aim, &[]),
+        aim.nodes.iter().map(|node| (node, rules())).collect(),
+    )
+    .await?;
+    fault.confirm_silence(spec.timeout.0, &aim.nodes).await
 }
 
-/// Drops, on each node, the packets that match at these hooks. Gives the name of the table.
-async fn build_walls(
-    nemesis: &Nemesis<'_>,
-    id: u32,
-    walls: Vec<(&Node, Vec<(&'static str, String)>)>,
-) -> Result<String, Error> {
-    let table = format!("quorate_{id}");
-    let undo = walls.iter().map(|(node, _)| Undo::Reconnect { node: (*node).clone(), table: table.clone() });
-    nemesis.plan_undo(id, &Undo::Each(undo.collect()))?;
+/// Drops, on each node, the packets that match at these hooks. Also gives the name of the nftables table.
+async fn drop_packets<'a>(
+    cx: &StepContext<'a>,
+    spec: &Partition,
+    victims: Victims,
+    matches: Vec<(&Node, Vec<(&'static str, String)>)>,
+) -> Result<(Injection<'a>, String), Error> {
+    let table = format!("quorate_{:.8}", crate::util::random_token());
+    let undo = Undo::each(&matches, |(node, _)| Undo::script(node, RECONNECT, &[&table]));
+    let fault = cx.start(spec, victims, Some(undo))?;
     let mut builds = Vec::new();
-    for (node, rules) in &walls {
+    for (node, rules) in &matches {
         let mut script = format!("add table ip {table}\n");
         for (hook, packets) in rules {
             script += &format!(
@@ -127,13 +128,13 @@ async fn build_walls(
         builds.push(node.exec(["nft", "--file", "-"]).input(script).run());
     }
     try_join_all(builds).await?;
-    Ok(table)
+    Ok((fault, table))
 }
 
 /// The addresses of the control planes and the ranges of their pods, as the elements of an nftables set.
-async fn control_plane(nemesis: &Nemesis<'_>) -> Result<Vec<String>, Error> {
-    let (nodes, mut spared) = (Api::<KubeNode>::all(nemesis.cluster.client.clone()), Vec::new());
-    for Node(name) in &nemesis.cluster.control_planes {
+async fn control_plane(cx: &StepContext<'_>) -> Result<Vec<String>, Error> {
+    let (nodes, mut spared) = (Api::<KubeNode>::all(cx.cluster.client.clone()), Vec::new());
+    for Node(name) in &cx.cluster.control_planes {
         let node = nodes.get(name).await.map_err(during(format!("read the node {name}")))?;
         let own = node.status.and_then(|status| status.addresses).into_iter().flatten();
         let own = own.filter_map(|it| it.address.parse::<Ipv4Addr>().ok()).map(Ipv4Net::from);
@@ -141,10 +142,4 @@ async fn control_plane(nemesis: &Nemesis<'_>) -> Result<Vec<String>, Error> {
         spared.extend(own.chain(pods).map(|range| range.to_string()));
     }
     Ok(spared)
-}
-
-/// Removes a table, whether or not it is there.
-pub(super) async fn reconnect(node: &Node, table: &str) -> Result<(), tool::Error> {
-    let rules = format!("add table ip {table}\ndelete table ip {table}\n");
-    node.unless_stopped(node.exec(["nft", "--file", "-"]).input(rules)).await
 }

@@ -1,53 +1,70 @@
 //! From a role to the members that have it now, by their own account, and on to their nodes and containers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use k8s_openapi::api::core::v1::Pod;
-use kube::Api;
 use quorate_evidence::PodView;
 use quorate_judge::{State, majority};
-use quorate_plan::{NodeTarget, ObjectRef, Role};
+use quorate_plan::{NodeTarget, Role};
 
-use super::{Error, Nemesis};
-use crate::api::{self, Locator};
-use crate::cluster::Node;
-use crate::lock;
+use super::{Error, StepContext, no_target};
+use crate::cluster::{Node, running};
+use crate::k8s;
+use crate::util::lock;
 
 /// Long enough for an election, or for a killed member to come back.
 const SEARCH: Duration = Duration::from_secs(30);
 
-impl Nemesis<'_> {
-    pub(super) async fn members_with(&self, role: Role, step: &str) -> Result<Vec<PodView>, Error> {
-        // By step and turn rather than from one stream of numbers, which parallel steps would race for.
-        let draw = format!(
-            "{}/{step}/{}",
-            self.seed,
-            lock(&self.draws).entry(step.to_owned()).and_modify(|it| *it += 1).or_default()
-        );
+/// The random part of choosing members.
+pub(super) struct TargetPicker {
+    seed: u64,
+    /// How often each step has chosen a target.
+    draws: Mutex<BTreeMap<String, u32>>,
+    /// The pods that a fault has chosen, by UID. Parallel steps must not pick the same follower.
+    chosen: Mutex<BTreeSet<String>>,
+}
+
+impl TargetPicker {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, draws: Mutex::default(), chosen: Mutex::default() }
+    }
+
+    pub fn forget_choices(&self) {
+        lock(&self.chosen).clear();
+    }
+
+    /// By step and turn rather than from one stream of numbers, which parallel steps would race for.
+    fn draw(&self, step: &str) -> String {
+        let turn = *lock(&self.draws).entry(step.to_owned()).and_modify(|it| *it += 1).or_default();
+        format!("{}/{step}/{turn}", self.seed)
+    }
+}
+
+impl StepContext<'_> {
+    pub(super) async fn members_with(&self, role: Role) -> Result<Vec<PodView>, Error> {
+        let draw = self.picker.draw(self.step);
         let asked = self.recorder.now();
         let found = self.recorder.wait_for(SEARCH, |state| {
             // Leadership may have moved in the step before, so only answers given since then count.
-            let mut chosen = lock(&self.chosen);
+            let mut chosen = lock(&self.picker.chosen);
             let pods = choose(state, role, &draw, &chosen).filter(|_| state.has_heard_since(asked))?;
             chosen.extend(pods.iter().map(|pod| pod.uid.clone()));
             Some(pods)
         });
-        found
-            .await
-            .ok_or_else(|| Error::NoTarget(role.to_string(), self.recorder.state(State::describe_health)))
+        found.await.ok_or_else(|| no_target(role, self.recorder.state(State::describe_health)))
     }
 
     /// At least one node.
-    pub(super) async fn nodes_with(&self, target: &NodeTarget, step: &str) -> Result<Vec<Node>, Error> {
+    pub(super) async fn nodes_with(&self, target: &NodeTarget) -> Result<Vec<Node>, Error> {
         let (workers, zones) = (&self.cluster.workers, &self.cluster.zones);
         let in_zones = |wanted: Vec<&String>| -> Vec<Node> {
             let is_wanted = |node: &&Node| zones.get(&node.0).is_some_and(|zone| wanted.contains(&zone));
             workers.iter().filter(is_wanted).cloned().collect()
         };
         let hosting = async |role: Role| {
-            let pods = self.members_with(role, step).await?;
+            let pods = self.members_with(role).await?;
             Ok::<BTreeSet<String>, Error>(pods.into_iter().filter_map(|pod| pod.node).collect())
         };
         let nodes = match target {
@@ -70,10 +87,9 @@ impl Nemesis<'_> {
                 });
                 spare.await.unwrap_or_default()
             }
-            _ => Vec::new(),
         };
         if nodes.is_empty() {
-            return Err(Error::NoTarget(target.to_string(), "the cluster has no such nodes now".to_owned()));
+            return Err(no_target(target, "the cluster has no such nodes now"));
         }
         Ok(nodes)
     }
@@ -83,32 +99,16 @@ impl Nemesis<'_> {
         self.recorder.state(|state| state.member_pods().filter(|pod| is_on(pod, nodes)).cloned().collect())
     }
 
-    /// Where an object in the store's namespace is, or for `None` the store's resource.
-    pub fn locate(&self, object: Option<&ObjectRef>) -> Locator {
-        match object {
-            Some(it) => {
-                let name = if it.name == "$store" { &self.subject.name } else { &it.name };
-                Locator::new(&it.api_version, &it.kind, name, self.namespace)
-            }
-            None => Locator::of(&self.subject.resource, self.namespace),
-        }
-    }
-
-    pub(super) fn pods(&self) -> Api<Pod> {
-        Api::namespaced(self.cluster.client.clone(), self.namespace)
-    }
-
     /// The node of each member, and the ID there of the container that is the store.
     pub(super) async fn containers(&self, members: &[PodView]) -> Result<Vec<(Node, String)>, Error> {
-        let (pods, name) = (&self.pods(), &self.subject.members.container);
+        let (pods, name) = (&self.pods(), &self.profile.members.container);
         let find = |member: PodView| async move {
             let pod =
-                pods.get(&member.name).await.map_err(api::during(format!("read the pod {}", member.name)))?;
+                pods.get(&member.name).await.map_err(k8s::during(format!("read the pod {}", member.name)))?;
             let found =
                 running(&pod).find(|(it, _)| it == name && pod.metadata.uid.as_ref() == Some(&member.uid));
-            let missing = || {
-                Error::NoTarget(format!("the container {name}"), format!("{} has none running", member.name))
-            };
+            let missing =
+                || no_target(format!("the container {name}"), format!("{} has none running", member.name));
             found.map(|(_, container)| container).ok_or_else(missing)
         };
         try_join_all(members.iter().cloned().map(find).collect::<Vec<_>>()).await
@@ -117,16 +117,6 @@ impl Nemesis<'_> {
 
 pub(super) fn is_on(pod: &PodView, nodes: &[Node]) -> bool {
     nodes.iter().any(|node| pod.node.as_ref() == Some(&node.0))
-}
-
-/// The name of each container of a pod that runs, with its node and its ID there.
-pub fn running(pod: &Pod) -> impl Iterator<Item = (&str, (Node, String))> {
-    let statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
-    statuses.filter_map(|status| {
-        let id = status.container_id.as_ref()?.strip_prefix("containerd://")?;
-        status.state.as_ref()?.running.as_ref()?;
-        Some((status.name.as_str(), (Node(pod.spec.as_ref()?.node_name.clone()?), id.to_owned())))
-    })
 }
 
 fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> Option<Vec<PodView>> {
@@ -141,7 +131,7 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
     // By rank and not by name, since some operators' names are random. Members already struck come last.
     let mut shuffled: Vec<(usize, &PodView)> = voters.into_iter().enumerate().collect();
     shuffled.sort_by_cached_key(|(rank, pod)| {
-        (chosen.contains(&pod.uid), crate::digest(format!("{draw}/{rank}")))
+        (chosen.contains(&pod.uid), crate::util::digest(format!("{draw}/{rank}")))
     });
     let shuffled = shuffled.into_iter().map(|(_, pod)| pod);
 
@@ -156,7 +146,6 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
         Role::Last => vec![last?],
         Role::Random | Role::Minority | Role::Majority => shuffled.collect(),
         Role::All => state.answering().map(|(pod, _)| pod).collect(),
-        _ => return None,
     };
     let members = if role == Role::All { pods.len().max(1) } else { state.declared() };
     Some(pods.get(..count(role, members))?.iter().copied().cloned().collect())

@@ -57,7 +57,7 @@ fn read(archive: PathBuf) -> io::Result<Image> {
     };
     let tag =
         image.repo_tags.iter().flatten().next().ok_or_else(|| io::Error::other("its image has no tag"))?;
-    let id = format!("sha256:{}", crate::digest(required(&image.config)?));
+    let id = format!("sha256:{}", crate::util::digest(required(&image.config)?));
 
     let index: Value =
         member(&archive, "index.json")?.map_or(Ok(Value::Null), |bytes| serde_json::from_slice(&bytes))?;

@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use super::{Error, fetch, is_present};
-use crate::lease::{Lease, at};
-use crate::tool::Tool;
+use crate::util::owned::{OwnedResources, at};
+use crate::util::tool::Tool;
 
 const RECIPE: &str = include_str!("../../disk-image/build");
 const DEBIAN: &str = "debian:13-slim";
 
 /// The image's name, once the engine has it.
 pub async fn provide_disk_tools(
-    scratch: &Lease,
+    scratch: &OwnedResources,
     announce: &(dyn Fn(String) + Sync),
 ) -> Result<String, Error> {
-    let tag = format!("quorate.local/disks:{:.12}", crate::digest(RECIPE));
+    let tag = format!("quorate.local/disks:{:.12}", crate::util::digest(RECIPE));
     if is_present(&tag).await {
         return Ok(tag);
     }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::archive::blocking;
 use super::{Error, Image, split};
-use crate::tool::{self, Tool};
+use crate::util::tool::{self, Tool};
 
 const PROGRAM: &str = "/usr/local/bin/quorate";
 
@@ -54,12 +54,12 @@ fn write(program: &Path, libraries: &BTreeSet<PathBuf>, archive: PathBuf) -> io:
     let config = json!({
         "os": "linux",
         "architecture": match std::env::consts::ARCH { "x86_64" => "amd64", "aarch64" => "arm64", other => other },
-        "rootfs": {"type": "layers", "diff_ids": [format!("sha256:{}", crate::digest(&layer))]},
+        "rootfs": {"type": "layers", "diff_ids": [format!("sha256:{}", crate::util::digest(&layer))]},
         // By number, or a pod with runAsNonRoot cannot be created.
         "config": {"User": "65532:65532", "Entrypoint": [PROGRAM], "Env": [format!("LD_LIBRARY_PATH={}", Vec::from_iter(folders).join(":"))]},
     })
     .to_string();
-    let digest = crate::digest(&config);
+    let digest = crate::util::digest(&config);
     let reference = format!("quorate.local/quorate:{digest:.12}");
     let manifest =
         json!([{"Config": "config.json", "RepoTags": [reference], "Layers": ["layer.tar"]}]).to_string();

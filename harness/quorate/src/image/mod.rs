@@ -13,8 +13,18 @@ use quorate_plan::ImageName;
 
 pub use self::disks::provide_disk_tools;
 pub use self::packages::{Stock, cached_or_present, provide};
-use crate::lease::{self, Lease};
-use crate::tool::{self, docker};
+use crate::util::owned::{self, OwnedResources};
+use crate::util::tool::{self, docker};
+
+/// Where the relay and the specimen come from.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Agent {
+    /// A `quorate` executable for Linux, of which an image is made.
+    Executable(PathBuf),
+    /// An image, or an archive of one, whose entry point is `quorate`.
+    Image(String),
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -33,7 +43,7 @@ pub enum Error {
     #[error("cannot make an image of {}: {cause}", .0.display(), cause = .1)]
     Executable(PathBuf, io::Error),
     #[error(transparent)]
-    Lease(#[from] lease::Error),
+    Owned(#[from] owned::Error),
     #[error(transparent)]
     Tool(#[from] tool::Error),
 }
@@ -74,17 +84,17 @@ impl Image {
     }
 
     /// The image of a program and its libraries.
-    pub async fn of_executable(path: &Path, scratch: &Lease) -> Result<Self, Error> {
+    pub async fn of_executable(path: &Path, scratch: &OwnedResources) -> Result<Self, Error> {
         executable::pack(path, &scratch.dir).await
     }
 
     /// The image that a profile or an option names. `builtin:quorate` is the caller's to resolve.
     pub async fn of_source(
         source: &str,
-        scratch: &Lease,
+        scratch: &OwnedResources,
         announce: &(dyn Fn(String) + Sync),
     ) -> Result<Self, Error> {
-        let copy = scratch.dir.join(format!("{}.tar", crate::random_token()));
+        let copy = scratch.dir.join(format!("{}.tar", crate::util::random_token()));
         if is_archive(source) {
             return archive::copy(Path::new(source), copy).await;
         }
@@ -119,7 +129,7 @@ pub async fn inspect(reference: &str, format: &str) -> Result<String, tool::Erro
 }
 
 /// Whether a node image has the message bus over which logind tells the kubelet of a shutdown.
-pub async fn has_dbus(id: &str, scratch: &Lease) -> Result<bool, Error> {
+pub async fn has_dbus(id: &str, scratch: &OwnedResources) -> Result<bool, Error> {
     let look = docker(["run", "--rm", "--network=none", "--entrypoint=sh"])
         .args(["--name", &format!("{}-look", scratch.name), "--label", &scratch.label(), id, "-c"])
         .arg("command -v dbus-daemon || command -v dbus-broker || true");

@@ -5,8 +5,8 @@ use std::time::Duration;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{Error, fetch, is_present};
-use crate::lease::{Lease, at};
-use crate::tool::Tool;
+use crate::util::owned::{OwnedResources, at};
+use crate::util::tool::Tool;
 
 static RECIPE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/node-image");
 
@@ -56,7 +56,7 @@ fn built(target: &str) -> String {
     }
     let mut bytes = KUBERNETES.as_bytes().to_vec();
     gather(&RECIPE, &|path| target == "node" || path == "build" || path == "pack", &mut bytes);
-    let digest = crate::digest(bytes);
+    let digest = crate::util::digest(bytes);
     match target {
         // Operators put an image's name together from a repository and etcd's version.
         "etcd" => format!("quorate.local/etcd-{digest:.12}:v3.5.16"),
@@ -79,7 +79,7 @@ pub async fn cached_or_present(stock: Stock) -> Option<String> {
 /// The stock image if the engine has it or can pull it, and otherwise the stand-in, built if need be.
 pub async fn provide(
     stock: Stock,
-    scratch: &Lease,
+    scratch: &OwnedResources,
     announce: &(dyn Fn(String) + Sync),
 ) -> Result<String, Error> {
     let Err(unavailable) = fetch(stock.reference()).await else { return Ok(stock.reference().to_owned()) };

@@ -7,8 +7,8 @@ use quorate_evidence::{Actor, Change, Event, Nanos};
 use serde_json::Value;
 
 use crate::cluster::{AUDIT_LOG, Cluster, Node};
-use crate::recorder::Recorder;
-use crate::tool;
+use crate::record::Recorder;
+use crate::util::tool;
 
 /// The service accounts in kube-system that delete pods for their owners' sake.
 const CONTROLLERS: [&str; 5] = [

@@ -10,17 +10,17 @@ use kube::Api;
 use kube::api::LogParams;
 use quorate_evidence::{Disruption, Event};
 
-use super::Crew;
-use crate::api;
 use crate::cluster::Cluster;
+use crate::k8s;
+use crate::record::TaskGroup;
 
 /// Follows the log of each control plane's controller manager. Only the one that leads speaks of zones.
-pub fn watch_controller(crew: &Crew, cluster: &Cluster) {
+pub fn watch_controller(tasks: &TaskGroup, cluster: &Cluster) {
     for node in &cluster.control_planes {
         let (pods, recorder) =
-            (Api::<Pod>::namespaced(cluster.client.clone(), "kube-system"), Arc::clone(&crew.recorder));
+            (Api::<Pod>::namespaced(cluster.client.clone(), "kube-system"), Arc::clone(&tasks.recorder));
         let pod = format!("kube-controller-manager-{}", node.0);
-        crew.spawn(async move {
+        tasks.spawn(async move {
             let (of, mut params) = (format!("the log of {pod}"), LogParams::default());
             (params.follow, params.tail_lines) = (true, Some(0));
             loop {
@@ -33,7 +33,7 @@ pub fn watch_controller(crew: &Crew, cluster: &Cluster) {
                         }
                         "it ended".to_owned()
                     }
-                    Err(error) => api::explain(&error),
+                    Err(error) => k8s::explain(&error),
                 };
                 recorder.event(Event::Watch { of: of.clone(), broken: Some(broken) });
                 tokio::time::sleep(Duration::from_secs(1)).await;

@@ -7,10 +7,9 @@ use quorate_agent::csi::bytes;
 use quorate_evidence::Disk;
 use quorate_plan::Members;
 
-use super::views::{claim_view, pod_view};
-use crate::api::{self, during, explain};
-use crate::cluster::Cluster;
-use crate::fault::running;
+use crate::cluster::{Cluster, running};
+use crate::k8s::views::{claim_view, pod_view};
+use crate::k8s::{self, during, explain};
 
 const SIZE: &str = r#"echo $(($(stat --file-system --format '%b * %S' "$folder")))"#;
 
@@ -19,7 +18,7 @@ pub async fn measure_disks(
     cluster: &Cluster,
     namespace: &str,
     members: &Members,
-) -> Result<Vec<Disk>, api::Error> {
+) -> Result<Vec<Disk>, k8s::Error> {
     let pods = Api::<Pod>::namespaced(cluster.client.clone(), namespace);
     let claims = Api::<PersistentVolumeClaim>::namespaced(cluster.client.clone(), namespace);
     let volumes = Api::<PersistentVolume>::all(cluster.client.clone());

@@ -7,27 +7,29 @@ use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
 use kube::{Client, ResourceExt};
 use quorate_evidence::{Event, OperatorExit};
 
-use super::Crew;
-use crate::{lock, operator};
+use crate::k8s;
+use crate::record::TaskGroup;
+use crate::util::lock;
 
 pub(super) struct Exits {
-    crew: Crew,
+    tasks: TaskGroup,
     client: Client,
     seen: Mutex<Seen>,
 }
 
 impl Exits {
-    pub fn new(crew: &Crew, client: Client) -> Self {
-        Self { crew: crew.clone(), client, seen: Mutex::default() }
+    pub fn new(tasks: &TaskGroup, client: Client) -> Self {
+        Self { tasks: tasks.clone(), client, seen: Mutex::default() }
     }
 
     /// Records the ends that this version of a pod is the first to show.
     pub fn note(&self, pod: &Pod) {
         for (mut exit, has_restarted) in lock(&self.seen).news(pod) {
-            let (recorder, client, pod) = (Arc::clone(&self.crew.recorder), self.client.clone(), pod.clone());
+            let (recorder, client, pod) =
+                (Arc::clone(&self.tasks.recorder), self.client.clone(), pod.clone());
             exit.seen_ns = recorder.now();
-            self.crew.spawn_to_end(async move {
-                let log = operator::log_tail(&client, &pod, exit.container.clone(), has_restarted).await;
+            self.tasks.spawn_to_end(async move {
+                let log = k8s::log_tail(&client, &pod, exit.container.clone(), has_restarted).await;
                 exit.log = log.lines().map(str::to_owned).collect();
                 recorder.event(Event::OperatorExit(exit));
             });

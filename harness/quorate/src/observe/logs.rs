@@ -12,16 +12,15 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::api::LogParams;
 use kube::{Api, Client, ResourceExt};
 
-use super::Crew;
-use crate::lock;
-use crate::recorder::Recorder;
+use crate::record::{Recorder, TaskGroup};
+use crate::util::lock;
 
 const FOLDER: &str = "logs";
 const MAX_LOG: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub(super) struct Logs {
-    crew: Crew,
+    tasks: TaskGroup,
     client: Client,
     /// The containers being followed, by ID.
     followed: Arc<Mutex<BTreeSet<String>>>,
@@ -40,8 +39,8 @@ struct Life {
 }
 
 impl Logs {
-    pub fn new(crew: &Crew, client: Client) -> Self {
-        Self { crew: crew.clone(), client, followed: Arc::default() }
+    pub fn new(tasks: &TaskGroup, client: Client) -> Self {
+        Self { tasks: tasks.clone(), client, followed: Arc::default() }
     }
 
     /// Starts to stream each container of `pod` that has run and is not streamed yet.
@@ -68,7 +67,7 @@ impl Logs {
                     previous,
                     file: format!("{folder}/{}-{number}.log", status.name),
                 };
-                self.crew.spawn(life.stream(Arc::clone(&self.crew.recorder)));
+                self.tasks.spawn(life.stream(Arc::clone(&self.tasks.recorder)));
             }
         }
     }

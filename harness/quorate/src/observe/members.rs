@@ -9,33 +9,25 @@ use quorate_agent::relay::Relay;
 use quorate_evidence::{Event, MemberView, PodRef, Sample};
 use quorate_judge::State;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::{Interval, MissedTickBehavior, interval, timeout};
+use tokio::time::timeout;
 
-use super::Crew;
-use crate::lock;
-use crate::recorder::Recorder;
-use crate::store::Member;
+use crate::record::{Recorder, TaskGroup};
+use crate::store::StoreClient;
+use crate::util::{lock, pace};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(200);
 const HEARTBEAT_EVERY: Duration = Duration::from_millis(50);
 
-/// A clock that does not rush to make up for ticks that it missed.
-pub fn pace(period: Duration) -> Interval {
-    let mut clock = interval(period);
-    clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    clock
-}
-
 /// A member pod that has an address, and its client.
 #[derive(Clone)]
-pub struct Seat {
+pub struct MemberHandle {
     /// Never given to another.
     pub number: u64,
     pub pod: PodRef,
-    pub client: Arc<dyn Member>,
+    pub client: Arc<dyn StoreClient>,
 }
 
-impl Seat {
+impl MemberHandle {
     /// The member's own view. One that keeps no list of its peers gets that of the nodes list.
     pub async fn view(&self, recorder: &Recorder) -> Result<MemberView, String> {
         let mut view = self.client.view().await?;
@@ -51,21 +43,26 @@ type Place = (PodRef, IpAddr);
 
 /// The members that can be spoken to now.
 #[derive(Clone, Default)]
-pub struct Roster(Arc<Mutex<BTreeMap<Place, Seat>>>);
+pub struct MemberRegistry(Arc<Mutex<BTreeMap<Place, MemberHandle>>>);
 
-impl Roster {
-    pub fn seats(&self) -> Vec<Seat> {
+impl MemberRegistry {
+    pub fn members(&self) -> Vec<MemberHandle> {
         lock(&self.0).values().cloned().collect()
     }
 
+    /// The name and the client of each.
+    pub fn clients(&self) -> Vec<(String, Arc<dyn StoreClient>)> {
+        self.members().into_iter().map(|member| (member.pod.name, member.client)).collect()
+    }
+
     /// The members in turn.
-    pub fn seat(&self, turn: usize) -> Option<Seat> {
-        let seats = lock(&self.0);
-        seats.values().nth(turn.checked_rem(seats.len())?).cloned()
+    pub fn member(&self, turn: usize) -> Option<MemberHandle> {
+        let members = lock(&self.0);
+        members.values().nth(turn.checked_rem(members.len())?).cloned()
     }
 
     fn has(&self, place: &Place, number: u64) -> bool {
-        lock(&self.0).get(place).is_some_and(|seat| seat.number == number)
+        lock(&self.0).get(place).is_some_and(|member| member.number == number)
     }
 }
 
@@ -80,42 +77,43 @@ fn places(state: &State) -> Vec<Place> {
     places
 }
 
-/// Keeps a roster of the member pods, and samples each for as long as it is on it.
+/// Keeps a registry of the member pods, and samples each for as long as it is in it.
 pub fn watch_members(
-    crew: &Crew,
-    connect: impl Fn(&PodRef, IpAddr) -> Arc<dyn Member> + Send + 'static,
-) -> Roster {
-    let roster = Roster::default();
-    let (team, seats) = (crew.clone(), roster.clone());
-    crew.spawn(async move {
+    tasks: &TaskGroup,
+    connect: impl Fn(&PodRef, IpAddr) -> Arc<dyn StoreClient> + Send + 'static,
+) -> MemberRegistry {
+    let registry = MemberRegistry::default();
+    let (team, members) = (tasks.clone(), registry.clone());
+    tasks.spawn(async move {
         let (mut known, mut number) = (Vec::new(), 0);
         loop {
             let changed = |state: &State| Some(places(state)).filter(|now| *now != known);
             let Some(now) = team.recorder.wait_for(Duration::from_secs(3600), changed).await else {
                 continue;
             };
-            lock(&seats.0).retain(|place, _| now.contains(place));
+            lock(&members.0).retain(|place, _| now.contains(place));
             for place in now.iter().filter(|place| !known.contains(place)) {
                 number += 1;
-                let seat = Seat { number, pod: place.0.clone(), client: connect(&place.0, place.1) };
-                lock(&seats.0).insert(place.clone(), seat.clone());
-                team.spawn(sample(team.clone(), seats.clone(), place.clone(), seat));
+                let member =
+                    MemberHandle { number, pod: place.0.clone(), client: connect(&place.0, place.1) };
+                lock(&members.0).insert(place.clone(), member.clone());
+                team.spawn(sample(team.clone(), members.clone(), place.clone(), member));
             }
             known = now;
         }
     });
-    roster
+    registry
 }
 
-async fn sample(crew: Crew, roster: Roster, place: Place, seat: Seat) {
+async fn sample(tasks: TaskGroup, registry: MemberRegistry, place: Place, member: MemberHandle) {
     let mut clock = pace(SAMPLE_EVERY);
     clock.tick().await;
-    while roster.has(&place, seat.number) {
-        let asked_ns = crew.recorder.now();
-        let answer = seat.view(&crew.recorder).await;
+    while registry.has(&place, member.number) {
+        let asked_ns = tasks.recorder.now();
+        let answer = member.view(&tasks.recorder).await;
         let error = answer.as_ref().err().cloned();
-        crew.recorder.event(Event::Sample(Sample {
-            pod: seat.pod.clone(),
+        tasks.recorder.event(Event::Sample(Sample {
+            pod: member.pod.clone(),
             asked_ns,
             view: answer.ok(),
             error,
@@ -126,9 +124,9 @@ async fn sample(crew: Crew, roster: Roster, place: Place, seat: Seat) {
 
 /// Records each echo from the relay. It takes the path of the operations and shares their threads, so a gap
 /// in it marks a time when the harness, not the store, was absent.
-pub fn heartbeat(crew: &Crew, relay: Relay) {
-    let recorder = Arc::clone(&crew.recorder);
-    crew.spawn(async move {
+pub fn heartbeat(tasks: &TaskGroup, relay: Relay) {
+    let recorder = Arc::clone(&tasks.recorder);
+    tasks.spawn(async move {
         let (mut clock, mut open) = (pace(HEARTBEAT_EVERY), None);
         loop {
             clock.tick().await;

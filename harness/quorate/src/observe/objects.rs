@@ -18,16 +18,15 @@ use quorate_evidence::{Event, PodRef};
 use quorate_plan::{Members, NodesList};
 use serde::de::DeserializeOwned;
 
-use super::Crew;
 use super::exits::Exits;
 use super::logs::Logs;
-use super::views::{budget_view, claim_view, event_view, lease_view, node_view, pod_view};
-use crate::api::{self, Locator};
 use crate::cluster::Cluster;
-use crate::recorder::Recorder;
+use crate::k8s::views::{budget_view, claim_view, event_view, lease_view, node_view, pod_view};
+use crate::k8s::{self, Locator};
+use crate::record::{Recorder, TaskGroup};
 
 /// Starts the observers of everything that Kubernetes says about the store's namespace and the nodes.
-pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: Members) {
+pub fn watch_cluster(tasks: &TaskGroup, cluster: &Cluster, namespace: &str, members: Members) {
     let client = || cluster.client.clone();
     if let Some(NodesList { config_map, key }) = members.nodes.clone() {
         let hosts = move |it: &ConfigMap| {
@@ -38,22 +37,22 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
             ))
         };
         let name = format!("metadata.name={config_map}");
-        follow(crew, "the nodes list", Api::namespaced(client(), namespace), &name, hosts, |_| None);
+        follow(tasks, "the nodes list", Api::namespaced(client(), namespace), &name, hosts, |_| None);
     }
     let replicas = |it: &StatefulSet| {
         Some(Event::Replicas { of: it.name_any(), count: it.spec.as_ref()?.replicas?.unsigned_abs() })
     };
-    follow(crew, "statefulsets", Api::namespaced(client(), namespace), "", replicas, |_| None);
-    let logs = Logs::new(crew, client());
+    follow(tasks, "statefulsets", Api::namespaced(client(), namespace), "", replicas, |_| None);
+    let logs = Logs::new(tasks, client());
 
     let (pods, store_logs) = (Api::<Pod>::namespaced(client(), namespace), logs.clone());
     let pod_changed = move |pod: &Pod| {
         store_logs.follow(pod);
         Some(Event::Pod(pod_view(pod, &members)))
     };
-    follow(crew, "pods", pods, "", pod_changed, |pod| Some(Event::PodGone(pod)));
+    follow(tasks, "pods", pods, "", pod_changed, |pod| Some(Event::PodGone(pod)));
     follow(
-        crew,
+        tasks,
         "nodes",
         Api::<Node>::all(client()),
         "",
@@ -61,10 +60,10 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
         |it| Some(Event::NodeGone(it.name)),
     );
     let leases = Api::<Lease>::namespaced(client(), "kube-node-lease");
-    follow(crew, "leases", leases, "", |it| lease_view(it).map(Event::Lease), |_| None);
+    follow(tasks, "leases", leases, "", |it| lease_view(it).map(Event::Lease), |_| None);
     let budgets = Api::<PodDisruptionBudget>::namespaced(client(), namespace);
     follow(
-        crew,
+        tasks,
         "budgets",
         budgets,
         "",
@@ -74,7 +73,7 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
 
     let claims = Api::<PersistentVolumeClaim>::namespaced(client(), namespace);
     follow(
-        crew,
+        tasks,
         "claims",
         claims,
         "",
@@ -82,7 +81,7 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
         |it| Some(Event::ClaimGone(it.name)),
     );
     let event = |it: &KubeEvent| Some(Event::Kube(event_view(it)));
-    follow(crew, "events", Api::namespaced(client(), namespace), "", event, |_| None);
+    follow(tasks, "events", Api::namespaced(client(), namespace), "", event, |_| None);
     // Events about nodes are kept in `default`, where those of earlier scenarios still lie.
     let since =
         std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).map_or(0, |time| time.as_secs());
@@ -91,7 +90,7 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
     };
     let node_event = move |it: &KubeEvent| event(it).filter(|_| recent(it));
     follow(
-        crew,
+        tasks,
         "node events",
         Api::namespaced(client(), "default"),
         "involvedObject.kind=Node",
@@ -105,16 +104,16 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
                 .data
                 .iter()
                 .flatten()
-                .for_each(|(key, value)| crate::secrets::add_from_secret(key, &value.0));
+                .for_each(|(key, value)| crate::util::secrets::add_from_secret(key, &value.0));
             None
         };
         let secrets = Api::namespaced(client(), namespace);
-        follow(crew, &format!("secrets in {namespace}"), secrets, "type!=helm.sh/release.v1", found, |_| {
+        follow(tasks, &format!("secrets in {namespace}"), secrets, "type!=helm.sh/release.v1", found, |_| {
             None
         });
     }
     for namespace in &cluster.facts.operator_namespaces {
-        let (logs, exits) = (logs.clone(), Exits::new(crew, client()));
+        let (logs, exits) = (logs.clone(), Exits::new(tasks, client()));
         let watch = format!("pods in {namespace}");
         let changed = {
             let watch = watch.clone();
@@ -124,15 +123,19 @@ pub fn watch_cluster(crew: &Crew, cluster: &Cluster, namespace: &str, members: M
                 Some(Event::OperatorPod { name: pod.name_any(), watch: watch.clone() })
             }
         };
-        follow(crew, &watch, Api::namespaced(client(), namespace), "", changed, |_| None);
+        follow(tasks, &watch, Api::namespaced(client(), namespace), "", changed, |_| None);
     }
 }
 
 /// Starts the observer of the status of the store's resource.
-pub async fn watch_resource(crew: &Crew, client: &Client, resource: &Locator) -> Result<(), api::Error> {
+pub async fn watch_resource(
+    tasks: &TaskGroup,
+    client: &Client,
+    resource: &Locator,
+) -> Result<(), k8s::Error> {
     let status = |it: &DynamicObject| it.data.get("status").cloned().map(Event::Status);
     follow(
-        crew,
+        tasks,
         "the resource",
         resource.api(client).await?,
         &format!("metadata.name={}", resource.name),
@@ -144,7 +147,7 @@ pub async fn watch_resource(crew: &Crew, client: &Client, resource: &Locator) ->
 
 /// Records each change that shows in an object's event, each disappearance, and when the watch is blind.
 pub(super) fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static>(
-    crew: &Crew,
+    tasks: &TaskGroup,
     of: &str,
     api: Api<K>,
     fields: &str,
@@ -152,9 +155,9 @@ pub(super) fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'st
     gone: impl Fn(PodRef) -> Option<Event> + Send + 'static,
 ) {
     let (of, config) = (of.to_owned(), watcher::Config::default().fields(fields));
-    let mut known = Known { recorder: Arc::clone(&crew.recorder), last: BTreeMap::new() };
+    let mut known = Known { recorder: Arc::clone(&tasks.recorder), last: BTreeMap::new() };
     let identity = |object: &K| PodRef { name: object.name_any(), uid: object.uid().unwrap_or_default() };
-    crew.spawn(async move {
+    tasks.spawn(async move {
         loop {
             let (mut changes, mut listed) = (pin!(watcher(api.clone(), config.clone())), BTreeSet::new());
             // After an error the watch starts over with a list, whose end shows that it sees again.
@@ -177,7 +180,7 @@ pub(super) fn follow<K: Resource + Clone + DeserializeOwned + Debug + Send + 'st
                     Some(Ok(watcher::Event::Delete(object))) => {
                         known.forget(|it| *it == identity(&object), &gone)
                     }
-                    Some(Err(error)) => break api::chain(&error),
+                    Some(Err(error)) => break crate::util::chain(&error),
                     None => break "the watch ended".to_owned(),
                 }
             };

@@ -8,22 +8,23 @@ use kube::{Api, Client};
 use quorate_evidence::Event;
 use tokio::time::{Instant, timeout};
 
-use super::{Crew, pace};
+use crate::record::TaskGroup;
+use crate::util::pace;
 
 /// A read by name takes a few milliseconds, and an operator makes many in each pass.
 const SLOW: Duration = Duration::from_millis(500);
 
-pub fn watch_pulse(crew: &Crew, client: &Client, namespace: &str) {
+pub fn watch_pulse(tasks: &TaskGroup, client: &Client, namespace: &str) {
     let (namespaces, name) = (Api::<Namespace>::all(client.clone()), namespace.to_owned());
-    let recorder = Arc::clone(&crew.recorder);
-    crew.spawn(async move {
+    let recorder = Arc::clone(&tasks.recorder);
+    tasks.spawn(async move {
         let mut clock = pace(SLOW);
         loop {
             clock.tick().await;
             let asked = Instant::now();
             let _ = timeout(SLOW * 10, namespaces.get(&name)).await;
             if asked.elapsed() >= SLOW {
-                recorder.event(Event::Sluggish(asked.elapsed().as_millis() as u64));
+                recorder.event(Event::ApiServerSlow(asked.elapsed().as_millis() as u64));
             }
         }
     });

@@ -13,9 +13,9 @@ use quorate_plan::Members;
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::Crew;
 use super::objects::follow;
-use crate::api::{self, Locator, during};
+use crate::k8s::{self, Locator, during};
+use crate::record::TaskGroup;
 
 const STAND_IN: &str = "quorate-clients";
 const APPEARING: Duration = Duration::from_secs(10);
@@ -28,18 +28,18 @@ pub struct ClientService {
 
 /// Finds the profile's Service, or else the likeliest. Where that has no cluster IP, or there is none, one is made.
 pub async fn watch_service(
-    crew: &Crew,
+    tasks: &TaskGroup,
     client: &Client,
     members: &Members,
     namespace: &str,
-) -> Result<ClientService, api::Error> {
+) -> Result<ClientService, k8s::Error> {
     let (services, all) = (Api::<Service>::namespaced(client.clone(), namespace), ListParams::default());
     let pods =
         Api::<Pod>::namespaced(client.clone(), namespace).list(&all).await.map_err(during("list pods"))?;
     let store = Store { members: members.clone(), pods: pods.items };
     let found = match &members.service {
         Some(name) => {
-            api::wait(client, &Locator::new("v1", "Service", name, namespace), APPEARING, |_| None).await?;
+            k8s::wait(client, &Locator::new("v1", "Service", name, namespace), APPEARING, |_| None).await?;
             Some(services.get(name).await.map_err(during(format!("read the Service {name}")))?)
         }
         None => store.likeliest(&services.list(&all).await.map_err(during("list Services"))?.items).cloned(),
@@ -51,21 +51,21 @@ pub async fn watch_service(
                 || "no Service leads to the members".to_owned(),
                 |it| format!("the Service {} has no cluster IP", it.name_any()),
             );
-            crew.recorder.event(Event::Note(format!("{like}, so {STAND_IN} was made to stand in for it")));
-            api::apply(client, &store.stand_in(other.as_ref()), namespace).await?;
+            tasks.recorder.event(Event::Note(format!("{like}, so {STAND_IN} was made to stand in for it")));
+            k8s::apply(client, &store.stand_in(other.as_ref()), namespace).await?;
             services.get(STAND_IN).await.map_err(during(format!("read the Service {STAND_IN}")))?
         }
     };
 
     let (name, lacking) = (service.name_any(), "it has no cluster IP".to_owned());
-    let unusable = api::Error::NotReady { object: format!("Service {name}"), within: APPEARING, lacking };
+    let unusable = k8s::Error::NotReady { object: format!("Service {name}"), within: APPEARING, lacking };
     let (moved, address) = watch::channel(store.address(&service).ok_or(unusable)?);
     // An application would find a Service that was made anew by its name.
     let changed = move |service: &Service| {
         moved.send_replace(store.address(service)?);
         None
     };
-    follow(crew, "the clients' Service", services, &format!("metadata.name={name}"), changed, |_| None);
+    follow(tasks, "the clients' Service", services, &format!("metadata.name={name}"), changed, |_| None);
     Ok(ClientService { name, address })
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use quorate_evidence::Event;
 use quorate_judge::State;
 
-use super::Crew;
 use crate::cluster::{Cluster, Node};
+use crate::record::TaskGroup;
 
 /// Sleeps 20 ms at a time, and prints twice a second how many milliseconds passed and by how many it woke late.
 /// It ends when its input closes.
@@ -37,12 +37,12 @@ done
 /// Less waiting than this is usual, and would only swell the record.
 const RECORDED_PERCENT: u64 = 10;
 
-pub fn watch_timers(crew: &Crew, cluster: &Cluster) {
+pub fn watch_timers(tasks: &TaskGroup, cluster: &Cluster) {
     let disk = cluster.control_planes.first().map(|node| (node, DISK));
     for (node, script) in cluster.nodes().map(|node| (node, PROCESSOR)).chain(disk) {
-        let (recorder, Node(name)) = (Arc::clone(&crew.recorder), node.clone());
+        let (recorder, Node(name)) = (Arc::clone(&tasks.recorder), node.clone());
         let node = node.clone();
-        crew.spawn(async move {
+        tasks.spawn(async move {
             loop {
                 let record = |line: &str| starved(&name, line).into_iter().for_each(|it| recorder.event(it));
                 // It ends with its node. Nothing may be run in one that boots, so its kubelet must speak first.
@@ -70,7 +70,7 @@ mod tests {
     use tokio::sync::mpsc::unbounded_channel;
 
     use super::*;
-    use crate::tool::Tool;
+    use crate::util::tool::Tool;
 
     #[tokio::test]
     async fn a_timer_that_is_stopped_for_a_while_tells_of_it() {

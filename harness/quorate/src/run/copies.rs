@@ -3,8 +3,8 @@
 use futures::future::join_all;
 use quorate_evidence::{Data, Event, FinalCopy, MemberView};
 
-use crate::observe::{Roster, Seat};
-use crate::recorder::Recorder;
+use crate::observe::{MemberHandle, MemberRegistry};
+use crate::record::Recorder;
 use crate::workload::PREFIX;
 
 /// A write of unknown outcome can commit while the copies are read, and would make equal members differ.
@@ -17,40 +17,41 @@ struct Reading {
     copy: Result<(i64, Data), String>,
 }
 
-pub(super) async fn read(roster: &Roster, recorder: &Recorder) {
-    let seats = roster.seats();
+pub(super) async fn read(registry: &MemberRegistry, recorder: &Recorder) {
+    let members = registry.members();
     let mut readings = Vec::new();
     for _ in 0..PASSES {
-        readings = join_all(seats.iter().map(|seat| read_one(seat, recorder))).await;
-        let moved =
-            join_all(seats.iter().zip(&mut readings).map(|(seat, reading)| void_if_moved(seat, reading)))
-                .await;
+        readings = join_all(members.iter().map(|member| read_one(member, recorder))).await;
+        let moved = join_all(
+            members.iter().zip(&mut readings).map(|(member, reading)| void_if_moved(member, reading)),
+        )
+        .await;
         if !moved.contains(&true) {
             break;
         }
     }
-    for (seat, Reading { view, copy }) in seats.into_iter().zip(readings) {
+    for (member, Reading { view, copy }) in members.into_iter().zip(readings) {
         let keys = copy.as_ref().map_or(0, |(_, data)| {
-            recorder.copy(&seat.pod.uid, data);
+            recorder.copy(&member.pod.uid, data);
             data.len() as u64
         });
-        recorder.event(Event::Copy(FinalCopy { pod: seat.pod, view, keys, error: copy.err() }));
+        recorder.event(Event::Copy(FinalCopy { pod: member.pod, view, keys, error: copy.err() }));
     }
 }
 
-async fn read_one(seat: &Seat, recorder: &Recorder) -> Reading {
-    let view = seat.view(recorder).await;
+async fn read_one(member: &MemberHandle, recorder: &Recorder) -> Reading {
+    let view = member.view(recorder).await;
     let copy = async {
         view.as_ref().map_err(Clone::clone)?;
-        let mark = seat.client.catch_up().await.map_err(|cause| format!("it did not catch up: {cause}"))?;
-        Ok((mark, seat.client.export(PREFIX).await?))
+        let mark = member.client.catch_up().await.map_err(|cause| format!("it did not catch up: {cause}"))?;
+        Ok((mark, member.client.export(PREFIX).await?))
     };
     Reading { copy: copy.await, view: view.ok() }
 }
 
-async fn void_if_moved(seat: &Seat, reading: &mut Reading) -> bool {
+async fn void_if_moved(member: &MemberHandle, reading: &mut Reading) -> bool {
     let Ok((before, _)) = &reading.copy else { return false };
-    let after = seat.client.catch_up().await;
+    let after = member.client.catch_up().await;
     let moved = after.as_ref() != Ok(before);
     if moved {
         reading.copy = Err(after.map_or_else(

@@ -1,44 +1,15 @@
-//! What a caller gives to a run, and hears from it.
+//! What a caller gives to a run.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use quorate_evidence::{Header, Stamped};
-use quorate_judge::RunReport;
 use quorate_plan::{Known, Plan, Timings};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-/// Hears of a run's progress. It is called from several threads, and must not block.
-pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
-
-/// The one stream of news that every reporter is fed from.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub enum Progress<'a> {
-    /// A scenario begins.
-    Started(&'a Header),
-    /// This went into its record.
-    Event(&'a Stamped),
-    /// The store acknowledged a write.
-    Acknowledged,
-    /// The scenario is judged.
-    Finished(&'a RunReport),
-    /// The run waits for [`Options::resume`]. This command reaches the cluster.
-    Paused(&'a str),
-    /// Something that belongs to no scenario.
-    Notice(&'a str),
-}
-
-/// Where the relay and the specimen come from.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum Agent {
-    /// A `quorate` executable for Linux, of which an image is made.
-    Executable(PathBuf),
-    /// An image, or an archive of one, whose entry point is `quorate`.
-    Image(String),
-}
+use crate::image::Agent;
+use crate::provision::{Backend, Existing, Kind};
+use crate::record::Listener;
 
 /// Stops a run in good order: reports are written, faults undone and the cluster deleted.
 #[derive(Debug, Clone, Default)]
@@ -116,6 +87,13 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn backend(&self) -> Box<dyn Backend> {
+        match &self.context {
+            Some(context) => Box::new(Existing { context: context.clone() }),
+            None => Box::new(Kind { node_image: self.node_image.clone() }),
+        }
+    }
+
     pub(super) fn timings(&self, plan: &Plan) -> Timings {
         if self.stock_timings { Timings::Stock } else { plan.scenario.timings }
     }

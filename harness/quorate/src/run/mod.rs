@@ -1,18 +1,16 @@
 //! Running plans: one after another, on as few clusters as they allow, with reports on every exit path.
 
 mod copies;
-mod images;
 mod interface;
 mod merge;
 mod output;
+mod runner;
 mod scenario;
 mod schedule;
-mod series;
 mod session;
 mod setup;
 mod states;
 mod steps;
-mod upgrade;
 
 use std::io;
 use std::path::PathBuf;
@@ -21,12 +19,12 @@ use quorate_evidence::ReadError;
 use quorate_judge::{Summary, Verdict};
 use quorate_plan::Plan;
 
-pub use self::interface::{Agent, Interrupt, Listener, Options, Progress, Shard};
+pub use self::interface::{Interrupt, Options, Shard};
 use self::merge::Whole;
 pub(crate) use self::merge::merge;
 pub(crate) use self::output::{Folder, Reports, judge_folder, read_summary, report_again};
-pub(crate) use self::schedule::{Turn, schedule, shape, share};
-pub(crate) use self::series::Series;
+pub(crate) use self::runner::Runner;
+pub(crate) use self::schedule::{PlannedRun, schedule, shape, share};
 use self::session::Session;
 
 /// Why there is no summary. Whatever goes wrong with a cluster or an operator is in the summary instead.
@@ -75,19 +73,19 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
         of,
         runs: all.iter().map(|turn| turn.header(options)).collect(),
     });
-    let mut series = Series::open(options, &turns, whole)?;
-    let result = run_each(&turns, options, &mut series).await;
-    let summary = series.close(options).await;
+    let mut runner = Runner::open(options, &turns, whole)?;
+    let result = run_each(&turns, options, &mut runner).await;
+    let summary = runner.close(options).await;
     result.and(summary)
 }
 
 pub(crate) fn learn_secrets(plans: &[Plan]) {
-    plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| crate::secrets::add(value));
+    plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| crate::util::secrets::add(value));
 }
 
-async fn run_each(turns: &[Turn<'_>], options: &Options, series: &mut Series) -> Result<(), Error> {
+async fn run_each(turns: &[PlannedRun<'_>], options: &Options, runner: &mut Runner) -> Result<(), Error> {
     for (index, turn) in turns.iter().enumerate().take_while(|_| options.interrupt.cause().is_none()) {
-        if series.take(turn, index, None, options).await?.verdict > Verdict::Pass && options.fail_fast {
+        if runner.take(turn, index, None, options).await?.verdict > Verdict::Pass && options.fail_fast {
             break;
         }
     }

@@ -1,7 +1,6 @@
-//! One scenario, stage by stage: set up, load, shake, heal, read.
+//! One scenario, stage by stage: set up, load, take the steps, heal, read.
 
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,17 +8,19 @@ use futures::FutureExt;
 use quorate_evidence::{Event, Nanos};
 use quorate_judge::{STEADY_NS, State, is_settled, window};
 use quorate_plan::Plan;
+use quorate_plan::action::Need;
 use tokio::time::{sleep, timeout};
 
-use super::setup::{self, Site};
-use super::steps::{self, Stage};
+use super::setup::{self, TestEnvironment};
+use super::steps::{self, StepRunner};
 use super::{Options, Session, copies};
-use crate::cluster::{self, Cluster};
-use crate::fault::Nemesis;
-use crate::observe::{self, Audit, Crew, Roster};
-use crate::recorder::Recorder;
-use crate::workload::{self, ServiceRoute, Workload};
-use crate::{api, image, lease, operator, span, store};
+use crate::cluster::Cluster;
+use crate::fault::RunContext;
+use crate::observe::{self, Audit, MemberRegistry};
+use crate::record::{Recorder, TaskGroup};
+use crate::util::{owned, span};
+use crate::workload::{self, Clients};
+use crate::{image, install, k8s, provision, store};
 
 const FIRST_WRITE: Duration = Duration::from_secs(15);
 const FIRST_SERVICE_WRITE: Duration = Duration::from_secs(10);
@@ -27,11 +28,11 @@ const FIRST_SERVICE_WRITE: Duration = Duration::from_secs(10);
 const CALM_START: Duration = Duration::from_secs(2);
 const PRELOAD: Duration = Duration::from_secs(1800);
 
-/// Trouble: the harness could not do what the scenario asks.
+/// The harness could not do what the scenario asks.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
     #[error("{0}{1}")]
-    NotReady(api::Error, String),
+    NotReady(k8s::Error, String),
     #[error("the store never became healthy: {0}")]
     NeverHealthy(String),
     #[error("no member pod has a container named {0}")]
@@ -46,8 +47,6 @@ pub(super) enum Error {
     NoWrite(String),
     #[error("loading the data took more than {}", span(PRELOAD))]
     SlowPreload,
-    #[error("the upgrade failed: {0}")]
-    NoUpgrade(&'static str),
     #[error("both releases call their image {0}, but they differ: give each a tag of its own")]
     SameName(String),
     #[error(transparent)]
@@ -57,26 +56,26 @@ pub(super) enum Error {
     #[error(transparent)]
     Plan(#[from] Box<quorate_plan::Error>),
     #[error(transparent)]
-    Lease(#[from] lease::Error),
+    Owned(#[from] owned::Error),
     #[error(transparent)]
     Image(#[from] image::Error),
     #[error(transparent)]
-    Cluster(#[from] cluster::Error),
+    Provision(#[from] provision::Error),
     #[error(transparent)]
-    Operator(#[from] operator::Error),
+    Operator(#[from] install::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
-    Api(#[from] api::Error),
+    Api(#[from] k8s::Error),
     #[error(transparent)]
-    Tool(#[from] crate::tool::Error),
+    Tool(#[from] crate::util::tool::Error),
 }
 
 /// What a scenario has started. It lives outside the scenario's future, which an interruption drops.
 struct Started {
-    observers: Crew,
+    observers: TaskGroup,
     audit: Option<Audit>,
-    workload: Option<Workload>,
+    clients: Option<Arc<Clients>>,
 }
 
 /// Runs a scenario into `recorder`. Returns its cluster, in which faults may still be held.
@@ -86,24 +85,24 @@ pub(super) async fn run(
     recorder: &Arc<Recorder>,
     session: &mut Option<Session>,
 ) -> Option<Cluster> {
-    let mut started = Started { observers: Crew::new(Arc::clone(recorder)), audit: None, workload: None };
+    let mut started = Started { observers: TaskGroup::new(Arc::clone(recorder)), audit: None, clients: None };
     tokio::select! {
         result = AssertUnwindSafe(Box::pin(stages(plan, options, session, &mut started))).catch_unwind() => match result {
             Ok(Ok(())) => {}
-            Ok(Err(trouble)) => recorder.trouble(trouble),
-            Err(_) => recorder.trouble("the harness panicked"),
+            Ok(Err(harness_error)) => recorder.harness_error(harness_error),
+            Err(_) => recorder.harness_error("the harness panicked"),
         },
         () = options.interrupt.raised() => {}
         () = recorder.unwritable() => {}
     }
 
-    if let Some(workload) = &started.workload {
-        workload.abandon().await;
+    if let Some(clients) = &started.clients {
+        clients.abandon().await;
     }
     started.observers.stop().await;
     let audit = started.audit?;
     if let Err(error) = audit.save(recorder).await {
-        recorder.trouble(format!("cannot save the audit log: {error}"));
+        recorder.harness_error(format!("cannot save the audit log: {error}"));
     }
     Some(audit.cluster)
 }
@@ -119,45 +118,40 @@ async fn stages(
         Some(session) => session,
         None => session.insert(Session::open(options).await?),
     };
-    let site = setup::site(plan, options, &recorder, session).await?;
-    started.audit = Some(Audit::start(&site.cluster, &site.namespace).await?);
-    let (roster, service) = setup::store(plan, &site, &started.observers).await?;
+    let env = setup::prepare(plan, options, &recorder, session).await?;
+    started.audit = Some(Audit::start(&env.cluster, &env.namespace).await?);
+    let (registry, service) = setup::store(plan, &env, &started.observers).await?;
 
-    let workload = started.workload.insert(Workload::new(&recorder, roster.clone(), plan.scenario.reads));
-    load(plan, workload, service, &recorder).await?;
+    let clients = started.clients.insert(Clients::new(&recorder, registry.clone(), service));
+    load(plan, clients, &recorder).await?;
     let measure = async || {
-        if plan.scenario.expands() {
+        if plan.scenario.needs.iter().any(|need| matches!(need, Need::Expansion(_))) {
             recorder.event(Event::Disks(
-                observe::measure_disks(&site.cluster, &site.namespace, &site.first.subject.members).await?,
+                observe::measure_disks(&env.cluster, &env.namespace, &env.first.profile.members).await?,
             ));
         }
         Ok::<(), Error>(())
     };
     measure().await?;
-    shake(plan, options, &site, &recorder, &roster).await?;
+    run_steps(plan, options, &env, &recorder, &registry).await?;
     await_recovery(plan, &recorder).await;
     measure().await?;
-    workload.stop().await;
+    clients.stop().await;
 
     recorder.stage("reading each member's own copy");
-    copies::read(&roster, &recorder).await;
+    copies::read(&registry, &recorder).await;
     // The operator may have been restarted since set-up, from a tag that now means something else.
-    Ok(setup::verify_operator(&site.cluster, site.next.as_ref().unwrap_or(&site.first)).await?)
+    Ok(env.next.as_ref().unwrap_or(&env.first).verify_operator(&env.cluster).await?)
 }
 
 /// Starts the clients, and makes sure that there is something to lose, and to compare with, before the first fault.
-async fn load(
-    plan: &Plan,
-    workload: &Workload,
-    service: ServiceRoute,
-    recorder: &Recorder,
-) -> Result<(), Error> {
-    workload.plant_sentinel().await.map_err(Error::NoWrite)?;
+async fn load(plan: &Plan, clients: &Arc<Clients>, recorder: &Recorder) -> Result<(), Error> {
+    clients.plant_sentinel().await.map_err(Error::NoWrite)?;
     if plan.scenario.preload > 0 {
         recorder.stage(format!("loading {} KiB", plan.scenario.preload.div_ceil(1024)));
-        timeout(PRELOAD, workload.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
+        timeout(PRELOAD, clients.preload(plan.scenario.preload)).await.map_err(|_| Error::SlowPreload)??;
     }
-    workload.start(plan.profile.store, &plan.limits, service);
+    workload::start(clients, plan);
     let calm = sleep(CALM_START);
     if !await_write(recorder, FIRST_WRITE).await {
         return Err(Error::NoWrite(recorder.tally().last_refusal.unwrap_or_else(|| "none".to_owned())));
@@ -169,34 +163,27 @@ async fn load(
 }
 
 /// Takes the steps, and heals whatever they leave.
-async fn shake(
+async fn run_steps(
     plan: &Plan,
     options: &Options,
-    site: &Site,
+    env: &TestEnvironment,
     recorder: &Recorder,
-    roster: &Roster,
+    registry: &MemberRegistry,
 ) -> Result<(), steps::Error> {
-    let nemesis =
-        Nemesis::new(&site.cluster, recorder, roster, &site.namespace, &site.first.subject, options.seed);
-    let folder = plan.scenario.path.as_deref().and_then(Path::parent).filter(|it| !it.as_os_str().is_empty());
-    let stage = Stage {
-        plan,
-        site,
-        nemesis,
-        folder: folder.unwrap_or(Path::new(".")),
-        pause_on_failure: options.pause_on_failure,
-    };
-    let deadline = stage.patiently(plan.scenario.deadline);
-    match timeout(deadline, stage.sequence(&plan.scenario.steps))
+    let (cluster, namespace, releases) = (&env.cluster, &env.namespace, (&env.first, env.next.as_ref()));
+    let cx = RunContext::new(plan, releases, cluster, namespace, recorder, registry, options.seed);
+    let runner = StepRunner { cx, pause_on_failure: options.pause_on_failure };
+    let deadline = runner.cx.scaled_timeout(plan.scenario.deadline);
+    match timeout(deadline, runner.sequence(&plan.scenario.steps))
         .await
         .unwrap_or(Err(steps::Error::Deadline(deadline)))
     {
         Ok(()) => {}
-        Err(trouble) if options.pause_on_failure => return Err(trouble),
+        Err(harness_error) if options.pause_on_failure => return Err(harness_error),
         // The rest still runs: a step that cannot be taken is often the sign of a failure that it will show.
-        Err(trouble) => recorder.trouble(trouble),
+        Err(harness_error) => recorder.harness_error(harness_error),
     }
-    stage.heal(|_| true).await
+    runner.heal(|_| true).await
 }
 
 /// Waits until the checks of the recovery can be decided, one way or the other.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use quorate_evidence::{Check, Header};
+use quorate_plan::action::Need;
 use quorate_plan::{Plan, Timings};
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use super::{Error, Options, Shard};
 
 /// One run of one plan.
 #[derive(Clone, Copy)]
-pub(crate) struct Turn<'a> {
+pub(crate) struct PlannedRun<'a> {
     pub plan: &'a Plan,
     number: Option<u32>,
 }
@@ -23,22 +24,23 @@ pub(crate) fn shape<'a>(plan: &'a Plan, options: &Options) -> (&'a Value, Timing
 }
 
 /// Every run, with those that can share a cluster next to each other.
-pub(crate) fn schedule<'a>(plans: &'a [Plan], options: &Options) -> Vec<Turn<'a>> {
+pub(crate) fn schedule<'a>(plans: &'a [Plan], options: &Options) -> Vec<PlannedRun<'a>> {
     let mut sorted: Vec<&Plan> = plans.iter().collect();
     sorted.sort_by_cached_key(|plan| {
         plans.iter().position(|other| shape(other, options) == shape(plan, options))
     });
     let turns = |plan| {
-        (1..=options.repeat.max(1)).map(move |it| Turn { plan, number: (options.repeat > 1).then_some(it) })
+        (1..=options.repeat.max(1))
+            .map(move |it| PlannedRun { plan, number: (options.repeat > 1).then_some(it) })
     };
     sorted.into_iter().flat_map(turns).collect()
 }
 
 /// The runs of [`Options::shard`]: a stretch of the schedule, so that it needs few clusters. Skipped ones cost
 /// nothing, and go to the first, since a shard of nothing else would have no verdict.
-pub(crate) fn share<'a>(all: &[Turn<'a>], options: &Options) -> Result<Vec<Turn<'a>>, Error> {
+pub(crate) fn share<'a>(all: &[PlannedRun<'a>], options: &Options) -> Result<Vec<PlannedRun<'a>>, Error> {
     let Some(Shard { index, of }) = options.shard else { return Ok(all.to_vec()) };
-    let (skipped, real): (Vec<Turn<'a>>, Vec<Turn<'a>>) =
+    let (skipped, real): (Vec<PlannedRun<'a>>, Vec<PlannedRun<'a>>) =
         all.iter().partition(|turn| turn.skip(options).is_some());
     if real.len() < of as usize || !(1..=of).contains(&index) {
         return Err(Error::NoShard(index, of, real.len()));
@@ -47,18 +49,18 @@ pub(crate) fn share<'a>(all: &[Turn<'a>], options: &Options) -> Result<Vec<Turn<
     Ok([&real[edge(index - 1)..edge(index)], if index == 1 { &skipped } else { &[] }].concat())
 }
 
-impl<'a> Turn<'a> {
+impl<'a> PlannedRun<'a> {
     pub(super) fn once(plan: &'a Plan) -> Self {
         Self { plan, number: None }
     }
 
     /// Why it is not run.
     pub fn skip(&self, options: &Options) -> Option<String> {
-        let is_foreign =
-            options.context.is_some() && (self.plan.scenario.needs_own_cluster() || needs_disks(self.plan));
+        let is_foreign = !options.backend().owns_clusters()
+            && (self.plan.scenario.needs.contains(&Need::OwnCluster) || needs_disks(self.plan));
         self.plan
-            .skipped
-            .clone()
+            .skipped()
+            .map(str::to_owned)
             .or(is_foreign.then(|| "it needs a kind cluster of quorate's own, not `--context`".to_owned()))
     }
 
@@ -82,14 +84,14 @@ impl<'a> Turn<'a> {
             shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str)));
         (header.seed, header.turn, header.limits) = (seed, self.number, self.plan.limits);
         header.checks.clone_from(&self.plan.checks);
-        header.claims.clone_from(&self.plan.claims);
+        header.promises.clone_from(&self.plan.promises);
         header.known = options.known.of(&scenario.name);
         header.skipped = self.skip(options).filter(|_| !options.no_skips);
         let audited =
             header.checks.iter_mut().filter(|it| [Check::NoSelfHarm, Check::BudgetFree].contains(&it.check));
-        for planned in audited.filter(|_| options.context.is_some()) {
+        for planned in audited.filter(|_| !options.backend().owns_clusters()) {
             planned.waived = Some("an existing cluster's audit log cannot be read".to_owned());
         }
-        crate::secrets::masked(header)
+        crate::util::secrets::masked(header)
     }
 }

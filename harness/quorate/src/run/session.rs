@@ -1,23 +1,26 @@
 //! What takes a Docker engine or a kubeconfig, and outlives a scenario.
 
-use super::images::Images;
-use super::{Listener, Options, Progress};
-use crate::cluster::{Pool, how_to_reach};
-use crate::lease::Home;
+use super::Options;
+use crate::cluster::how_to_reach;
+use crate::provision::{Backend, Images, Pool};
+use crate::record::{Listener, Progress};
 
 pub(super) struct Session {
+    pub backend: Box<dyn Backend>,
     pub pool: Pool,
     pub images: Images,
 }
 
 impl Session {
-    pub async fn open(options: &Options) -> Result<Self, crate::lease::Error> {
-        let home = if options.context.is_some() { Home::of_contexts()? } else { Home::of_engine().await? };
-        Ok(Self { images: Images::new(home.lease()?), pool: Pool::new(home, options.keep) })
+    pub async fn open(options: &Options) -> Result<Self, crate::util::owned::Error> {
+        let backend = options.backend();
+        let home = backend.home().await?;
+        let images = Images::new(home.reserve()?, options.agent.clone());
+        Ok(Self { backend, images, pool: Pool::new(home, options.keep) })
     }
 
     pub async fn close(mut self, listener: &Listener) {
-        let say = |text: String| listener(Progress::Notice(&crate::secrets::mask(&text)));
+        let say = |text: String| listener(Progress::Notice(&crate::util::secrets::mask(&text)));
         let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
         for error in [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())]
             .into_iter()

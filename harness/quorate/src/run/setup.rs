@@ -5,19 +5,20 @@ use std::net::{IpAddr, SocketAddr};
 
 use quorate_evidence::{Environment, Event, PodRef};
 use quorate_judge::State;
-use quorate_plan::{Plan, Subject};
+use quorate_plan::Plan;
+use quorate_plan::action::Need;
 use serde_json::json;
 
-use super::images::{AGENT, DISK_TOOLS};
 use super::scenario::Error;
 use super::states::{describe_readiness, is_healthy};
 use super::{Options, Session};
-use crate::api::{self, Locator};
-use crate::cluster::{Cluster, SCENARIO_LABEL, Wanted};
+use crate::cluster::Cluster;
 use crate::image::Image;
-use crate::observe::{self, Crew, Roster};
-use crate::operator::{self, Running};
-use crate::recorder::Recorder;
+use crate::install::{self, Release, Running};
+use crate::k8s::{self, Locator};
+use crate::observe::{self, MemberRegistry};
+use crate::provision::{AGENT, ClusterSpec, DISK_TOOLS, SCENARIO_LABEL};
+use crate::record::{Recorder, TaskGroup};
 use crate::store::{self, Route, Tls};
 use crate::workload::ServiceRoute;
 
@@ -25,7 +26,7 @@ use crate::workload::ServiceRoute;
 const STORE_RESTARTS: i32 = 3;
 
 /// A cluster with the operator in it, and what is to be deployed there.
-pub(super) struct Site {
+pub(super) struct TestEnvironment {
     pub cluster: Cluster,
     pub namespace: String,
     /// The release that is installed at the start.
@@ -35,32 +36,18 @@ pub(super) struct Site {
     environment: Environment,
 }
 
-/// A profile with one set of values.
-pub(super) struct Release {
-    pub subject: Subject,
-    /// By role.
-    images: BTreeMap<String, Image>,
-}
-
-impl Release {
-    async fn of(
-        plan: &Plan,
-        namespace: &str,
-        options: &Options,
-        recorder: &Recorder,
-        session: &mut Session,
-    ) -> Result<Self, Error> {
-        let mut images = BTreeMap::new();
-        for (role, source) in &plan.images {
-            images.insert(role.clone(), session.images.get(source, options, recorder).await?);
-        }
-        let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
-        Ok(Self { subject: plan.render(namespace, &names).map_err(Box::new)?, images })
+async fn release(
+    plan: &Plan,
+    namespace: &str,
+    recorder: &Recorder,
+    session: &mut Session,
+) -> Result<Release, Error> {
+    let mut images = BTreeMap::new();
+    for (role, source) in &plan.images {
+        images.insert(role.clone(), session.images.get(source, &*session.backend, recorder).await?);
     }
-
-    pub fn store_image(&self) -> Option<String> {
-        self.images.get("store").map(Image::reference)
-    }
+    let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
+    Ok(Release { profile: plan.render(namespace, &names).map_err(Box::new)?, images })
 }
 
 /// Whether the scenario names one of the classes of quorate's own volume driver.
@@ -68,24 +55,24 @@ pub(super) fn needs_disks(plan: &Plan) -> bool {
     plan.scenario.class.as_deref().is_some_and(|class| quorate_agent::csi::CLASSES.contains(&class))
 }
 
-pub(super) async fn site(
+pub(super) async fn prepare(
     plan: &Plan,
     options: &Options,
     recorder: &Recorder,
     session: &mut Session,
-) -> Result<Site, Error> {
+) -> Result<TestEnvironment, Error> {
     recorder.stage("preparing images");
 
-    let agent = session.images.get(AGENT, options, recorder).await?;
+    let agent = session.images.get(AGENT, &*session.backend, recorder).await?;
     let disk_tools = match needs_disks(plan) || options.with_disks {
-        true => Some(session.images.get(DISK_TOOLS, options, recorder).await?),
+        true => Some(session.images.get(DISK_TOOLS, &*session.backend, recorder).await?),
         false => None,
     };
-    let namespace = format!("quorate-{:.6}", crate::random_token());
-    let tested = Release::of(plan, &namespace, options, recorder, session).await?;
+    let namespace = format!("quorate-{:.6}", crate::util::random_token());
+    let tested = release(plan, &namespace, recorder, session).await?;
     let mut images = tested.images.clone();
     let (first, next) = match plan.earlier() {
-        Some(earlier) => (Release::of(earlier, &namespace, options, recorder, session).await?, Some(tested)),
+        Some(earlier) => (release(earlier, &namespace, recorder, session).await?, Some(tested)),
         None => (tested, None),
     };
     for (role, earlier) in &first.images {
@@ -103,50 +90,38 @@ pub(super) async fn site(
     environment.images = roles.map(|(role, image)| (role.to_owned(), recorded(image))).collect();
     recorder.event(Event::Environment(environment.clone()));
 
-    let (cluster, reused) = if let Some(context) = &options.context {
-        environment.images.remove("operator");
-        recorder.event(Event::Note(
-            "the operator is the one that the cluster has: nothing was installed".to_owned(),
-        ));
-        recorder.stage(format!("starting a relay in the cluster of {context}"));
-        (session.pool.attach(context, &agent, &namespace).await?, false)
-    } else {
-        let node_image =
-            session.images.node(options.node_image.as_deref(), &|text| recorder.stage(text)).await?;
-        environment.images.insert("node".to_owned(), node_image.clone());
-        recorder.event(Event::Environment(environment.clone()));
-
-        let wanted = Wanted {
-            kind_file: &plan.scenario.cluster,
-            timings: options.timings(plan),
-            profile: &plan.profile.name,
-            node_image: &node_image,
-            agent: &agent,
-            disk_tools: disk_tools.as_ref(),
-            images: &images,
-            install: &first.subject.install,
-        };
-        session.pool.acquire(&wanted, recorder).await?
+    let spec = ClusterSpec {
+        kind_file: &plan.scenario.cluster,
+        timings: options.timings(plan),
+        profile: &plan.profile.name,
+        namespace: &namespace,
+        agent: &agent,
+        disk_tools: disk_tools.as_ref(),
+        images: &images,
+        install: &first.profile.install,
     };
-    crate::secrets::add(&cluster.facts.relay_token);
+    let cluster = session
+        .backend
+        .provide(&spec, &mut session.pool, &mut session.images, &mut environment, recorder)
+        .await?;
+    crate::util::secrets::add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);
-    environment.reused = reused;
     environment.timings.clone_from(&cluster.facts.timings);
     environment.versions.clone_from(&cluster.facts.versions);
     recorder.event(Event::Environment(environment.clone()));
-    Ok(Site { cluster, namespace, first, next, environment })
+    Ok(TestEnvironment { cluster, namespace, first, next, environment })
 }
 
 /// Deploys the store, and returns once its members themselves say that they are healthy.
 pub(super) async fn store(
     plan: &Plan,
-    site: &Site,
-    observers: &Crew,
-) -> Result<(Roster, ServiceRoute), Error> {
-    let Site { cluster, first: Release { subject, .. }, namespace, .. } = site;
+    env: &TestEnvironment,
+    observers: &TaskGroup,
+) -> Result<(MemberRegistry, ServiceRoute), Error> {
+    let TestEnvironment { cluster, first: Release { profile, .. }, namespace, .. } = env;
     let (client, recorder) = (&cluster.client, &*observers.recorder);
-    verify_operator(cluster, &site.first).await?;
-    for object in subject.extras.iter().chain([&subject.resource]) {
+    env.first.verify_operator(cluster).await?;
+    for object in profile.extras.iter().chain([&profile.resource]) {
         cluster.require_inside(&Locator::of(object, namespace), namespace).await?;
     }
     let (has, needs) = (cluster.workers.len(), plan.scenario.cluster.workers as usize);
@@ -156,26 +131,26 @@ pub(super) async fn store(
 
     recorder.stage(format!("deploying {} members in the namespace {namespace}", plan.members));
     let labels = json!({SCENARIO_LABEL: plan.scenario.name});
-    api::apply(
+    k8s::apply(
         client,
         &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}),
         "",
     )
     .await?;
-    observe::watch_cluster(observers, cluster, namespace, subject.members.clone());
+    observe::watch_cluster(observers, cluster, namespace, profile.members.clone());
     observe::watch_pulse(observers, client, namespace);
     observe::watch_timers(observers, cluster);
     observe::heartbeat(observers, cluster.relay.clone());
-    observe::watch_resource(observers, client, &Locator::of(&subject.resource, namespace)).await?;
+    observe::watch_resource(observers, client, &Locator::of(&profile.resource, namespace)).await?;
 
     let watched: BTreeSet<String> =
         cluster.facts.operator_namespaces.iter().chain([namespace]).cloned().collect();
     let deploy = async {
-        operator::deploy(client, subject, namespace).await?;
-        operator::credentials(client, subject, namespace).await
+        install::deploy(client, profile, namespace).await?;
+        install::credentials(client, profile, namespace).await
     };
     let credentials =
-        operator::unless_doomed(client, &watched, STORE_RESTARTS, deploy).await.map_err(|error| {
+        k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, deploy).await.map_err(|error| {
             let pods = recorder.state(|state| {
                 state
                     .pods()
@@ -183,28 +158,31 @@ pub(super) async fn store(
                     .collect()
             });
             match error {
-                operator::Error::Api(cause @ api::Error::NotReady { .. }) => Error::NotReady(cause, pods),
+                install::Error::Api(cause @ k8s::Error::NotReady { .. }) => Error::NotReady(cause, pods),
                 other => other.into(),
             }
         })?;
 
     let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
     let (connect, relay, port) =
-        (store::client(plan.profile.store)?, cluster.relay.clone(), subject.members.port);
+        (store::client(plan.profile.store), cluster.relay.clone(), profile.members.port);
     let logs_in = credentials.login.is_some();
     let reach = move |pod: &str, address: SocketAddr, tls: Option<Tls>| {
         connect(Route { relay: relay.clone(), address, pod: pod.to_owned(), tls }, credentials.login.clone())
     };
-    let roster = observe::watch_members(observers, {
+    let registry = observe::watch_members(observers, {
         let (reach, tls) = (reach.clone(), tls.clone());
         move |pod: &PodRef, ip: IpAddr| reach(&pod.name, SocketAddr::new(ip, port), tls.clone())
     });
-    let healthy =
-        async { Ok(recorder.wait_for(subject.ready_timeout, |state| is_healthy(state).then_some(())).await) };
-    operator::unless_doomed(client, &watched, STORE_RESTARTS, healthy)
+    let healthy = async {
+        Ok::<_, Error>(
+            recorder.wait_for(profile.ready_timeout, |state| is_healthy(state).then_some(())).await,
+        )
+    };
+    k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, healthy)
         .await?
         .ok_or_else(|| Error::NeverHealthy(recorder.state(describe_readiness)))?;
-    verify_store(plan, site, recorder).await?;
+    verify_store(plan, env, recorder).await?;
     if let Some(class) = &plan.scenario.class {
         let on_class =
             |state: &State| state.claims().filter(|claim| claim.class.as_ref() == Some(class)).count();
@@ -212,29 +190,23 @@ pub(super) async fn store(
             return Err(Error::WrongClass(class.clone()));
         }
     }
-    if plan.scenario.disturbs_nodes() {
+    if plan.scenario.needs.contains(&Need::NodeController) {
         observe::watch_controller(observers, cluster);
     }
-    let service = observe::watch_service(observers, client, &subject.members, namespace).await?;
+    let service = observe::watch_service(observers, client, &profile.members, namespace).await?;
     let (name, tls) = (service.name.clone(), tls.map(Tls::for_any_member));
     let client = Box::new(move || reach(&service.name, *service.address.borrow(), tls.clone()));
-    Ok((roster, ServiceRoute { name, logs_in, client }))
-}
-
-pub(super) async fn verify_operator(cluster: &Cluster, release: &Release) -> Result<(), operator::Error> {
-    let Some(asked) = release.images.get("operator").filter(|_| cluster.is_own()) else { return Ok(()) };
-    let running = operator::running_images(&cluster.client, &cluster.facts.operator_namespaces, "").await?;
-    operator::verify_image("operator", asked, &running, |_| false)
+    Ok((registry, ServiceRoute { name, logs_in, client }))
 }
 
 /// Records the image that the members run, and holds it to the one asked for.
-async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(), Error> {
-    let members = &site.first.subject.members;
+async fn verify_store(plan: &Plan, env: &TestEnvironment, recorder: &Recorder) -> Result<(), Error> {
+    let members = &env.first.profile.members;
     let selector: Vec<String> =
         members.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    let running = operator::running_images(
-        &site.cluster.client,
-        std::slice::from_ref(&site.namespace),
+    let running = install::running_images(
+        &env.cluster.client,
+        std::slice::from_ref(&env.namespace),
         &selector.join(","),
     )
     .await?;
@@ -244,13 +216,13 @@ async fn verify_store(plan: &Plan, site: &Site, recorder: &Recorder) -> Result<(
         .find(|it| is_store(it) && !it.id.is_empty())
         .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
 
-    match site.first.images.get("store").filter(|_| site.cluster.is_own()) {
+    match env.first.images.get("store").filter(|_| env.cluster.is_own()) {
         // The user's own resource names its own image.
         Some(asked) if !plan.has_own_resource() || found.name == asked.reference() => {
-            Ok(operator::verify_image("store", asked, &running, is_store)?)
+            Ok(install::verify_image("store", asked, &running, is_store)?)
         }
         _ => {
-            let mut environment = site.environment.clone();
+            let mut environment = env.environment.clone();
             environment.images.insert(
                 "store".to_owned(),
                 quorate_evidence::Image { name: found.name.clone(), id: found.id.clone() },

@@ -53,6 +53,5 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         Settled::AllReplaced => state.has_replaced_all(),
         Settled::NodeLost => state.nodes().lost().next().is_some(),
         Settled::Probed => state.is_probed(),
-        _ => false,
     }
 }

@@ -1,28 +1,22 @@
 //! Taking a scenario's steps.
 
-use std::path::Path;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use quorate_evidence::{Event, Record};
 use quorate_judge::{State, Verdict, judge};
-use quorate_plan::{Action, Plan, Settle, Settled, Step, Trigger};
+use quorate_plan::{Action, Settle, Settled, Step, Trigger};
 
-use super::setup::Site;
 use super::states::{describe_readiness, holds};
-use super::upgrade::upgrade;
-use crate::fault::{self, Nemesis};
-use crate::{api, lock, span};
+use crate::fault::{self, RunContext};
+use crate::k8s;
+use crate::util::{lock, span};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
     #[error("step {0}: {1}")]
     Fault(String, fault::Error),
-    #[error("step {0}: {1}")]
-    Upgrade(String, Box<super::scenario::Error>),
-    #[error("step {0}: this quorate cannot take it")]
-    Unknown(String),
     #[error("step {step}: `{what}` did not settle within {}: {health}", span(*.within))]
     Unsettled { step: String, what: Settled, within: Duration, health: String },
     #[error("step {0}: what it waits for never came: {1}")]
@@ -35,16 +29,12 @@ pub(super) enum Error {
     Heal(fault::Error),
 }
 
-pub(super) struct Stage<'a> {
-    pub plan: &'a Plan,
-    pub site: &'a Site,
-    pub nemesis: Nemesis<'a>,
-    /// The scenario's own folder.
-    pub folder: &'a Path,
+pub(super) struct StepRunner<'a> {
+    pub cx: RunContext<'a>,
     pub pause_on_failure: bool,
 }
 
-impl Stage<'_> {
+impl StepRunner<'_> {
     pub async fn sequence(&self, steps: &[Step]) -> Result<(), Error> {
         for step in steps {
             self.take(step).await?;
@@ -53,7 +43,7 @@ impl Stage<'_> {
     }
 
     fn take<'a>(&'a self, step: &'a Step) -> BoxFuture<'a, Result<(), Error>> {
-        let recorder = self.nemesis.recorder;
+        let recorder = self.cx.recorder;
         async move {
             recorder.event(Event::StepStarted { step: step.id.clone(), text: step.to_string() });
             let _ended = OnDrop(|| recorder.event(Event::StepEnded { step: step.id.clone() }));
@@ -63,47 +53,10 @@ impl Stage<'_> {
     }
 
     async fn act(&self, id: &str, action: &Action) -> Result<(), Error> {
-        let nemesis = &self.nemesis;
-        let injection = match action {
-            Action::Drain(it) => fault::drain(nemesis, id, it).boxed(),
-            Action::PodKill(it) => fault::pod_kill(nemesis, id, it).boxed(),
-            Action::NodeReplace(it) => fault::node_replace(nemesis, id, it).boxed(),
-            Action::DataWipe(it) => fault::data_wipe(nemesis, id, it).boxed(),
-            Action::Partition(it) => fault::partition(nemesis, id, it).boxed(),
-            Action::MemberStall(it) => fault::member_stall(nemesis, id, it).boxed(),
-            Action::KubeletHang(it) => fault::kubelet_hang(nemesis, id, it).boxed(),
-            Action::KubeletRollout(it) => fault::kubelet_rollout(nemesis, id, it).boxed(),
-            Action::NodeStop(it) => fault::node_stop(nemesis, id, it).boxed(),
-            Action::OperatorKill(within) => fault::operator_kill(nemesis, id, *within).boxed(),
-            Action::Apply(it) => fault::apply(nemesis, id, it).boxed(),
-            Action::Patch(it) => fault::patch(nemesis, id, it).boxed(),
-            Action::Run(it) => fault::run(nemesis, id, it, self.folder).boxed(),
-            Action::Fill(it) => fault::fill(nemesis, id, it).boxed(),
-            Action::Reclaim(within) => fault::reclaim(nemesis, *within).boxed(),
-            Action::Expand(it) => fault::expand(nemesis, id, it, self.plan).boxed(),
-            Action::Scale(it) => {
-                let mut scale = it.clone();
-                scale.timeout = self.patiently(it.timeout);
-                async move { fault::scale(nemesis, id, &scale).await }.boxed()
-            }
-            Action::Rollout(within) => fault::rollout(nemesis, id, self.patiently(*within)).boxed(),
-            other => return self.conduct(id, other).await,
-        };
-        injection.await.map_err(|cause| Error::Fault(id.to_owned(), cause))
-    }
-
-    /// A wait at the operator's pace.
-    pub fn patiently(&self, wait: Duration) -> Duration {
-        wait.saturating_mul(self.plan.profile.patience)
-    }
-
-    /// Takes a step that is no fault of its own.
-    async fn conduct(&self, id: &str, action: &Action) -> Result<(), Error> {
-        let recorder = self.nemesis.recorder;
+        let (recorder, failed) = (self.cx.recorder, |cause| Error::Fault(id.to_owned(), cause));
         match action {
-            Action::Upgrade(within) => upgrade(self.site, &self.nemesis, id, *within)
-                .await
-                .map_err(|cause| Error::Upgrade(id.to_owned(), Box::new(cause)))?,
+            Action::Fault(spec) => fault::inject(&self.cx, id, spec).await.map_err(failed)?,
+            Action::Reclaim(within) => self.cx.reclaim(*within).await.map_err(failed)?,
             Action::Hold(time) => tokio::time::sleep(*time).await,
             Action::Settle(settle) => self.settle(id, settle).await?,
             Action::HealAll => self.heal(|_| true).await?,
@@ -131,7 +84,6 @@ impl Stage<'_> {
                 let _ended = OnDrop(|| recorder.event(Event::OutageEnded { step: id.to_owned() }));
                 self.sequence(steps).await?;
             }
-            _ => return Err(Error::Unknown(id.to_owned())),
         }
         Ok(())
     }
@@ -139,46 +91,46 @@ impl Stage<'_> {
     /// Heals the faults of the steps that `which` picks.
     pub async fn heal(&self, which: impl Fn(&str) -> bool) -> Result<(), Error> {
         // This is the last moment at which the faults behind a failure can be held.
-        let dir = &self.nemesis.recorder.dir;
+        let dir = &self.cx.recorder.dir;
         if self.pause_on_failure
             && Record::read(dir).is_ok_and(|record| judge(&record).verdict == Verdict::Fail)
         {
             return Err(Error::Paused);
         }
-        self.nemesis.heal(which).await.map_err(Error::Heal)
+        self.cx.heal(which).await.map_err(Error::Heal)
     }
 
     /// Unlike `settle`, it does not wait for fresh answers: the moment may be short.
     async fn await_trigger(&self, trigger: &Trigger, within: Duration) -> Result<(), String> {
-        let Nemesis { recorder, cluster, .. } = &self.nemesis;
+        let RunContext { recorder, cluster, .. } = &self.cx;
         match trigger {
             Trigger::State(what) => {
                 let came = recorder.wait_for(within, |state| holds(*what, state).then_some(())).await;
                 came.ok_or_else(|| format!("`{what}` did not hold within {}", span(within)))
             }
             Trigger::Object(condition) => {
-                let locator = self.nemesis.locate(condition.object.as_ref());
+                let locator = self.cx.locate(condition.object.as_ref());
                 let came =
-                    api::wait(&cluster.client, &locator, within, |object| condition.unmet(object)).await;
+                    k8s::wait(&cluster.client, &locator, within, |object| condition.unmet(object)).await;
                 came.map(drop).map_err(|error| error.to_string())
             }
         }
     }
 
     async fn settle(&self, step: &str, settle: &Settle) -> Result<(), Error> {
-        let recorder = self.nemesis.recorder;
+        let recorder = self.cx.recorder;
         let (asked, mut pending) = (recorder.now(), Settled::Healthy);
-        let within = self.patiently(settle.timeout);
+        let within = self.cx.scaled_timeout(settle.timeout);
         let settled = recorder.wait_for(within, |state| {
             let unmet = settle.on.iter().find(|what| !holds(**what, state));
             pending = unmet.or(settle.on.first()).copied().unwrap_or(pending);
             (unmet.is_none() && state.has_heard_since(asked)).then_some(())
         });
         let settled = settled.await;
-        let revised_by = *lock(&self.nemesis.revised_by);
+        let revised_by = *lock(&self.cx.revised_by);
         if let Some(fault) = revised_by.filter(|_| settle.on.contains(&Settled::AllReplaced)) {
             let left = recorder.state(State::unreplaced);
-            self.nemesis.end_request(fault, "the restart of the members", within, left);
+            self.cx.end_request(fault, "the restart of the members", within, left);
             if left > 0 {
                 return Ok(());
             }

@@ -12,8 +12,7 @@ use quorate_evidence::Outcome;
 use tokio::time::timeout;
 
 use super::{Failure, Route};
-use crate::api::chain;
-use crate::{lock, span};
+use crate::util::{chain, lock, span};
 
 const KEPT: usize = 8;
 /// Twice the largest preload.

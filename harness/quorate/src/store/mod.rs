@@ -9,8 +9,10 @@ mod transport;
 mod typesense;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use futures::future::BoxFuture;
+use async_trait::async_trait;
+use futures::future::try_join_all;
 use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::{Reads, StoreKind};
 
@@ -24,8 +26,8 @@ pub const SENTINEL: &str = "quorate/sentinel";
 pub enum Error {
     #[error("the profile's TLS material is unusable: {0}")]
     Material(String),
-    #[error("this quorate has no client for {0:?}")]
-    NoClient(StoreKind),
+    #[error("could not reclaim the store's space: {0}")]
+    NotReclaimed(String),
 }
 
 /// What a profile's Secrets hold. Not `Debug`, so that it cannot be logged.
@@ -64,48 +66,74 @@ pub struct Reply {
 }
 
 /// A client of one member. Every call has a deadline, and none is ever repeated.
-pub trait Member: Send + Sync {
+#[async_trait]
+pub trait StoreClient: Send + Sync {
+    /// Connects and logs in, unless that is done or each call does so.
+    async fn connect(&self) -> Result<(), String>;
+
     /// Writes a key.
-    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>>;
+    async fn put(&self, key: String, value: Vec<u8>) -> Result<Reply, Failure>;
 
     /// Reads a key.
-    fn get(&self, key: String, reads: Reads) -> BoxFuture<'_, Result<Reply, Failure>>;
-
-    /// Writes a key if it holds `expect`, or for `None` if it is absent.
-    fn cas(
-        &self,
-        key: String,
-        expect: Option<String>,
-        value: String,
-    ) -> BoxFuture<'_, Result<Reply, Failure>>;
-
-    /// Connects and logs in, unless that is done or each call does so.
-    fn connect(&self) -> BoxFuture<'_, Result<(), String>>;
+    async fn get(&self, key: String, reads: Reads) -> Result<Reply, Failure>;
 
     /// Asks for the member's own view. It connects first, so that no operation has to.
-    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>>;
+    async fn view(&self) -> Result<MemberView, String>;
 
     /// Returns once the member has applied all that its cluster has committed, with a mark of how far that is.
-    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>>;
-
-    /// Drops old versions of the keys, and gives the room back.
-    fn shrink(&self) -> BoxFuture<'_, Result<(), String>>;
-
-    /// Has the store take writes again after it ran out of room.
-    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>>;
+    async fn catch_up(&self) -> Result<i64, String>;
 
     /// Reads the keys under `prefix` from the member's own copy, as [`fingerprint`]s.
-    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>>;
+    async fn export(&self, prefix: &str) -> Result<Data, String>;
+
+    /// What only some stores can do.
+    fn extras(&self) -> Extras<'_>;
+}
+
+#[derive(Default)]
+pub struct Extras<'a> {
+    pub swap: Option<&'a dyn Swap>,
+    pub quota: Option<&'a dyn Quota>,
+}
+
+#[async_trait]
+pub trait Swap: Sync {
+    /// Writes a key if it holds `expect`, or for `None` if it is absent.
+    async fn cas(&self, key: String, expect: Option<String>, value: String) -> Result<Reply, Failure>;
+}
+
+#[async_trait]
+pub trait Quota: Sync {
+    /// Drops old versions of the keys, and gives the room back.
+    async fn shrink(&self) -> Result<(), String>;
+
+    /// Has the store take writes again after it ran out of room.
+    async fn clear_alarms(&self) -> Result<(), String>;
+}
+
+/// Frees the quota of a store whose members have these names and clients.
+pub async fn reclaim(members: &[(String, Arc<dyn StoreClient>)], within: Duration) -> Result<(), Error> {
+    let each = async {
+        let mut alarms = Vec::new();
+        // One at a time, since a member serves nothing while it defragments.
+        for (name, client) in members {
+            let quota = client.extras().quota.ok_or("this store has no quota")?;
+            quota.shrink().await.map_err(|cause| format!("{name}: {cause}"))?;
+            alarms.push(quota.clear_alarms());
+        }
+        try_join_all(alarms).await.map(drop)
+    };
+    let late = |_| Err(format!("it took more than {}", crate::util::span(within)));
+    tokio::time::timeout(within, each).await.unwrap_or_else(late).map_err(Error::NotReclaimed)
 }
 
 /// Makes the client of one member, from the route to it and a user and password.
-pub type Connect = fn(Route, Option<(String, String)>) -> Arc<dyn Member>;
+pub type Connect = fn(Route, Option<(String, String)>) -> Arc<dyn StoreClient>;
 
-pub fn client(kind: StoreKind) -> Result<Connect, Error> {
+pub fn client(kind: StoreKind) -> Connect {
     match kind {
-        StoreKind::Etcd => Ok(|route, login| Arc::new(etcd::Etcd::new(route, login))),
-        StoreKind::Typesense => Ok(|route, login| Arc::new(typesense::Typesense::new(route, login))),
-        other => Err(Error::NoClient(other)),
+        StoreKind::Etcd => |route, login| Arc::new(etcd::Etcd::new(route, login)),
+        StoreKind::Typesense => |route, login| Arc::new(typesense::Typesense::new(route, login)),
     }
 }
 
@@ -113,6 +141,6 @@ pub fn client(kind: StoreKind) -> Result<Connect, Error> {
 pub fn fingerprint(value: &[u8]) -> String {
     match std::str::from_utf8(value) {
         Ok(text) if text.len() <= 64 => text.to_owned(),
-        _ => format!("{} bytes, sha256 {:.24}", value.len(), crate::digest(value)),
+        _ => format!("{} bytes, sha256 {:.24}", value.len(), crate::util::digest(value)),
     }
 }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use futures::FutureExt;
-use futures::future::{BoxFuture, ready};
+use async_trait::async_trait;
 use hyper::body::Bytes;
 use hyper::{Method, Request};
 use quorate_evidence::{Data, MemberView, Outcome};
@@ -13,7 +12,7 @@ use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 
 use super::http::Http;
-use super::{Failure, Member, Reply, Route, SENTINEL, fingerprint};
+use super::{Extras, Failure, Reply, Route, SENTINEL, StoreClient, fingerprint};
 
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
 const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
@@ -92,7 +91,51 @@ impl Typesense {
         Ok(Reply { value: parse(&body)["value"].as_str().map(Vec::from), revision: None, swapped: None })
     }
 
-    async fn look(&self) -> Result<MemberView, String> {
+    /// Writes a mark through Raft, and waits until it shows here. A collection's writes are applied in order.
+    async fn await_mark(&self) -> Result<i64, Failure> {
+        let (key, mark) =
+            (format!("quorate/mark/{}", self.http.route.pod), crate::util::random_token().into_bytes());
+        // A store that has lost everything can still be shown to have.
+        if self.call(COLLECTION, None, &[200, 404], OPERATION_TIMEOUT).await?.0 == 404 {
+            self.create_collection().await?;
+        }
+        let deadline = Instant::now() + CATCH_UP;
+        // A member calls itself healthy well before its backlog is short enough for it to take a write.
+        while let Err(failure) = self.write(&key, &mark).await {
+            if !failure.cause.contains(LAGGING) || Instant::now() > deadline {
+                return Err(failure);
+            }
+            sleep(Duration::from_millis(250)).await;
+        }
+        while self.read(&key, OPERATION_TIMEOUT).await?.value.as_ref() != Some(&mark) {
+            if Instant::now() > deadline {
+                return Err(Failure {
+                    outcome: Outcome::Unknown,
+                    cause: "its own write never reached it".to_owned(),
+                });
+            }
+            sleep(Duration::from_millis(50)).await;
+        }
+        let (_, collection) = self.call(COLLECTION, None, &[200], OPERATION_TIMEOUT).await?;
+        Ok(parse(&collection)["num_documents"].as_i64().unwrap_or(0))
+    }
+}
+
+#[async_trait]
+impl StoreClient for Typesense {
+    async fn connect(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    async fn put(&self, key: String, value: Vec<u8>) -> Result<Reply, Failure> {
+        self.write(&key, &value).await
+    }
+
+    async fn get(&self, key: String, _: Reads) -> Result<Reply, Failure> {
+        self.read(&key, OPERATION_TIMEOUT).await
+    }
+
+    async fn view(&self) -> Result<MemberView, String> {
         let version = self.version.get_or_try_init(async || {
             let (_, debug) = self.ask("/debug", &[200]).await?;
             Ok::<String, String>(format!(
@@ -126,36 +169,11 @@ impl Typesense {
         Ok(view)
     }
 
-    /// Writes a mark through Raft, and waits until it shows here. A collection's writes are applied in order.
-    async fn await_mark(&self) -> Result<i64, Failure> {
-        let (key, mark) =
-            (format!("quorate/mark/{}", self.http.route.pod), crate::random_token().into_bytes());
-        // A store that has lost everything can still be shown to have.
-        if self.call(COLLECTION, None, &[200, 404], OPERATION_TIMEOUT).await?.0 == 404 {
-            self.create_collection().await?;
-        }
-        let deadline = Instant::now() + CATCH_UP;
-        // A member calls itself healthy well before its backlog is short enough for it to take a write.
-        while let Err(failure) = self.write(&key, &mark).await {
-            if !failure.cause.contains(LAGGING) || Instant::now() > deadline {
-                return Err(failure);
-            }
-            sleep(Duration::from_millis(250)).await;
-        }
-        while self.read(&key, OPERATION_TIMEOUT).await?.value.as_ref() != Some(&mark) {
-            if Instant::now() > deadline {
-                return Err(Failure {
-                    outcome: Outcome::Unknown,
-                    cause: "its own write never reached it".to_owned(),
-                });
-            }
-            sleep(Duration::from_millis(50)).await;
-        }
-        let (_, collection) = self.call(COLLECTION, None, &[200], OPERATION_TIMEOUT).await?;
-        Ok(parse(&collection)["num_documents"].as_i64().unwrap_or(0))
+    async fn catch_up(&self) -> Result<i64, String> {
+        self.await_mark().await.map_err(|failure| failure.cause)
     }
 
-    async fn documents(&self, prefix: &str) -> Result<Data, String> {
+    async fn export(&self, prefix: &str) -> Result<Data, String> {
         let export = self.call(&format!("{COLLECTION}/documents/export"), None, &[200], EXPORT_TIMEOUT).await;
         let (mut data, (_, body)) = (Data::new(), export.map_err(|failure| failure.cause)?);
         for document in serde_json::Deserializer::from_slice(&body).into_iter::<Value>() {
@@ -169,47 +187,9 @@ impl Typesense {
         }
         Ok(data)
     }
-}
 
-impl Member for Typesense {
-    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>> {
-        async move { self.write(&key, &value).await }.boxed()
-    }
-
-    fn get(&self, key: String, _: Reads) -> BoxFuture<'_, Result<Reply, Failure>> {
-        async move { self.read(&key, OPERATION_TIMEOUT).await }.boxed()
-    }
-
-    fn cas(&self, _: String, _: Option<String>, _: String) -> BoxFuture<'_, Result<Reply, Failure>> {
-        ready(Err(Failure {
-            outcome: Outcome::Refused,
-            cause: "Typesense has no compare-and-swap".to_owned(),
-        }))
-        .boxed()
-    }
-
-    fn connect(&self) -> BoxFuture<'_, Result<(), String>> {
-        ready(Ok(())).boxed()
-    }
-
-    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
-        self.look().boxed()
-    }
-
-    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>> {
-        self.await_mark().map(|done| done.map_err(|failure| failure.cause)).boxed()
-    }
-
-    fn shrink(&self) -> BoxFuture<'_, Result<(), String>> {
-        ready(Err("Typesense has no quota to reclaim".to_owned())).boxed()
-    }
-
-    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>> {
-        self.shrink()
-    }
-
-    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {
-        self.documents(prefix).boxed()
+    fn extras(&self) -> Extras<'_> {
+        Extras::default()
     }
 }
 

@@ -1,6 +1,6 @@
 //! A real record of `smoke` that passes, edited to tell of a store that refuses or loses writes.
 
-use quorate::evidence::{Event, Op, Outcome, Purpose, Record, Writer};
+use quorate_evidence::{Event, Op, Outcome, Purpose, Record, Writer};
 
 use super::*;
 

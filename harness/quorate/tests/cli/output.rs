@@ -110,15 +110,15 @@ fn the_output_of_many_runs_is_bounded_and_can_be_read_back() {
 #[test]
 fn a_summary_for_a_job_stays_under_1_mib_and_leads_with_the_failures() {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../judge/tests/records/cozystack-0.5.3");
-    let failed = quorate::judge::judge(&quorate::evidence::Record::read(Path::new(source)).unwrap());
+    let failed = quorate_judge::judge(&quorate_evidence::Record::read(Path::new(source)).unwrap());
     let run = |number: u32| {
         let mut run = failed.clone();
         run.scenario = format!("trial-{number}");
         if number < 5_000 {
-            (run.verdict, run.checks) = (quorate::judge::Verdict::Pass, Vec::new());
+            (run.verdict, run.checks) = (quorate_judge::Verdict::Pass, Vec::new());
         }
         run
     };
-    let page = quorate::judge::report::markdown(&quorate::judge::Summary::new((0..5_400).map(run).collect()));
+    let page = quorate_judge::report::markdown(&quorate_judge::Summary::new((0..5_400).map(run).collect()));
     assert!(page.len() < 1 << 20 && page.contains("| trial-5399 |") && page.contains("more runs' causes"));
 }

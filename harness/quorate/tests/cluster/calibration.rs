@@ -1,83 +1,77 @@
-//! The table of defects against checks in docs/calibration.md, row by row.
+//! Each check against a planted defect, by the rows of `files/calibration.yaml`.
 
 use std::collections::BTreeSet;
 
-use quorate::evidence::Check;
-use quorate::judge::Verdict;
+use quorate_evidence::Check;
+use quorate_judge::Verdict;
 use rstest::rstest;
+use serde::Deserialize;
+use strum::VariantArray;
 
 use crate::lab::{Lab, Run, file};
 
-struct Row {
-    defect: String,
-    /// The scenario, and any options for it.
-    args: Vec<String>,
-    fails: Vec<String>,
-    errors: Vec<String>,
-    exit: i32,
-    cause: String,
-    in_ci: bool,
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    run: String,
+    group: u32,
+    rows: Vec<Row>,
 }
 
-fn table() -> Vec<Row> {
-    let page =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/calibration.md")).unwrap();
-    let lines = page.lines().skip_while(|line| !line.starts_with("| Defect | Scenario"));
-    let words = |cell: &str| cell.split([',', ' ']).filter(|it| !it.is_empty()).map(String::from).collect();
-    let row = |line: &str| {
-        let cells: Vec<&str> = line.split('|').map(str::trim).collect();
-        let ["", defect, args, fails, errors, exit, cause, ci, ""] = cells[..] else { panic!("{cells:?}") };
-        Row {
-            defect: defect.into(),
-            args: words(args),
-            fails: words(fails),
-            errors: words(errors),
-            exit: exit.parse().unwrap(),
-            cause: cause.into(),
-            in_ci: ci == "CI",
-        }
-    };
-    lines.take_while(|line| line.starts_with('|')).skip(2).map(row).collect()
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Row {
+    defect: String,
+    fails: Vec<String>,
+    may_fail: Vec<String>,
+    errors: Vec<String>,
+    may_error: Vec<String>,
+    skips: Vec<String>,
+    says: String,
+}
+
+fn cases() -> Vec<Case> {
+    let text = std::fs::read_to_string(file("calibration.yaml")).unwrap();
+    serde_json::from_value(quorate_evidence::input::parse_yaml(&text).unwrap().remove(0)).unwrap()
 }
 
 impl Row {
-    fn scenario(&self) -> String {
-        let own = file(&format!("{}.yaml", self.args[0]));
-        if std::path::Path::new(&own).exists() { own } else { self.args[0].clone() }
+    fn exit(&self) -> i32 {
+        if self.fails.is_empty() { if self.errors.is_empty() { 0 } else { 2 } } else { 1 }
     }
+}
 
-    fn workers(&self) -> u32 {
-        quorate::plan::select(&[self.scenario()]).unwrap()[0].cluster.workers
-    }
-
-    fn allows(&self, check: &str, verdict: Verdict) -> bool {
-        let among = |names: &[String], name: &str| names.iter().any(|it| it == name || it == "all");
+impl Case {
+    fn allows(&self, row: &Row, check: &str, verdict: Verdict) -> bool {
+        let among = |names: &[String]| names.iter().any(|it| it == check || it == "all");
         match verdict {
-            _ if among(&self.fails, check) => verdict == Verdict::Fail,
-            _ if among(&self.errors, check) => verdict == Verdict::Error,
-            Verdict::Fail => among(&self.fails, &format!("({check})")),
-            Verdict::Error => among(&self.errors, &format!("({check})")),
-            Verdict::Pass | Verdict::Skipped => true,
+            _ if among(&row.fails) => verdict == Verdict::Fail,
+            _ if among(&row.errors) => verdict == Verdict::Error,
+            _ if among(&row.skips) => verdict == Verdict::Skipped,
+            Verdict::Fail => among(&row.may_fail),
+            Verdict::Error => among(&row.may_error),
+            Verdict::Skipped => row.defect != "none" || !self.rows.iter().any(|it| among(&it.fails)),
+            Verdict::Pass => true,
         }
     }
 
-    /// Runs the row, and says how the outcome differs from it.
-    fn surprise(&self, lab: &Lab, turn: u32) -> Option<String> {
-        let (name, defect) =
-            (format!("{}-{}-{turn}", self.defect, self.args[0]), format!("defect={}", self.defect));
-        let scenario = self.scenario();
-        let options = self.args[1..].iter().map(String::as_str);
-        let run = lab.run(
-            &name,
-            &[&scenario, "--keep", "--set", &defect].into_iter().chain(options).collect::<Vec<_>>(),
-        );
+    /// Runs a row, and says how the outcome differs from it.
+    fn surprise(&self, row: &Row, lab: &Lab, turn: u32) -> Option<String> {
+        let mut args: Vec<&str> = self.run.split(' ').collect();
+        let name = format!("{}-{}-{turn}", row.defect, self.run.replace([' ', '='], "-"));
+        let (own, defect) = (file(&format!("{}.yaml", args[0])), format!("defect={}", row.defect));
+        if std::path::Path::new(&own).exists() {
+            args[0] = &own;
+        }
+        let run = lab.run(&name, &[&args[..], &["--keep", "--set", &defect]].concat());
 
         let report = run.report();
-        let wrong: Vec<_> = report.checks.iter().filter(|it| !self.allows(&it.name, it.verdict)).collect();
+        let wrong: Vec<_> =
+            report.checks.iter().filter(|it| !self.allows(row, &it.name, it.verdict)).collect();
         let mut deciding = report.checks.iter().filter(|check| check.verdict == report.verdict);
-        let caused = deciding.any(|check| check.message.contains(&self.cause));
+        let caused = deciding.any(|check| check.message.contains(&row.says));
         assert_failures_are_explained(&run, &defect);
-        (!wrong.is_empty() || run.code != Some(self.exit) || !caused)
+        (!wrong.is_empty() || run.code != Some(row.exit()) || !caused)
             .then(|| format!("{}: exit {:?}, cause found: {caused}, {wrong:?}", run.out.display(), run.code))
     }
 }
@@ -94,40 +88,65 @@ fn assert_failures_are_explained(run: &Run, setting: &str) {
     }
 }
 
-fn assert_rows_hold(lab: &Lab, turns: u32, wanted: impl Fn(&Row) -> bool) {
-    let rows: Vec<Row> = table().into_iter().filter(wanted).collect();
-    let surprises: Vec<String> =
-        (1..=turns).flat_map(|turn| rows.iter().filter_map(move |row| row.surprise(lab, turn))).collect();
-    assert!(!rows.is_empty() && surprises.is_empty(), "{surprises:#?}");
+fn assert_rows_hold(group: u32, turns: u32) {
+    let (lab, cases) = (Lab::new(), Vec::from_iter(cases().into_iter().filter(|case| case.group == group)));
+    let mut surprises = Vec::new();
+    for (turn, case) in (1..=turns).flat_map(|turn| cases.iter().map(move |case| (turn, case))) {
+        surprises.extend(case.rows.iter().filter_map(|row| case.surprise(row, &lab, turn)));
+    }
+    assert!(!cases.is_empty() && surprises.is_empty(), "{surprises:#?}");
 }
 
 #[test]
 fn every_check_and_every_defect_is_expected_to_fail_and_has_a_control() {
-    let table = table();
-    let failing: BTreeSet<&str> = table.iter().flat_map(|row| &row.fails).map(String::as_str).collect();
-    assert!(Check::ALL.iter().all(|check| failing.contains(check.name())), "{failing:?}");
-    for defect in quorate_specimen::Defect::ALL {
-        assert!(table.iter().any(|row| row.defect == defect.name()), "{defect:?} has no row");
+    let cases = cases();
+    let rows = || cases.iter().flat_map(|case| &case.rows);
+    let failing: BTreeSet<&str> = rows().flat_map(|row| &row.fails).map(String::as_str).collect();
+    assert!(Check::VARIANTS.iter().all(|check| failing.contains(check.name())), "{failing:?}");
+    for defect in quorate_specimen::Defect::VARIANTS {
+        assert!(rows().any(|row| row.defect == defect.to_string()), "{defect} has no row");
     }
-    for row in table.iter().filter(|row| row.defect != "none") {
-        let is_control = |it: &Row| it.defect == "none" && it.args == row.args && it.exit == 0;
-        assert!(table.iter().any(is_control), "{} has no control", row.defect);
+    for case in &cases {
+        let has_control = case.rows.iter().any(|row| row.defect == "none" && row.exit() == 0);
+        assert!(
+            has_control || case.rows.iter().all(|row| row.defect == "none"),
+            "{} has no control",
+            case.run
+        );
+        assert!(case.group <= 4, "no test runs {}", case.run);
     }
 }
 
 #[test]
-fn the_rows_marked_ci_hold() {
-    assert_rows_hold(&Lab::new(), 1, |row| row.in_ci);
+fn the_manual_has_the_same_table() {
+    let cell = |sure: &[String], unsure: &[String]| {
+        Vec::from_iter(sure.iter().cloned().chain(unsure.iter().map(|it| format!("({it})")))).join(", ")
+    };
+    let mut table = "| Scenario | Defect | Fails | No verdict |\n| --- | --- | --- | --- |\n".to_owned();
+    for case in cases() {
+        for row in case.rows.iter().filter(|row| row.exit() != 0) {
+            let (fails, errors) = (cell(&row.fails, &row.may_fail), cell(&row.errors, &row.may_error));
+            table += &format!("| `{}` | {} | {fails} | {errors} |\n", case.run, row.defect);
+        }
+    }
+    let page =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/calibration.md")).unwrap();
+    assert!(page.contains(&format!("{table}\n")), "put this into docs/calibration.md:\n{table}");
+}
+
+#[test]
+fn the_rows_of_rotation_hold() {
+    assert_rows_hold(0, 1);
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn both_rows_of_rotation_hold_five_times_out_of_five() {
+    assert_rows_hold(0, 5);
 }
 
 #[rstest]
-#[ignore = "ci/test --full"]
-fn the_other_rows_hold(#[values(3, 5)] workers: u32) {
-    assert_rows_hold(&Lab::new(), 1, |row| !row.in_ci && row.workers() == workers);
-}
-
-#[test]
-#[ignore = "ci/test --full"]
-fn both_rows_of_rotation_hold_five_times_out_of_five() {
-    assert_rows_hold(&Lab::new(), 5, |row| row.args[0] == "rotation");
+#[ignore = "in ci/groups"]
+fn the_other_rows_hold(#[values(1, 2, 3, 4)] group: u32) {
+    assert_rows_hold(group, 1);
 }

@@ -1,7 +1,7 @@
 //! What each fault must have done, read from a record without trusting the fault's own confirmation.
 
-use quorate::evidence::{Event, Fault, Nanos, Operation, Outcome, Record};
-use quorate::judge::State;
+use quorate_evidence::{Event, Fault, Nanos, Operation, Outcome, Record};
+use quorate_judge::State;
 
 pub const SECOND: Nanos = 1_000_000_000;
 
@@ -150,8 +150,10 @@ impl Held<'_> {
             ("drain", _) => assert!(ever(record, |state| {
                 target.split(',').next().and_then(|name| state.node(name)).is_some_and(|it| it.unschedulable)
             })),
-            ("scale" | "rollout", _) => assert!(changed("etcdclusters")),
+            ("scale" | "rollout" | "upgrade", _) => assert!(changed("etcdclusters")),
             ("operator-kill", _) => assert!(target.starts_with("specimen-")),
+            // Its own commands look for the ConfigMap while these are held, and after the heal.
+            ("apply" | "patch" | "run", "every-fault-1") => assert!(changed("configmaps")),
             other => panic!("no test knows what {other:?} does"),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quorate::judge::Verdict;
+use quorate_judge::Verdict;
 use rustix::process::Signal;
 
 use crate::lab::{Lab, Run, file, inventory, kubectl};
@@ -40,7 +40,7 @@ fn sigterm_in_mid_drain_and_kill_9_beside_it_leave_reports_and_nothing_else() {
     let check = lab.command(&["check", victim.out.to_str().unwrap()]).output().unwrap();
     assert_eq!(check.status.code(), Some(2));
     let said = String::from_utf8(check.stdout).unwrap();
-    assert!(said.contains("the record stops short") && said.contains("during step 1 (drain"), "{said}");
+    assert!(said.contains("the record stops short") && said.contains("during step 2 (drain"), "{said}");
 
     assert!(kubectl(&survivor.cluster(), &["get", "nodes"]).contains("SchedulingDisabled"));
     survivor.signal(Signal::TERM);
@@ -51,7 +51,7 @@ fn sigterm_in_mid_drain_and_kill_9_beside_it_leave_reports_and_nothing_else() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_passed_deadline_is_an_error_and_a_pause_holds_the_fault_until_a_signal() {
     let lab = Lab::new();
     let args = [&file("overdue.yaml"), "--operator", "etcd-statefulset", "--keep", "--pause-on-failure"];
@@ -67,7 +67,7 @@ fn a_passed_deadline_is_an_error_and_a_pause_holds_the_fault_until_a_signal() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_failed_check_pauses_before_the_heal() {
     let lab = Lab::new();
     let mut run = lab.start("paused", &["second-drain", "--set", "defect=no-budget", "--pause-on-failure"]);

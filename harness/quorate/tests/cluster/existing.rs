@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use crate::lab::{Lab, kubectl, output};
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_run_on_an_existing_cluster_leaves_it_as_it_was_even_when_killed() {
     let lab = Lab::new();
     let made = lab

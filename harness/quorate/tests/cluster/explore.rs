@@ -5,7 +5,7 @@ use rstest::rstest;
 use crate::lab::Lab;
 
 #[rstest]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_defect_is_found_and_shrunk_to_a_file_that_fails_again(
     #[values("slow-election", "parallel-rollout")] defect: &str,
 ) {

@@ -1,30 +1,28 @@
 //! Each fault takes hold and is undone, and one that does not is no verdict.
 
-use quorate::evidence::{Disruption, Event, Record};
-use quorate::judge::Verdict;
-use quorate::plan::{Timings, select};
+use quorate_evidence::{Disruption, Event, Record};
+use quorate_judge::Verdict;
+use quorate_plan::action::FaultSpec;
+use quorate_plan::{Timings, select};
 use rstest::rstest;
 
 use crate::effects::{SECOND, faults, replay, when};
 use crate::lab::{Lab, Run, file, kubectl, output};
 
-/// The suite, in the groups that share a cluster.
-#[rstest]
-#[ignore = "ci/test --full"]
-#[case::three_workers("three-workers", Timings::Stock)]
-#[ignore = "ci/test --full"]
-#[case::five_workers("five-workers", Timings::Stock)]
-#[ignore = "ci/test --full"]
-#[case::short_timings("five-workers", Timings::Short)]
-#[ignore = "ci/test --full"]
-#[case::three_zones("three-zones", Timings::Stock)]
-#[ignore = "ci/test --full"]
-#[case::volumes("three-workers", Timings::Short)]
-fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings) {
-    let suite = select(&["conformance".to_owned()]).unwrap();
-    let group = suite.iter().filter(|it| it.cluster.name == cluster && it.timings == timings);
+#[test]
+fn every_fault_takes_hold_and_is_undone() {
+    let files = [file("every-fault-1.yaml"), file("every-fault-2.yaml")];
+    let scenarios = select(&files).unwrap();
+    for key in FaultSpec::KEYS {
+        assert!(scenarios.iter().any(|it| it.tags.contains(*key)), "no test injects {key}");
+    }
     let lab = Lab::new();
-    let run = lab.run("suite", &group.map(|it| it.name.as_str()).collect::<Vec<_>>()).expect(0, " 0 failed");
+    let run =
+        lab.run("all", &[&files[0], &files[1], "--from", "defect=rebasing-budget"]).expect(0, "2 passed");
+    assert_faults_took_hold(&run);
+}
+
+fn assert_faults_took_hold(run: &Run) {
     // The survey before each reuse is what shows that nothing of a fault was left.
     assert!(!run.said.contains("replacing quorate-"));
     for report in run.summary().runs.iter().filter(|it| it.verdict != Verdict::Skipped) {
@@ -32,6 +30,22 @@ fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Ti
         println!("the faults of {}", report.scenario);
         faults(&record).iter().for_each(|held| held.assert_took_hold(&record));
     }
+}
+
+/// The suite, in the groups that share a cluster.
+#[rstest]
+#[case::three_workers("three-workers", Timings::Stock)]
+#[case::five_workers("five-workers", Timings::Stock)]
+#[case::short_timings("five-workers", Timings::Short)]
+#[case::three_zones("three-zones", Timings::Stock)]
+#[case::volumes("three-workers", Timings::Short)]
+#[ignore = "in ci/groups"]
+fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings) {
+    let suite = select(&["conformance".to_owned()]).unwrap();
+    let group = suite.iter().filter(|it| it.cluster.name == cluster && it.timings == timings);
+    let lab = Lab::new();
+    let run = lab.run("suite", &group.map(|it| it.name.as_str()).collect::<Vec<_>>()).expect(0, " 0 failed");
+    assert_faults_took_hold(&run);
 }
 
 struct Rollout {
@@ -75,7 +89,7 @@ fn assert_ungated_reaches_full_disruption(lab: &Lab, turn: u32) {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn both_kubelet_rollouts_hold_five_times_out_of_five() {
     let lab = Lab::new();
     for turn in 1..=5 {
@@ -89,7 +103,7 @@ fn both_kubelet_rollouts_hold_five_times_out_of_five() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_users_own_faults_are_held_and_undone_or_else_give_no_verdict() {
     let lab = Lab::new();
     let run = |name: &str| {

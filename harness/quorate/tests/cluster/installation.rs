@@ -43,7 +43,7 @@ impl Drop for Tag {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_rebuilt_tag_is_what_runs_or_else_there_is_no_verdict() {
     let (lab, mut tag) = (Lab::new(), Tag::new());
     let run = |name: &str, image: &str| {
@@ -88,14 +88,14 @@ fn a_rebuilt_tag_is_what_runs_or_else_there_is_no_verdict() {
 
 /// The step's own deadline is 10 minutes, which is longer than a test waits.
 #[rstest]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 #[case::cannot_be_created(
     "non-root=true",
     "CreateContainerConfigError: container has runAsNonRoot and image will run as root"
 )]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 #[case::missing_image("chart-image=quorate.test/none:1", "ErrImageNeverPull")]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 #[case::crash_loop("flag=--no-such-flag", "is in a crash loop, and last exited with code 2")]
 fn a_doomed_installation_ends_with_the_pods_own_reason(#[case] setting: &str, #[case] reason: &str) {
     let (lab, before) = (Lab::new(), inventory());
@@ -107,7 +107,7 @@ fn a_doomed_installation_ends_with_the_pods_own_reason(#[case] setting: &str, #[
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_chart_that_ignores_the_image_gives_no_verdict() {
     let (lab, mut tag) = (Lab::new(), Tag::new());
     tag.rebuild();

@@ -8,8 +8,8 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use quorate::evidence::Record;
-use quorate::judge::{RunReport, Summary, Verdict};
+use quorate_evidence::Record;
+use quorate_judge::{RunReport, Summary, Verdict};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 

@@ -67,7 +67,7 @@ fn start(lab: &Lab, name: &str) -> Run {
 }
 
 #[rstest]
-#[ignore = "ci/test endings"]
+#[ignore = "in ci/groups"]
 fn ten_runs_ended_at_random_moments(
     #[values(Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL)] signal: Signal,
 ) {
@@ -122,7 +122,7 @@ fn await_worker(run: &mut Run) -> String {
 }
 
 #[test]
-#[ignore = "ci/test endings"]
+#[ignore = "in ci/groups"]
 fn clean_finds_a_cluster_whose_home_is_gone_but_spares_its_run() {
     let (lab, before) = (Lab::new(), Before::now());
     let mut run = start(&lab, "homeless");
@@ -137,7 +137,7 @@ fn clean_finds_a_cluster_whose_home_is_gone_but_spares_its_run() {
 }
 
 #[test]
-#[ignore = "ci/test endings"]
+#[ignore = "in ci/groups"]
 fn a_node_with_a_frozen_process_is_removed() {
     const FREEZE: &str = r#"
 sleep 1000 >/dev/null 2>&1 &

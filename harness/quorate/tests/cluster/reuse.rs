@@ -1,11 +1,11 @@
 //! Clusters are shared between scenarios and runs, but only as good as new.
 
-use quorate::evidence::Event;
+use quorate_evidence::Event;
 
 use crate::lab::{Lab, file, kubectl, output};
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_kept_cluster_is_used_again_unless_it_has_changed_and_its_volumes_outlive_a_restart() {
     let lab = Lab::new();
     let run = |name: &str, extra: &[&str]| {
@@ -46,7 +46,7 @@ fn a_kept_cluster_is_used_again_unless_it_has_changed_and_its_volumes_outlive_a_
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn the_scenarios_of_one_run_share_a_cluster() {
     let lab = Lab::new();
     let run = lab.run("two", &[&file("two-kills.yaml"), &file("composed.yaml")]).expect(0, "2 passed");

@@ -2,8 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use quorate::evidence::{Answer, Event, Outcome, Purpose, Record};
-use quorate::judge::{State, Verdict};
+use quorate_evidence::{Answer, Event, Outcome, Purpose, Record};
+use quorate_judge::{State, Verdict};
 
 use crate::lab::{Lab, Run, all_text, file, inventory, kubectl, output};
 
@@ -114,7 +114,7 @@ fn smoke_passes_with_client_certificates_and_a_password_and_tells_no_secret() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn smoke_passes_ten_times_in_a_row_each_on_a_new_cluster() {
     let lab = Lab::new();
     for (turn, operator) in (1..=10).zip(["specimen", "etcd-statefulset"].into_iter().cycle()) {
@@ -125,7 +125,7 @@ fn smoke_passes_ten_times_in_a_row_each_on_a_new_cluster() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn an_outage_of_200_ms_shows_in_the_history() {
     let lab = Lab::new();
     let mut run = lab.start("stall", &[&file("endless-drain.yaml"), "--operator", "etcd-statefulset"]);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use quorate::judge::{RunReport, Verdict};
+use quorate_judge::{RunReport, Verdict};
 use rstest::rstest;
 
 use crate::lab::{Lab, Run, output};
@@ -71,7 +71,7 @@ fn was_starved(run: &RunReport) -> bool {
 }
 
 #[rstest]
-#[ignore = "ci/test half-core-1, -2 and -3"]
+#[ignore = "in ci/groups"]
 fn no_incident_fails_on_half_a_core(#[values(1, 2, 3)] turn: u32) {
     let runs = Quota::new().run("incidents", &["incidents", "--seed", &turn.to_string()]);
     assert!(runs.len() == 5 && runs.iter().all(|run| run.verdict != Verdict::Fail));
@@ -79,9 +79,9 @@ fn no_incident_fails_on_half_a_core(#[values(1, 2, 3)] turn: u32) {
 }
 
 #[rstest]
-#[ignore = "ci/test half-core-budget"]
+#[ignore = "in ci/groups"]
 #[case::budget("rotation", "rebasing-budget")]
-#[ignore = "ci/test half-core-data"]
+#[ignore = "in ci/groups"]
 #[case::data("kill-all", "rebootstrap")]
 fn no_defect_passes_on_half_a_core(#[case] scenario: &str, #[case] defect: &str) {
     let runs = Quota::new().run(defect, &[scenario, "--set", &format!("defect={defect}"), "--repeat", "3"]);
@@ -107,7 +107,7 @@ fn finish_on_a_busy_machine(run: Run, time: Duration) -> Run {
 }
 
 #[test]
-#[ignore = "ci/test verdicts"]
+#[ignore = "in ci/groups"]
 fn an_online_expansion_does_not_fail_on_a_busy_machine() {
     let lab = Lab::new();
     let mut run = lab.start("busy", &["expand-online"]);

@@ -1,12 +1,8 @@
 //! The scenarios that run on etcd, on Typesense.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use quorate::evidence::Record;
-use quorate::judge::Verdict;
+use quorate_judge::Verdict;
 use rstest::rstest;
 
-use crate::effects::replay;
 use crate::lab::{Lab, Run, file};
 use crate::volumes::assert_no_devices_are_left;
 
@@ -27,45 +23,32 @@ fn its_volumes_grow_under_it_and_leave_no_device() {
 }
 
 #[rstest]
-#[ignore = "ci/test --full"]
-fn an_incident_gives_its_verdict_three_times_out_of_three(
-    #[values("smoke", "quorum-recovery", "kubelet-rollout", "expand-online", "expand-offline")]
-    scenario: &str,
+#[ignore = "in ci/groups"]
+fn an_incident_passes_three_times_out_of_three(
+    #[values("smoke", "quorum-recovery", "kubelet-rollout-gated", "expand-online")] scenario: &str,
 ) {
-    let all = run(&Lab::new(), "all", &[scenario, "--repeat", "3"]);
-    let runs = all.summary().runs;
-    assert_eq!(runs.len(), 3);
+    run(&Lab::new(), "all", &[scenario, "--repeat", "3"]).expect(0, "3 passed");
+}
+
+/// It gives every member a new address, which a server before 0.25 never gets over.
+#[test]
+#[ignore = "in ci/groups"]
+fn an_offline_expansion_costs_the_old_server_its_quorum_three_times_out_of_three() {
+    let runs =
+        run(&Lab::new(), "all", &["expand-offline", "--repeat", "3"]).expect(1, "3 failed").summary().runs;
     for run in runs {
-        let (title, record) = (run.title(), Record::read(&all.out.join(run.title())).unwrap());
+        assert!(
+            run.environment.versions["store"].starts_with("Typesense 0.24"),
+            "this needs the packaged server"
+        );
         let verdict = |name: &str| run.checks.iter().find(|check| check.name == name).unwrap().verdict;
-        // An offline expansion moves every member. A kubelet rollout moves two, and a third if its node is
-        // tainted before the next one's loss stops the evictions. A server before 0.25 never gets over a majority.
-        let is_old = run.environment.versions["store"].starts_with("Typesense 0.24");
-        if is_old && members_that_moved(&record) > record.header.members as usize / 2 {
-            assert!(["kubelet-rollout", "expand-offline"].contains(&scenario), "{title}");
-            assert_eq!(["quorum", "available", "converges"].map(verdict), [Verdict::Fail; 3], "{title}");
-        } else {
-            assert_eq!(run.verdict, Verdict::Pass, "{title}");
-        }
-        if scenario == "expand-offline" {
-            assert_eq!(verdict("capacity"), Verdict::Pass, "{title}");
-        }
+        assert_eq!(["quorum", "available", "converges"].map(verdict), [Verdict::Fail; 3]);
+        assert_eq!(verdict("capacity"), Verdict::Pass);
     }
 }
 
-/// How many members were seen at more than one address.
-fn members_that_moved(record: &Record) -> usize {
-    let mut addresses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    replay(record, |state| {
-        for pod in state.member_pods() {
-            addresses.entry(pod.name.clone()).or_default().extend(pod.ip.clone());
-        }
-    });
-    addresses.values().filter(|seen| seen.len() > 1).count()
-}
-
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn lost_documents_and_diverged_members_are_caught() {
     let lab = Lab::new();
     let lost = run(&lab, "lost", &[&file("wipe-all.yaml"), "--keep"])

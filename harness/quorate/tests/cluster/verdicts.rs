@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use quorate::judge::Verdict;
+use quorate_judge::Verdict;
 
 use crate::lab::{Lab, Run, file, output};
 
@@ -19,7 +19,7 @@ fn run_edited(lab: &Lab, name: &str, scenario: &str, edits: &[(&str, &str)]) -> 
 }
 
 #[test]
-#[ignore = "ci/test verdicts"]
+#[ignore = "in ci/groups"]
 fn a_statefulset_is_judged_by_what_its_application_sees() {
     let lab = Lab::new();
     let run = run_edited(&lab, "one-node", "graceful-reboot", &[("podAntiAffinity:", "podAffinity:")]);
@@ -48,7 +48,7 @@ fn a_statefulset_is_judged_by_what_its_application_sees() {
 }
 
 #[test]
-#[ignore = "ci/test verdicts"]
+#[ignore = "in ci/groups"]
 fn a_rotation_tests_the_budget_of_a_store_of_three_too() {
     let lab = Lab::new();
     let images = output("docker", &["images", "--format", "{{.Repository}}:{{.Tag}}"]);

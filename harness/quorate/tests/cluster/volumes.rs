@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use quorate::evidence::{Event, Record};
-use quorate::judge::Verdict;
+use quorate_evidence::{Event, Record};
+use quorate_judge::Verdict;
 use rstest::rstest;
 
 use crate::effects::replay;
@@ -31,7 +31,7 @@ fn stages(record: &Record) -> BTreeSet<&str> {
 }
 
 #[rstest]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn both_expansions_pass_five_times_out_of_five(#[values("specimen", "etcd-statefulset")] operator: &str) {
     let lab = Lab::new();
     for (turn, scenario) in (1..=10).zip(["expand-online", "expand-offline"].into_iter().cycle()) {
@@ -48,7 +48,7 @@ fn both_expansions_pass_five_times_out_of_five(#[values("specimen", "etcd-statef
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_volume_follows_its_member_but_is_never_on_two_nodes() {
     let lab = Lab::new();
     // Its own commands assert which nodes have the volume mounted.
@@ -67,7 +67,7 @@ fn a_volume_follows_its_member_but_is_never_on_two_nodes() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn a_fill_that_did_not_show_is_freed_and_blames_no_one() {
     let lab = Lab::new();
     let run = lab

@@ -5,7 +5,6 @@ cluster: ./two-workers.yaml
 timings: short
 store: {members: 1, class: quorate-online, preload: 1MiB}
 steps:
-  - patch: {object: {api-version: policy/v1, kind: PodDisruptionBudget, name: $store}, merge: {spec: {minAvailable: 0}}, keep: true}
   - outage: There is only one member.
     steps:
       - while:

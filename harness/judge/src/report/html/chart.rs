@@ -1,9 +1,10 @@
 //! A run's timeline, as SVG.
 
+use minijinja::HtmlEscape;
 use quorate_evidence::Nanos;
 
-use super::Text;
 use super::series::{Lane, Line, SLOTS, Series};
+use crate::report::printable;
 use crate::span::{MILLISECOND, SECOND, Span, length};
 
 const LEFT: usize = 160;
@@ -69,7 +70,7 @@ pub(super) fn chart(
         let anchor = if x > LEFT + WIDTH / 2 { "end" } else { "start" };
         chart.svg += &format!(
             r#"<g class="violation"><path d="M{x} 14V{bottom}"/><text x="{x}" y="10" text-anchor="{anchor}">first violation: {}</text></g>"#,
-            Text(check)
+            HtmlEscape(&printable(check))
         );
     }
     format!(
@@ -86,7 +87,8 @@ impl Chart<'_> {
     }
 
     fn text(&mut self, class: &str, x: usize, y: usize, text: &str) {
-        self.svg += &format!(r#"<text class="{class}" x="{x}" y="{y}">{}</text>"#, Text(text));
+        self.svg +=
+            &format!(r#"<text class="{class}" x="{x}" y="{y}">{}</text>"#, HtmlEscape(&printable(text)));
     }
 
     fn heading(&mut self, title: &str) {
@@ -122,7 +124,11 @@ impl Chart<'_> {
                 let width = run.len() * SLOT;
                 if let Some((look, words)) = &run[0] {
                     let (class, y) = (format!("{look:?}").to_lowercase(), self.y);
-                    let title = format!("<title>{}: {}</title>", Text(name), Text(words));
+                    let title = format!(
+                        "<title>{}: {}</title>",
+                        HtmlEscape(&printable(name)),
+                        HtmlEscape(&printable(words))
+                    );
                     self.svg += &format!(
                         r#"<rect class="{class}" x="{x}" y="{y}" width="{width}" height="14">{title}</rect>"#
                     );

@@ -91,7 +91,7 @@ impl Series {
             if until >= span.from && stamped.at_ns <= span.to {
                 for slot in series.slot(stamped.at_ns)..=series.slot(until) {
                     series.note(slot, &state, &held, &nodes);
-                    series.note_operator(slot, &state, phase, record.header.claims.gate.as_deref());
+                    series.note_operator(slot, &state, phase, record.header.promises.gate.as_deref());
                     series.fallout.iter_mut().for_each(|rows| rows.note(slot, &state, &fallout));
                 }
             }

@@ -11,7 +11,7 @@ use quorate_judge::{RunReport, Summary, judge};
 use super::Draft;
 use super::ours::{HTML, JUNIT, MARKDOWN, SUMMARY};
 use crate::run::Error;
-use crate::secrets::mask;
+use crate::util::secrets::mask;
 
 /// The lines of each log that are shown: the nearest few, if they are this near.
 const LOG_LINES: usize = 6;
@@ -60,7 +60,7 @@ impl Reports {
         draft.make(JUNIT, |file| fs::write(file, junit(&self.summary, &evidence)?))?;
         draft.make(SUMMARY, |file| fs::write(file, serde_json::to_string_pretty(&self.summary)? + "\n"))?;
         draft.make(MARKDOWN, |file| fs::write(file, markdown(&self.summary)))?;
-        draft.make(HTML, |file| fs::write(file, html(&self.summary, &self.exhibits)))
+        draft.make(HTML, |file| fs::write(file, html(&self.summary, &self.exhibits)?))
     }
 }
 

@@ -5,12 +5,11 @@ mod errors;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use etcd_client::{
     AlarmAction, AlarmOptions, AlarmType, Channel, Client, CompactionOptions, Compare, CompareOp,
-    ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse, TxnResponse,
+    ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse,
 };
-use futures::FutureExt;
-use futures::future::BoxFuture;
 use hyper_util::rt::TokioIo;
 use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::Reads;
@@ -19,9 +18,8 @@ use tonic::transport::Endpoint;
 
 use self::errors::{NOT_LOGGED_IN, classify, describe, root_cause};
 use super::transport::Route;
-use super::{Failure, Member, Reply, SENTINEL, fingerprint};
-use crate::api::chain;
-use crate::lock;
+use super::{Extras, Failure, Quota, Reply, SENTINEL, StoreClient, Swap, fingerprint};
+use crate::util::{chain, lock};
 
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
 const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
@@ -88,7 +86,7 @@ impl Etcd {
             }
             Err(_) => Err(Failure {
                 outcome: Outcome::Unknown,
-                cause: format!("no answer within {}", crate::span(within)),
+                cause: format!("no answer within {}", crate::util::span(within)),
             }),
         }
     }
@@ -101,8 +99,41 @@ impl Etcd {
     ) -> Result<GetResponse, Failure> {
         self.call(within, |mut client| async move { client.get(key, options).await }).await
     }
+}
 
-    async fn ask(&self) -> Result<MemberView, String> {
+#[async_trait]
+impl StoreClient for Etcd {
+    async fn connect(&self) -> Result<(), String> {
+        if lock(&self.client).is_none() {
+            let client = self.open().await?;
+            *lock(&self.client) = Some(client);
+        }
+        Ok(())
+    }
+
+    async fn put(&self, key: String, value: Vec<u8>) -> Result<Reply, Failure> {
+        let answer = self
+            .call(OPERATION_TIMEOUT, |mut client| async move { client.put(key, value, None).await })
+            .await?;
+        Ok(Reply { value: None, revision: answer.header().map(ResponseHeader::revision), swapped: None })
+    }
+
+    async fn get(&self, key: String, reads: Reads) -> Result<Reply, Failure> {
+        let options = (reads == Reads::Local).then(|| GetOptions::new().with_serializable());
+        let answer = self.read(OPERATION_TIMEOUT, key, options).await?;
+        Ok(Reply {
+            value: value_in(&answer),
+            revision: answer.header().map(ResponseHeader::revision),
+            swapped: None,
+        })
+    }
+
+    async fn catch_up(&self) -> Result<i64, String> {
+        let reply = self.get(SENTINEL.to_owned(), Reads::Consensus).await.map_err(|failure| failure.cause)?;
+        reply.revision.ok_or_else(|| "its answer has no revision".to_owned())
+    }
+
+    async fn view(&self) -> Result<MemberView, String> {
         self.connect().await?;
         let (status, list, read) = tokio::join!(
             self.call(VIEW_TIMEOUT, |mut client| async move { client.status().await }),
@@ -146,7 +177,7 @@ impl Etcd {
         Ok(view)
     }
 
-    async fn pages(&self, prefix: &str) -> Result<Data, String> {
+    async fn export(&self, prefix: &str) -> Result<Data, String> {
         let (mut data, mut from) = (Data::new(), prefix.as_bytes().to_vec());
         let end = [prefix.as_bytes(), &[0xFF]].concat();
         loop {
@@ -165,38 +196,15 @@ impl Etcd {
             }
         }
     }
+
+    fn extras(&self) -> Extras<'_> {
+        Extras { swap: Some(self), quota: Some(self) }
+    }
 }
 
-impl Member for Etcd {
-    fn put(&self, key: String, value: Vec<u8>) -> BoxFuture<'_, Result<Reply, Failure>> {
-        let put =
-            self.call(OPERATION_TIMEOUT, |mut client| async move { client.put(key, value, None).await });
-        put.map(|put| {
-            put.map(|answer| Reply {
-                value: None,
-                revision: answer.header().map(ResponseHeader::revision),
-                swapped: None,
-            })
-        })
-        .boxed()
-    }
-
-    fn get(&self, key: String, reads: Reads) -> BoxFuture<'_, Result<Reply, Failure>> {
-        let reply = |answer: GetResponse| Reply {
-            value: value_in(&answer),
-            revision: answer.header().map(ResponseHeader::revision),
-            swapped: None,
-        };
-        let options = (reads == Reads::Local).then(|| GetOptions::new().with_serializable());
-        self.read(OPERATION_TIMEOUT, key, options).map(move |read| read.map(reply)).boxed()
-    }
-
-    fn cas(
-        &self,
-        key: String,
-        expect: Option<String>,
-        value: String,
-    ) -> BoxFuture<'_, Result<Reply, Failure>> {
+#[async_trait]
+impl Swap for Etcd {
+    async fn cas(&self, key: String, expect: Option<String>, value: String) -> Result<Reply, Failure> {
         let holds = match expect {
             Some(expected) => Compare::value(key.clone(), CompareOp::Equal, expected),
             None => Compare::version(key.clone(), CompareOp::Equal, 0),
@@ -205,43 +213,21 @@ impl Member for Etcd {
             .when([holds])
             .and_then([TxnOp::put(key.clone(), value, None)])
             .or_else([TxnOp::get(key, None)]);
-        let reply = |answer: TxnResponse| Reply {
+        let answer = self.call(OPERATION_TIMEOUT, |mut client| async move { client.txn(txn).await }).await?;
+        Ok(Reply {
             value: match answer.op_responses().first() {
                 Some(TxnOpResponse::Get(found)) => value_in(found),
                 _ => None,
             },
             revision: answer.header().map(ResponseHeader::revision),
             swapped: Some(answer.succeeded()),
-        };
-        self.call(OPERATION_TIMEOUT, |mut client| async move { client.txn(txn).await })
-            .map(move |it| it.map(reply))
-            .boxed()
-    }
-
-    fn connect(&self) -> BoxFuture<'_, Result<(), String>> {
-        Box::pin(async {
-            if lock(&self.client).is_none() {
-                let client = self.open().await?;
-                *lock(&self.client) = Some(client);
-            }
-            Ok(())
         })
     }
+}
 
-    fn view(&self) -> BoxFuture<'_, Result<MemberView, String>> {
-        self.ask().boxed()
-    }
-
-    fn catch_up(&self) -> BoxFuture<'_, Result<i64, String>> {
-        let revision = |read: Result<Reply, Failure>| {
-            read.map_err(|failure| failure.cause)?
-                .revision
-                .ok_or_else(|| "its answer has no revision".to_owned())
-        };
-        self.get(SENTINEL.to_owned(), Reads::Consensus).map(revision).boxed()
-    }
-
-    fn shrink(&self) -> BoxFuture<'_, Result<(), String>> {
+#[async_trait]
+impl Quota for Etcd {
+    async fn shrink(&self) -> Result<(), String> {
         let shrink = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
             let revision = client.get(SENTINEL, None).await?.header().map_or(0, ResponseHeader::revision);
             match client.compact(revision, Some(CompactionOptions::new().with_physical())).await {
@@ -250,10 +236,10 @@ impl Member for Etcd {
                 _ => client.defragment().await.map(drop),
             }
         });
-        shrink.map(|done| done.map_err(|failure| failure.cause)).boxed()
+        shrink.await.map_err(|failure| failure.cause)
     }
 
-    fn clear_alarms(&self) -> BoxFuture<'_, Result<(), String>> {
+    async fn clear_alarms(&self) -> Result<(), String> {
         let clear = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
             for alarm in client.alarm(AlarmAction::Get, AlarmType::None, None).await?.alarms() {
                 let mut options = AlarmOptions::new();
@@ -262,11 +248,7 @@ impl Member for Etcd {
             }
             Ok(())
         });
-        clear.map(|done| done.map_err(|failure| failure.cause)).boxed()
-    }
-
-    fn export(&self, prefix: &'static str) -> BoxFuture<'_, Result<Data, String>> {
-        self.pages(prefix).boxed()
+        clear.await.map_err(|failure| failure.cause)
     }
 }
 

@@ -26,8 +26,8 @@ impl Server {
         Self::behind_relay(request, 2379).await
     }
 
-    async fn member(&self, password: Option<&str>) -> Arc<dyn Member> {
-        let member = client(StoreKind::Etcd).unwrap()(
+    async fn member(&self, password: Option<&str>) -> Arc<dyn StoreClient> {
+        let member = client(StoreKind::Etcd)(
             self.route.clone(),
             password.map(|password| ("root".into(), password.into())),
         );
@@ -66,7 +66,13 @@ async fn a_swap_needs_the_expected_value_and_otherwise_says_what_it_found() {
     let server = Server::start(&[], None).await;
     let member = server.member(None).await;
     let cas = async |expect: Option<&str>, value: &str| {
-        let reply = member.cas("k".into(), expect.map(String::from), value.into()).await.unwrap();
+        let reply = member
+            .extras()
+            .swap
+            .unwrap()
+            .cas("k".into(), expect.map(String::from), value.into())
+            .await
+            .unwrap();
         (reply.swapped.unwrap(), reply.value, reply.revision.unwrap())
     };
     assert_eq!(cas(Some("none"), "a").await, (false, None, 1));
@@ -128,15 +134,14 @@ async fn a_password_is_used_once_authentication_is_turned_on() {
     assert_eq!(member.get("between".into(), Reads::Consensus).await.unwrap().value, None);
     member.put("after".into(), "v".into()).await.unwrap();
 
-    let stranger =
-        client(StoreKind::Etcd).unwrap()(server.route.clone(), Some(("root".into(), "wrong".into())));
+    let stranger = client(StoreKind::Etcd)(server.route.clone(), Some(("root".into(), "wrong".into())));
     assert!(stranger.view().await.unwrap_err().contains("authentication failed"));
 }
 
 #[tokio::test]
 async fn tls_checks_both_sides() {
-    let ours = crate::operator::certificates(&["one.store".to_owned()]).unwrap();
-    let theirs = crate::operator::certificates(&["one.store".to_owned()]).unwrap();
+    let ours = crate::install::certificates(&["one.store".to_owned()]).unwrap();
+    let theirs = crate::install::certificates(&["one.store".to_owned()]).unwrap();
     let flags = [
         "--client-cert-auth",
         "--trusted-ca-file=/tmp/ca.crt",
@@ -148,7 +153,7 @@ async fn tls_checks_both_sides() {
     let view = async |name: &str, authority: &Value, identity: Option<&Value>| {
         let identity = identity.map(|set| (pem(set, "client.crt"), pem(set, "client.key")));
         let material = TlsMaterial { server_name: name.into(), ca: pem(authority, "ca.crt"), identity };
-        client(StoreKind::Etcd).unwrap()(
+        client(StoreKind::Etcd)(
             Route { tls: Some(Tls::new(&material).unwrap()), ..server.route.clone() },
             None,
         )

@@ -17,11 +17,11 @@ async fn start(nodes: Option<&str>) -> Server {
     Server::behind_relay(request, 8108).await
 }
 
-fn connect(server: &Server, key: &str) -> Arc<dyn Member> {
-    client(StoreKind::Typesense).unwrap()(server.route.clone(), Some((String::new(), key.into())))
+fn connect(server: &Server, key: &str) -> Arc<dyn StoreClient> {
+    client(StoreKind::Typesense)(server.route.clone(), Some((String::new(), key.into())))
 }
 
-async fn serving(server: &Server) -> Arc<dyn Member> {
+async fn serving(server: &Server) -> Arc<dyn StoreClient> {
     let member = connect(server, "right");
     for _ in 0..600 {
         if member.view().await.is_ok_and(|view| view.serving) {

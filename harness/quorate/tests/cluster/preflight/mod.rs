@@ -185,7 +185,7 @@ fn ten_generated_drains_go_as_predicted() {
 }
 
 #[test]
-#[ignore = "ci/test --full"]
+#[ignore = "in ci/groups"]
 fn two_hundred_generated_drains_go_as_predicted_and_reach_every_row() {
     let reached = agree(0..200);
     println!("{reached:#?}");

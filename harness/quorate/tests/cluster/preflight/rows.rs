@@ -1,6 +1,6 @@
 //! Which rows of kubectl's filters and of the Eviction API a case reaches. This only measures coverage.
 
-use quorate::evidence::BudgetView;
+use quorate_evidence::BudgetView;
 use serde_json::{Value, from_value};
 
 use super::generate::Case;

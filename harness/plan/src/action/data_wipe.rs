@@ -1,0 +1,42 @@
+//! `data-wipe`.
+
+use super::prelude::*;
+
+/// Empty members' data folders and kill their processes. Their volumes stay.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct DataWipe {
+    /// The members that lose their data.
+    pub member: Role,
+    /// Delete their pods as well. Default: false.
+    #[serde(default)]
+    pub delete_pod: bool,
+    /// How long the fault may take to take hold. Default: 30s.
+    #[serde(default = "seconds::<30>")]
+    pub timeout: Span,
+}
+
+impl ActionSpec for DataWipe {
+    fn describe(&self) -> String {
+        format!("wipe the data of {}", self.member)
+    }
+
+    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+        Ok(vec![Target::members(at, self.member)])
+    }
+
+    fn needs(&self) -> Vec<Need> {
+        vec![Need::DataFolder, Need::OwnCluster]
+    }
+
+    fn effects(&self) -> Vec<Effect> {
+        vec![Effect::WipesData]
+    }
+
+    fn samples() -> Vec<Sample> {
+        vec![
+            Sample::taking(1, Sample::ONE, |role| json!({"member": role})),
+            Sample::taking(1, Sample::ONE, |role| json!({"member": role, "delete-pod": true})),
+        ]
+    }
+}

@@ -1,0 +1,74 @@
+//! What a profile lacks of a scenario's needs.
+
+use crate::action::{Mode, Need};
+use crate::profile::{Renderer, Store};
+use crate::{Error, ExpandMethod, ProfileFeature, RenderedProfile, Scenario, Storage};
+
+/// The first need that is not met, as a phrase that follows the profile's name.
+pub fn lacking(
+    scenario: &Scenario,
+    features: &[ProfileFeature],
+    profile: &RenderedProfile,
+) -> Option<&'static str> {
+    scenario.needs.iter().find_map(|need| match need {
+        Need::Feature(feature) => (!features.contains(feature)).then(|| without(*feature)),
+        Need::SizeField => profile.size_field.is_none().then_some("has no `size-field`"),
+        Need::RolloutField => profile.rollout_field.is_none().then_some("has no `rollout-field`"),
+        Need::DataFolder => profile.members.data.is_none().then_some("has no `members.data`"),
+        Need::Operator => profile.install.is_empty().then_some("installs no operator"),
+        // `lacking_room` has to render the profile again for this one.
+        Need::Expansion(_) => None,
+        // These are for the command line and the cluster to meet.
+        Need::EarlierRelease | Need::OwnCluster | Need::Dbus | Need::NoSpareWorker | Need::NodeController => {
+            None
+        }
+    })
+}
+
+fn without(feature: ProfileFeature) -> &'static str {
+    match feature {
+        ProfileFeature::Persistent => "cannot keep data on persistent volumes",
+        ProfileFeature::Memory => "cannot keep data in memory",
+        ProfileFeature::Budget => "does not promise a disruption budget",
+        ProfileFeature::OneAtATime => "does not promise to give up one voter at a time",
+        ProfileFeature::Repair => "does not promise to replace a member that has lost its data",
+        ProfileFeature::Recovery => "does not promise to recover a lost quorum",
+        ProfileFeature::BudgetFree => "does not promise to do without a disruption budget",
+        ProfileFeature::ZoneSpread => "does not promise to spread its members over zones",
+        ProfileFeature::Scale => "cannot scale",
+    }
+}
+
+/// What the profile lacks for the scenario's volumes and quota. A variable counts as used if it changes the objects.
+pub fn lacking_room(
+    scenario: &Scenario,
+    renderer: &Renderer,
+    store: &Store,
+    profile: &RenderedProfile,
+) -> Result<Option<&'static str>, Error> {
+    let ignores = |other: Store| {
+        renderer
+            .trial(&other)
+            .map(|other| other.resource == profile.resource && other.extras == profile.extras)
+    };
+    if store.class.is_some() && ignores(Store { class: None, ..store.clone() })? {
+        return Ok(Some("does not use `volume.class`"));
+    } else if store.class.is_some() && ignores(Store { volume: store.volume * 2, ..store.clone() })? {
+        return Ok(Some("does not use `volume.size`"));
+    } else if store.quota.is_some() && ignores(Store { quota: None, ..store.clone() })? {
+        return Ok(Some("does not use `quota`"));
+    } else if !scenario.needs.iter().any(|need| matches!(need, Need::Expansion(_))) {
+        return Ok(None);
+    }
+    let offline = scenario.needs.contains(&Need::Expansion(Mode::Offline));
+    let mode = if offline { Mode::Offline } else { Mode::Online };
+    Ok(match renderer.expand_method(store, (store.volume * 2, mode), 1)? {
+        None if offline => Some("has no `expand` that works offline"),
+        None => Some("has no `expand`"),
+        Some(ExpandMethod::Claims) if offline => Some("cannot stop its members for an expansion"),
+        Some(ExpandMethod::Claims | ExpandMethod::Direct) if scenario.storage == Storage::Memory => {
+            Some("takes no request to expand")
+        }
+        Some(_) => None,
+    })
+}

@@ -1,0 +1,54 @@
+//! Waiting until an upgraded operator is in charge. Its pod is ready long before it wins its election.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::ListParams;
+use kube::{Api, Client, ResourceExt};
+
+use super::Error;
+use crate::k8s::{self, Locator, during};
+
+/// The leases that the operator's pods hold. By convention a holder's name starts with its pod's.
+pub async fn held_leases(client: &Client, namespaces: &[String]) -> Result<Vec<Locator>, Error> {
+    let mut held = Vec::new();
+    for namespace in namespaces {
+        let pods = staying_pods(client, namespace).await?;
+        let leases = Api::<Lease>::namespaced(client.clone(), namespace).list(&ListParams::default()).await;
+        for lease in leases.map_err(during("list leases"))? {
+            if is_among(lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()), &pods) {
+                held.push(Locator::new("coordination.k8s.io/v1", "Lease", &lease.name_any(), namespace));
+            }
+        }
+    }
+    Ok(held)
+}
+
+/// Waits until a pod that is there to stay holds each of `leases`.
+pub async fn await_handover(client: &Client, leases: &[Locator], within: Duration) -> Result<(), Error> {
+    for lease in leases {
+        let pods = staying_pods(client, &lease.namespace).await?;
+        k8s::wait(client, lease, within, |lease| {
+            let holder = lease["spec"]["holderIdentity"].as_str();
+            (!is_among(holder, &pods)).then(|| "no pod of the new release holds it".to_owned())
+        })
+        .await?;
+    }
+    Ok(())
+}
+
+async fn staying_pods(client: &Client, namespace: &str) -> Result<BTreeSet<String>, k8s::Error> {
+    let pods = Api::<Pod>::namespaced(client.clone(), namespace).list(&ListParams::default()).await;
+    let pods = pods.map_err(during("list pods"))?;
+    Ok(pods
+        .iter()
+        .filter(|pod| pod.metadata.deletion_timestamp.is_none())
+        .map(ResourceExt::name_any)
+        .collect())
+}
+
+fn is_among(holder: Option<&str>, pods: &BTreeSet<String>) -> bool {
+    holder.is_some_and(|holder| pods.iter().any(|pod| holder.starts_with(pod)))
+}

@@ -1,0 +1,245 @@
+//! Installing an operator from manifests, kustomize folders and Helm charts, in order.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Namespace;
+use kube::Api;
+use quorate_plan::{Helm, Install, Source};
+use serde_json::{Value, json};
+
+use super::Error;
+use super::deploy::await_conditions;
+use crate::cluster::{Cluster, place_on_control_plane};
+use crate::image;
+use crate::k8s::{self, Locator, abort_on_pod_failure};
+use crate::util::tool::Tool;
+
+/// The kinds whose pods are moved to the control plane. A DaemonSet belongs on every node.
+const MOVABLE: [&str; 2] = ["Deployment", "StatefulSet"];
+
+/// Installs each step once the one before is ready. Returns the namespaces in which they run pods.
+pub async fn install(cluster: &Cluster, steps: &[Install]) -> Result<Vec<String>, Error> {
+    let mut namespaces = BTreeSet::new();
+    for step in steps {
+        let used = install_step(cluster, step)
+            .await
+            .map_err(|cause| Error::Step(step.name.clone(), Box::new(cause)))?;
+        namespaces.extend(used);
+    }
+    Ok(Vec::from_iter(namespaces))
+}
+
+async fn install_step(cluster: &Cluster, step: &Install) -> Result<BTreeSet<String>, Error> {
+    ensure_namespace(cluster, &step.namespace).await?;
+    let placed = match &step.source {
+        Source::Objects(objects) => apply(cluster, step, objects.clone()).await?,
+        Source::Url(url) => apply(cluster, step, download(cluster, step, url).await?).await?,
+        Source::Kustomize(folder) => apply(cluster, step, kustomize(step, folder).await?).await?,
+        // Helm waits for a chart's hooks, whose pods can be as doomed as any.
+        Source::Helm(chart) => {
+            let namespaces = BTreeSet::from([step.namespace.clone()]);
+            abort_on_pod_failure(&cluster.client, &namespaces, 2, helm(cluster, step, chart)).await?
+        }
+    };
+    let runs_pods = |it: &&Locator| {
+        MOVABLE.contains(&it.kind.as_str()) || ["DaemonSet", "Job", "Pod"].contains(&it.kind.as_str())
+    };
+    let mut namespaces: BTreeSet<String> =
+        placed.iter().filter(runs_pods).map(|it| it.namespace.clone()).collect();
+    namespaces.insert(step.namespace.clone());
+
+    let ready = async {
+        let awaited = placed.iter().filter(|it| runs_pods(it) || it.kind == "CustomResourceDefinition");
+        let waits = awaited
+            .map(|it| k8s::wait(&cluster.client, it, step.timeout, |object| k8s::unready(&it.kind, object)));
+        try_join_all(waits.collect::<Vec<_>>()).await?;
+        await_conditions(&cluster.client, &step.wait_for, None, &step.namespace, step.timeout).await
+    };
+    abort_on_pod_failure(&cluster.client, &namespaces, 2, ready).await?;
+    Ok(namespaces)
+}
+
+async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), k8s::Error> {
+    let namespaces: Api<Namespace> = Api::all(cluster.client.clone());
+    if namespaces
+        .get_opt(name)
+        .await
+        .map_err(k8s::during(format!("look for the namespace {name}")))?
+        .is_none()
+    {
+        k8s::apply(
+            &cluster.client,
+            &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+            "",
+        )
+        .await?;
+    }
+    Ok(())
+}
+
+async fn apply(cluster: &Cluster, step: &Install, mut objects: Vec<Value>) -> Result<Vec<Locator>, Error> {
+    // What others are made in or of comes first, and what would vet the rest before it runs comes last.
+    objects.sort_by_key(|object| match object["kind"].as_str() {
+        Some("Namespace" | "CustomResourceDefinition") => 0,
+        Some("ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration") => 2,
+        _ => 1,
+    });
+    let mut placed = Vec::new();
+    for mut object in objects {
+        let movable = object["kind"].as_str().is_some_and(|kind| MOVABLE.contains(&kind));
+        if let Some(pod) = object.pointer_mut("/spec/template/spec") {
+            replace_images(pod, &step.replace_images);
+            if movable {
+                place_on_control_plane(pod);
+            }
+        }
+        placed.push(k8s::apply(&cluster.client, &object, &step.namespace).await?);
+    }
+    Ok(placed)
+}
+
+fn replace_images(pod: &mut Value, replacements: &BTreeMap<String, String>) {
+    for list in ["initContainers", "containers"] {
+        for container in pod.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            let named = container["image"].as_str().and_then(|image| image.split('@').next());
+            if let Some(replacement) = named.and_then(|name| replacements.get(&image::split(name).repository))
+            {
+                container["image"] = json!(replacement);
+                // The replacement has been loaded, and a pull would fetch something else.
+                container["imagePullPolicy"] = json!("IfNotPresent");
+            }
+        }
+    }
+}
+
+async fn kustomize(step: &Install, folder: &str) -> Result<Vec<Value>, Error> {
+    let text = Tool::new("kubectl").args(["kustomize", "--", folder]).within(step.timeout).run().await?;
+    parse(folder, &text)
+}
+
+/// kustomize fetches a URL, and unlike `kubectl apply` hands the objects back before they are applied.
+async fn download(cluster: &Cluster, step: &Install, url: &str) -> Result<Vec<Value>, Error> {
+    let folder = cluster.dir.join("download");
+    fs::create_dir_all(&folder)
+        .and_then(|()| fs::write(folder.join("kustomization.yaml"), json!({"resources": [url]}).to_string()))
+        .map_err(|error| Error::Io(folder.clone(), error))?;
+    kustomize(step, &folder.to_string_lossy()).await
+}
+
+fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
+    Ok(quorate_plan::parse_objects(name, text).map_err(Box::new)?)
+}
+
+async fn helm(cluster: &Cluster, step: &Install, chart: &Helm) -> Result<Vec<Locator>, Error> {
+    let helm = || {
+        // Helm also takes its server from the environment, which may point at someone's real cluster.
+        let tool = Tool::new("helm")
+            .env("HELM_KUBECONTEXT", "")
+            .env("HELM_KUBEAPISERVER", "")
+            .env("HELM_KUBETOKEN", "");
+        tool.env("KUBECONFIG", &cluster.kubeconfig).within(step.timeout)
+    };
+    let option = |name: &str, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
+    let values = if chart.values.is_null() { json!({}) } else { chart.values.clone() };
+    let source = || option("repo", &chart.repo).into_iter().chain(option("version", &chart.version));
+    let installed = helm().args(["list", "--short", "--namespace", &step.namespace]).run().await?;
+    if installed.lines().any(|release| release == chart.release) {
+        // Helm installs what is in a chart's crds folder, but never upgrades it.
+        let shown = helm().args(["show", "crds"]).args(source()).args(["--", &chart.chart]).run().await?;
+        let about_pull = |line: &&str| line.starts_with("Pulled: ") || line.starts_with("Digest: ");
+        let definitions: Vec<&str> = shown.lines().skip_while(about_pull).collect();
+        apply(cluster, step, parse(&chart.chart, &definitions.join("\n"))?).await?;
+    }
+    helm()
+        .args(["upgrade", "--install", "--namespace", &step.namespace, "--values", "-"])
+        .args(source())
+        .args(["--", &chart.release, &chart.chart])
+        .input(values.to_string())
+        .run()
+        .await?;
+
+    let manifest =
+        helm().args(["get", "manifest", "--namespace", &step.namespace, "--", &chart.release]).run().await?;
+    let mut placed = Vec::new();
+    for mut object in if manifest.is_empty() { Vec::new() } else { parse(&chart.chart, &manifest)? } {
+        let locator = Locator::of(&object, &step.namespace);
+        // Not every chart has a value for placement, so it is patched in afterwards.
+        if let Some(pod) =
+            object.pointer_mut("/spec/template/spec").filter(|_| MOVABLE.contains(&locator.kind.as_str()))
+        {
+            place_on_control_plane(pod);
+            let placement = json!({"nodeSelector": pod["nodeSelector"], "tolerations": pod["tolerations"]});
+            k8s::merge(&cluster.client, &locator, &json!({"spec": {"template": {"spec": placement}}}))
+                .await?;
+        }
+        placed.push(locator);
+    }
+    Ok(placed)
+}
+
+/// What tells a source from itself as it was earlier, beyond its name. A remote one that may have changed,
+/// such as a chart with no version, matches only within this process.
+pub async fn fingerprint(step: &Install) -> Result<String, Error> {
+    match &step.source {
+        Source::Objects(_) => Ok(String::new()),
+        Source::Kustomize(folder) => {
+            Ok(crate::util::digest(json!(kustomize(step, folder).await?).to_string()))
+        }
+        Source::Helm(chart) if Path::new(&chart.chart).is_absolute() => {
+            let path = Path::new(&chart.chart);
+            digest_tree(path, 0).map_err(|error| Error::Io(path.to_owned(), error))
+        }
+        Source::Helm(Helm { version: Some(_), .. }) => Ok(String::new()),
+        Source::Helm(_) | Source::Url(_) => {
+            static PROCESS: std::sync::LazyLock<String> = std::sync::LazyLock::new(crate::util::random_token);
+            Ok(PROCESS.clone())
+        }
+    }
+}
+
+fn digest_tree(path: &Path, depth: u32) -> std::io::Result<String> {
+    if !path.is_dir() {
+        return fs::read(path).map(crate::util::digest);
+    }
+    if depth > 32 {
+        return Err(std::io::Error::other("its folders are nested more than 32 deep"));
+    }
+    let mut entries = BTreeMap::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        if entry.file_name() != ".git" {
+            entries.insert(entry.file_name(), digest_tree(&entry.path(), depth + 1)?);
+        }
+    }
+    Ok(crate::util::digest(format!("{entries:?}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn images_are_replaced_by_repository_alone() {
+        let mut pod = json!({"containers": [{"image": "a/op:v1@sha256:00"}, {"image": "a/op-proxy:v1"}]});
+        replace_images(&mut pod, &BTreeMap::from([("a/op".to_owned(), "mine:dev".to_owned())]));
+        assert_eq!(
+            pod["containers"],
+            json!([{"image": "mine:dev", "imagePullPolicy": "IfNotPresent"}, {"image": "a/op-proxy:v1"}])
+        );
+    }
+
+    #[test]
+    fn an_edited_chart_has_another_fingerprint() {
+        let chart = tempfile::tempdir().unwrap();
+        fs::create_dir(chart.path().join("templates")).unwrap();
+        let after_writing = |text: &str| {
+            fs::write(chart.path().join("templates/a.yaml"), text).unwrap();
+            digest_tree(chart.path(), 0).unwrap()
+        };
+        assert_eq!(after_writing("one"), after_writing("one"));
+        assert_ne!(after_writing("one"), after_writing("two"));
+    }
+}

@@ -1,0 +1,131 @@
+//! kind's part in making a cluster, and what is put into the nodes while it works.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use backon::Retryable;
+use futures::future::try_join_all;
+use serde_json::Value;
+use tokio::time::sleep;
+
+use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE, Quirks};
+use super::{ClusterSpec, Error, Node};
+use crate::image::{self, Image};
+use crate::util::owned::{OwnedResources, at};
+use crate::util::polling;
+use crate::util::tool::docker;
+
+pub(super) async fn boot(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    node_image: &str,
+) -> Result<(), Error> {
+    let labels = image::inspect(node_image, "{{json .Config}}").await?;
+    let labels = serde_json::from_str::<Value>(&labels).unwrap_or_default();
+    let label = |name: &str| labels["Labels"][name].as_str().map(str::to_owned);
+    let quirks = Quirks { etcd_tag: label("quorate.etcd-tag"), proxy_mode: label("quorate.proxy-mode") };
+    let file = owned.dir.join("kind.yaml");
+    std::fs::write(&file, config::complete(&spec.kind_file.config, &quirks, spec.timings).to_string())
+        .map_err(at(&file))?;
+
+    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
+    let network = docker(["network", "create", "--label", &owned.label(), &owned.name]);
+    owned.watched(network.unstoppable())?.run().await?;
+    // By ID, so that the nodes are what the summary says even if the tag moves now.
+    let kind = owned.kind("create", "cluster").args(["--image", node_image, "--config"]).arg(&file);
+    // The one in use is fetched earlier, and must not be rewritten under its readers.
+    let kind = kind.arg("--kubeconfig").arg(owned.dir.join("kind.kubeconfig"));
+    Ok(owned.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run().await.map(drop)?)
+}
+
+/// Places the audit policy, and returns as kubeadm starts to wait for the control plane, which leaves a core free.
+/// By then every node has booted.
+pub(super) async fn prime(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    booted: &OnceLock<()>,
+) -> Result<(), Error> {
+    const WAIT: &str =
+        "for _ in $(seq 50); do [ -s /etc/kubernetes/admin.conf ] && exit; sleep 0.1; done; false";
+    let nodes = Node::named(&owned.name, "control-plane", spec.kind_file.control_planes);
+    // kind has no pause between starting a node and starting its API server, which needs the policy. If the
+    // policy were late, the kubelet would start the server again.
+    for node in &nodes {
+        node.await_boot().await;
+        once_up(booted, || node.write(AUDIT_POLICY_FILE, AUDIT_POLICY)).await?;
+    }
+    if let Some(first) = nodes.first() {
+        once_up(booted, || first.script(WAIT).run()).await?;
+    }
+    Ok(())
+}
+
+/// Loads into the workers, or else the control planes, as soon as they run, the images that they may need.
+pub(super) async fn load_images(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    is_worker: bool,
+    booted: &OnceLock<()>,
+) -> Result<(), Error> {
+    let distinct: BTreeMap<String, &Image> = spec
+        .images
+        .values()
+        .chain([spec.agent])
+        .chain(spec.disk_tools)
+        .map(|image| (image.reference(), image))
+        .collect();
+    // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
+    let on_workers = |image: &Image| {
+        image.id != spec.agent.id
+            || spec.disk_tools.is_some()
+            || spec.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
+    };
+    let load = async |node: Node| {
+        // kind restarts containerd to patch it, which is sure to be over only once the node has joined.
+        let is_patched = if spec.kind_file.config.to_string().contains("containerdConfigPatches") {
+            "[ -s /etc/kubernetes/kubelet.conf ]"
+        } else {
+            "true"
+        };
+        once_up(booted, || node.script(&format!("{is_patched}; systemctl is-active containerd")).run())
+            .await?;
+        for image in distinct.values().filter(|image| !is_worker || on_workers(image)) {
+            import(&node, image).await?;
+        }
+        Ok::<(), Error>(())
+    };
+    let nodes = match is_worker {
+        true => Node::named(&owned.name, "worker", spec.kind_file.workers),
+        false => Node::named(&owned.name, "control-plane", spec.kind_file.control_planes),
+    };
+    try_join_all(nodes.into_iter().map(load).collect::<Vec<_>>()).await.map(drop)
+}
+
+/// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
+async fn import(node: &Node, image: &Image) -> Result<(), Error> {
+    let archive = std::fs::File::open(&image.archive).map_err(at(&image.archive))?;
+    node.ctr(["images", "import", "-"]).input_file(archive).within(Duration::from_secs(600)).run().await?;
+    let filter = format!("name=={}", image.id);
+    let listed = || async {
+        match node.ctr(["images", "list", "--quiet", &filter]).run().await?.is_empty() {
+            true => Err(Error::NotLoaded(node.0.clone(), image.reference(), image.id.clone())),
+            false => Ok(()),
+        }
+    };
+    listed.retry(polling(200, 50)).when(|error| matches!(error, Error::NotLoaded(..))).await
+}
+
+/// Asks until there is an answer, since kind tells of nothing on its way. Once it has ended, a failure is final.
+pub(super) async fn once_up<T, E, F: Future<Output = Result<T, E>>>(
+    booted: &OnceLock<()>,
+    ask: impl Fn() -> F,
+) -> Result<T, E> {
+    loop {
+        let is_final = booted.get().is_some();
+        match ask().await {
+            Err(_) if !is_final => sleep(Duration::from_millis(500)).await,
+            answer => return answer,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Which cluster a scenario gets: the last one, a kept one, or a new one.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use quorate_plan::Timings;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::baseline::{self, Baseline};
+use super::{Cluster, ClusterSpec, Error, Facts, create, existing, kind, relay};
+use crate::cluster::RETIRED;
+use crate::record::Recorder;
+use crate::util::owned::{Home, KEPT, OwnedResources, at, is_kept};
+use crate::{install, undo};
+
+const STATE_FILE: &str = "cluster.json";
+
+impl ClusterSpec<'_> {
+    /// Clusters of one family stand in for each other as images and charts are rebuilt.
+    fn family(&self) -> String {
+        crate::util::digest(
+            json!([
+                self.kind_file.config,
+                self.timings == Timings::Stock,
+                self.disk_tools.map(|it| &it.id),
+                self.profile
+            ])
+            .to_string(),
+        )
+    }
+
+    /// Equal keys mean the same kind file, timings, images and installation, by content.
+    async fn key(&self, node_image: &str) -> Result<String, Error> {
+        let images: Vec<_> =
+            self.images.iter().map(|(role, image)| (role, image.reference(), &image.id)).collect();
+        let contents = futures::future::try_join_all(self.install.iter().map(install::fingerprint)).await?;
+        let parts = json!([self.family(), node_image, self.agent.id, images, self.install, contents]);
+        Ok(crate::util::digest(parts.to_string()))
+    }
+}
+
+/// Written once a cluster is complete. A lease without it is never reused.
+#[derive(Serialize, Deserialize)]
+struct State {
+    family: String,
+    key: String,
+    facts: Facts,
+    baseline: Baseline,
+}
+
+impl State {
+    /// A retired cluster has a key that matches nothing.
+    fn read(dir: &Path) -> Option<Self> {
+        let state: Self = serde_json::from_slice(&fs::read(dir.join(STATE_FILE)).ok()?).ok()?;
+        Some(if dir.join(RETIRED).exists() { Self { key: String::new(), ..state } } else { state })
+    }
+}
+
+/// Runs the undos that are owed, and removes all that a lease stands for. The lease itself stays while one is owed.
+pub async fn dispose(owned: &OwnedResources, give_up: bool) -> Result<(), Error> {
+    let undone = match existing::is_attached(owned) {
+        true => existing::undo(owned).await,
+        false => undo::undo_local(&owned.dir).await.map_err(Error::from),
+    };
+    match undone {
+        Err(error) if !give_up => {
+            let _ = fs::remove_file(owned.dir.join(KEPT));
+            owned.empty().await?;
+            Err(Error::Owed(error.into()))
+        }
+        _ => Ok(owned.remove().await?),
+    }
+}
+
+/// Holds one cluster at a time. A lease is in here before its cluster exists, so an interrupted creation is
+/// released like any other.
+pub struct Pool {
+    home: Home,
+    keep: bool,
+    current: Option<OwnedResources>,
+    /// Each stays in here until it is gone, so that a removal which is interrupted is taken up again.
+    to_delete: Vec<OwnedResources>,
+    /// Why each undo failed that is left for `clean`.
+    pub owed: Vec<Error>,
+    /// The clusters left up so far, by name.
+    pub kept: BTreeMap<String, std::path::PathBuf>,
+}
+
+impl Pool {
+    pub fn new(home: Home, keep: bool) -> Self {
+        Self { home, keep, current: None, to_delete: Vec::new(), owed: Vec::new(), kept: BTreeMap::new() }
+    }
+
+    /// A cluster that matches and is in its baseline state, and whether it has been used before.
+    pub async fn acquire(
+        &mut self,
+        spec: &ClusterSpec<'_>,
+        node_image: &str,
+        recorder: &Recorder,
+    ) -> Result<(Cluster, bool), Error> {
+        let key = spec.key(node_image).await?;
+        let matches = |dir: &Path| State::read(dir).is_some_and(|state| state.key == key);
+        if !self.current.as_ref().is_some_and(|owned| matches(&owned.dir)) {
+            self.release().await?;
+            self.current = self.home.unheld(|dir| is_kept(dir) && matches(dir))?.0.pop();
+        }
+        let mut keep = self.keep;
+        if let Some((owned, state)) =
+            self.current.as_ref().and_then(|owned| Some((owned, State::read(&owned.dir)?)))
+        {
+            recorder.stage(format!("resetting the cluster {}", owned.name));
+            match reuse(owned, spec, state).await {
+                Ok(cluster) => return Ok((cluster, true)),
+                Err(cause) => recorder.stage(format!("replacing {}, since {cause}", owned.name)),
+            }
+            keep |= is_kept(&owned.dir);
+        }
+        self.to_delete.extend(self.current.take());
+        if self.keep {
+            // Or every rebuild of an image would leave one more cluster up.
+            let superseded =
+                |dir: &Path| State::read(dir).is_some_and(|it| it.family == spec.family() && it.key != key);
+            self.to_delete.extend(self.home.unheld(|dir| is_kept(dir) && superseded(dir))?.0);
+        }
+        self.delete_pending().await?;
+
+        let owned = &*self.current.insert(self.home.reserve()?);
+        if keep {
+            fs::write(owned.dir.join(KEPT), "").map_err(at(&owned.dir))?;
+        }
+        let cluster = create::create(owned, spec, node_image, recorder).await?;
+        let state = State {
+            family: spec.family(),
+            key,
+            facts: cluster.facts.clone(),
+            baseline: baseline::survey(&cluster).await?,
+        };
+        fs::write(owned.dir.join(STATE_FILE), json!(state).to_string()).map_err(at(&owned.dir))?;
+        Ok((cluster, false))
+    }
+
+    /// Gives up the cluster in hand, and starts to keep track of the next.
+    pub async fn start_afresh(&mut self) -> Result<&OwnedResources, Error> {
+        self.release().await?;
+        Ok(self.current.insert(self.home.reserve()?))
+    }
+
+    /// The kubeconfig of the cluster in hand, if it got far enough to have one.
+    pub fn kubeconfig(&self) -> Option<std::path::PathBuf> {
+        self.current.as_ref().map(OwnedResources::kubeconfig).filter(|file| file.exists())
+    }
+
+    /// Deletes the cluster in hand, unless it is to be kept and there is something to reach.
+    pub async fn release(&mut self) -> Result<(), Error> {
+        let kubeconfig = self.kubeconfig();
+        match (self.current.take(), kubeconfig) {
+            (Some(owned), Some(kubeconfig)) if is_kept(&owned.dir) => {
+                drop(self.kept.insert(owned.name, kubeconfig))
+            }
+            (owned, _) => self.to_delete.extend(owned),
+        }
+        self.delete_pending().await
+    }
+
+    async fn delete_pending(&mut self) -> Result<(), Error> {
+        while let Some(owned) = self.to_delete.last() {
+            self.kept.remove(&owned.name);
+            let disposed = dispose(owned, false).await;
+            self.to_delete.pop();
+            match disposed {
+                Err(owed @ Error::Owed(_)) => self.owed.push(owed),
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn reuse(owned: &OwnedResources, spec: &ClusterSpec<'_>, state: State) -> Result<Cluster, Error> {
+    let restore = async {
+        let cluster = kind::connect(owned, spec, state.facts).await?;
+        baseline::restore(&cluster, &state.baseline).await?;
+        relay::reach(&cluster).await?;
+        Ok(cluster)
+    };
+    let hung = |_| Error::Drifted("it does not answer".to_owned());
+    tokio::time::timeout(Duration::from_secs(120), restore).await.map_err(hung)?
+}

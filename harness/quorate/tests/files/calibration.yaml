@@ -1,0 +1,269 @@
+# Each check against a planted defect of the specimen. The table in docs/calibration.md is made from this file.
+#
+# run       a built-in scenario or one of this folder, and its options
+# group     the calibration group in ci/groups that runs it, where 0 is every run of ci/test
+# defect    `none` is the control, which must pass each check that a defect fails, but for those that it `skips`
+# fails     the checks that must fail; `errors` must have no verdict; `may-fail` and `may-error` depend on timing
+# says      words in the message of a check that decides the run's verdict
+
+- run: smoke
+  group: 1
+  rows:
+    - defect: none
+      says: 1 of 1 drains finished
+    - defect: dead-service
+      fails: [service]
+      says: writes through store-client
+
+- run: second-drain
+  group: 1
+  rows:
+    - defect: none
+      says: "a budget blocked 1, as allowed"
+    - defect: no-budget
+      fails: [quorum, quorum-floor, available, one-budget]
+      says: no majority of voters committed
+    - defect: frozen-status
+      fails: [status-true]
+      says: claimed 3 ready members while 2 were
+    - defect: no-space
+      errors: [all]
+      says: no write was acknowledged
+
+- run: leader-kill
+  group: 1
+  rows:
+    - defect: none
+      says: a majority of voters kept committing
+    - defect: slow-election
+      fails: [quorum, available]
+      says: no write was acknowledged for
+    - defect: refusing-member
+      fails: [responsive, service]
+      says: request is too large
+    - defect: crash-on-restart
+      fails: [operator-stable]
+      says: "ended unprovoked, with code 1"
+
+- run: kill-all
+  group: 1
+  rows:
+    - defect: none
+      says: apart from an excused one
+    - defect: rebootstrap
+      fails: [durable, linearizable, one-cluster, no-self-harm]
+      says: acknowledged writes are missing from
+
+- run: impatient-drain
+  group: 2
+  rows:
+    - defect: none
+      says: 3 members healthy
+    - defect: fork-on-restart
+      fails: [durable, agree, linearizable, converges, membership, one-cluster]
+      says: belongs to another cluster
+    - defect: no-replacement
+      fails: [converges, membership]
+      errors: [durable, agree]
+      says: only 2 member pods exist
+    - defect: blocking-budget
+      fails: [drain-ends]
+      says: is blocked by budget store (minAvailable 3
+
+- run: replace-member
+  group: 1
+  rows:
+    - defect: none
+      says: each of 3 live members lists exactly those
+    - defect: ghost-member
+      fails: [membership]
+      errors: [durable, agree]
+      says: for which no pod answers
+
+- run: scale-up-drain
+  group: 4
+  rows:
+    - defect: none
+      says: "a budget blocked 1, as allowed"
+    - defect: late-voter-label
+      fails: [quorum, available]
+      says: no majority of voters committed
+
+- run: rollout
+  group: 2
+  rows:
+    - defect: none
+      says: "voluntary removals: 3; the closest left 2"
+    - defect: parallel-rollout
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available]
+      may-error: [quorum]
+      says: left 1 live voters
+
+- run: impatient-rollout
+  group: 2
+  rows:
+    - defect: none
+      says: 1 of 1 stored changes were carried out
+    - defect: ignored-rollout
+      fails: [reconciles]
+      says: the rollout had not finished after 60 s
+
+- run: stalled-rollout
+  group: 2
+  rows:
+    - defect: none
+      says: at no cost in quorum or data
+    - defect: eager-rollout
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available]
+      says: the operator removed the healthy voter
+
+- run: graceful-reboot
+  group: 3
+  rows:
+    - defect: none
+      says: 1 disturbed nodes were back
+    - defect: stranded-pod
+      fails: [converges, membership, node-returns]
+      errors: [durable, agree]
+      says: which is Succeeded
+    - defect: one-node
+      fails: [quorum, placement, available]
+      says: holds 3 of 3 voters
+
+- run: three-in-zones --set zones=true
+  group: 4
+  rows:
+    - defect: none
+      says: no node or zone held the quorum
+    - defect: one-zone
+      fails: [placement]
+      says: holds 2 of 3 voters
+
+- run: data-wipe
+  group: 3
+  rows:
+    - defect: none
+      says: had the sentinel
+    - defect: fork-on-restart
+      fails: [durable, agree, linearizable, converges, membership, one-cluster]
+      says: lacked the sentinel
+
+- run: partition
+  group: 2
+  rows:
+    - defect: none
+      says: a majority of voters kept committing
+    - defect: unready-endpoints
+      fails: [service]
+      says: through store-client
+
+- run: local-reads
+  group: 1
+  rows:
+    - defect: none
+      fails: [linearizable]
+      says: ""
+
+- run: node-replace
+  group: 3
+  rows:
+    - defect: none
+      says: 3 of 3 drains finished
+
+- run: node-replace-overlap
+  group: 3
+  rows:
+    - defect: none
+      says: 3 of 3 drains finished
+    - defect: no-budget
+      fails: [quorum, quorum-floor, available, converges]
+      errors: [durable, agree, membership, one-budget]
+      says: left 1 live voters
+
+- run: long-partition --set gate=true
+  group: 2
+  rows:
+    - defect: none
+      says: Ready trailed the members by
+    - defect: blind-probe
+      fails: [gate-true]
+      says: Ready stayed true on
+
+- run: kill-all --set budget-free=true
+  group: 1
+  rows:
+    - defect: none
+      fails: [budget-free]
+      says: the operator made the budget store
+
+- run: expand-online
+  group: 3
+  rows:
+    - defect: none
+      says: file systems grew from 448 MiB to 960 MiB
+      skips: [quorum-floor]
+    - defect: hollow-expansion
+      fails: [capacity]
+      says: "was reported as done, but the claim"
+    - defect: lost-count
+      fails: [undisturbed, quorum-floor, no-self-harm]
+      may-fail: [quorum, available]
+      says: was deleted
+
+- run: expand-offline
+  group: 3
+  rows:
+    - defect: none
+      says: apart from an excused one
+    - defect: capacity-deadlock
+      fails: [capacity, converges]
+      may-fail: [quorum, available]
+      errors: [durable, agree, membership, one-budget]
+      says: did not finish
+
+- run: rotation
+  group: 0
+  rows:
+    - defect: none
+      says: "a budget blocked 1, as allowed"
+    - defect: rebasing-budget
+      fails: [quorum-floor]
+      says: "left 2 live voters, fewer than a majority of the declared 5"
+
+- run: stale-replacement
+  group: 4
+  rows:
+    - defect: none
+      says: 5 members healthy
+    - defect: stale-member-list
+      fails: [converges, membership]
+      says: lists the learner
+
+- run: one-at-a-time --set strict=true
+  group: 4
+  rows:
+    - defect: none
+      says: the closest left 4 live voters of 5 (floor 4)
+    - defect: loose-budget
+      fails: [one-at-a-time]
+      says: fewer than all but one of the declared 5
+
+- run: scale-down
+  group: 4
+  rows:
+    - defect: none
+      says: 1 of 1 drains finished
+    - defect: stuck-budget
+      fails: [drain-ends]
+      says: is blocked by budget store (minAvailable 3
+
+- run: upgrade --from defect=rebasing-budget
+  group: 4
+  rows:
+    - defect: none
+      says: covered by budget store (minAvailable 3
+    - defect: leftover-budget
+      fails: [one-budget, drain-ends]
+      says: and also budget store-voters
