@@ -59,7 +59,7 @@ impl Size {
 
     /// As a file of known failures writes it.
     pub(crate) fn as_bound(&self) -> String {
-        let entries = self.0.iter().map(|(measure, count)| format!("{}: {count}", measure.to_string()));
+        let entries = self.0.iter().map(|(measure, count)| format!("{}: {count}", measure));
         format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
     }
 }
@@ -91,7 +91,7 @@ impl fmt::Display for Size {
             (Measure::VotersLeft, 1) => "1 voter left".to_owned(),
             (Measure::VotersLeft, _) => format!("{count} voters left"),
             (_, 1) => format!("1 {}", measure.to_string().trim_end_matches('s')),
-            _ => format!("{count} {}", measure.to_string()),
+            _ => format!("{count} {}", measure),
         };
         f.write_str(&self.0.iter().map(part).collect::<Vec<_>>().join(", "))
     }

@@ -11,6 +11,7 @@ struct Command {
     args: cli::Args,
 }
 
+#[expect(clippy::disallowed_methods, reason = "it is given no secret to mask")]
 fn main() -> ExitCode {
     let Command { args } = Command::parse();
     let (problem, code) = match args.usage_error() {

@@ -1,4 +1,5 @@
 //! `report.html`.
+#![allow(clippy::unwrap_used)]
 
 use std::process::Command;
 
