@@ -95,7 +95,7 @@ impl Plan {
         if let Some(own) = &own {
             (store.name, store.members) = (own.name().to_owned(), own.members);
             own.collect_secrets(&mut secret_values);
-            skipped = skipped.or_else(|| own.lacks_room(scenario));
+            skipped = skipped.or_else(|| own.lacking(scenario));
             if skipped.is_none() {
                 let note = format!("given the size of {} in `--resource`", own.members);
                 scenario.check_size(own.members).map_err(|error| error.noting(&note))?;
@@ -206,7 +206,7 @@ impl Plan {
         let subject = self.renderer.subject(&store, images);
         let mut subject = subject.map_err(|error| error.redact(&self.secret_values))?;
         if let Some(own) = &self.own {
-            own.apply_to(&mut subject);
+            own.apply_to(&mut subject, namespace);
         }
         Ok(subject)
     }

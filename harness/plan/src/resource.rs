@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::objects::{self, group_kind};
 use crate::scenario::MAX_MEMBERS;
 use crate::yaml::YamlPath;
-use crate::{Error, RenderedProfile, Scenario, secrecy};
+use crate::{Error, RenderedProfile, Scenario, Step, secrecy};
 
 /// What ties an exported object to the cluster that it came from.
 const EXPORTED: [&str; 11] = [
@@ -30,6 +30,8 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub(crate) struct OwnResource {
     resource: Value,
     others: Vec<Value>,
+    /// The name of each Service in the file, and the namespace that it came from.
+    services: Vec<(String, String)>,
     pub members: u32,
 }
 
@@ -44,9 +46,13 @@ impl OwnResource {
             ));
         };
         let wanted @ (group, kind) = group_kind(&template.resource);
-        let (mut found, mut others) = (None, Vec::new());
+        let (mut found, mut others, mut services) = (None, Vec::new(), Vec::new());
         for document in objects::read_documents(path)? {
             for (at, object) in objects::objects_in(&document)? {
+                if group_kind(object) == ("", "Service") {
+                    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
+                    services.push((objects::name(object).to_owned(), namespace.to_owned()));
+                }
                 let mut object = stripped(object);
                 if group_kind(&object) != wanted {
                     others.push(object);
@@ -66,20 +72,48 @@ impl OwnResource {
         }
         let cause = || format!("there is no {kind} of the API group `{group}`, which the profile runs");
         let (resource, members) = found.ok_or_else(|| Error::new(path.display(), cause()))?;
-        Ok(Self { resource, others, members })
+        Ok(Self { resource, others, services, members })
     }
 
     pub fn name(&self) -> &str {
         objects::name(&self.resource)
     }
 
-    /// It is no template, so it must have the scenario's class and quota written in.
-    pub fn lacks_room(&self, scenario: &Scenario) -> Option<String> {
+    /// Why the scenario does not apply to it.
+    pub fn lacking(&self, scenario: &Scenario) -> Option<String> {
+        if scenario.members < 3
+            && self.members > scenario.members
+            && scenario.steps.iter().any(Step::has_outage)
+        {
+            return Some(format!("it excuses an outage that a store of {} should not have", self.members));
+        }
+        // It is no template, so it must have the scenario's class and quota written in.
         let text = self.resource.to_string();
         let mut wanted = scenario.class.iter().cloned().chain(scenario.quota.map(|bytes| bytes.to_string()));
         wanted
             .find(|it| !text.contains(it))
             .map(|it| format!("the scenario's store needs {it}, which `--resource` does not name"))
+    }
+
+    /// A value in which the addresses of the file's own Services have this namespace.
+    fn moved_to(&self, namespace: &str, value: &Value) -> Value {
+        let replace = |text: String, (name, old): &(String, String)| {
+            let (old, new) = (format!("{name}.{old}.svc"), format!("{name}.{namespace}.svc"));
+            let ends_in_a_name = |text: &str| text.ends_with(|it: char| it.is_alphanumeric() || it == '-');
+            let parts = text.split(&old).map(str::to_owned);
+            let joined = parts.reduce(|head, part| {
+                [&head, if ends_in_a_name(&head) { &old } else { &new }, &part].map(String::as_str).concat()
+            });
+            joined.unwrap_or_default()
+        };
+        match value {
+            Value::String(text) => self.services.iter().fold(text.clone(), replace).into(),
+            Value::Array(items) => items.iter().map(|item| self.moved_to(namespace, item)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, it)| (key.clone(), self.moved_to(namespace, it))).collect()
+            }
+            other => other.clone(),
+        }
     }
 
     pub fn collect_secrets(&self, secrets: &mut Vec<String>) {
@@ -88,16 +122,16 @@ impl OwnResource {
         }
     }
 
-    pub fn apply_to(&self, subject: &mut RenderedProfile) {
-        subject.resource = self.resource.clone();
+    pub fn apply_to(&self, profile: &mut RenderedProfile, namespace: &str) {
+        profile.resource = self.moved_to(namespace, &self.resource);
         for own in &self.others {
             let name = objects::name(own);
-            subject.secrets.retain(|generated| !(objects::is_secret(own) && generated.name == name));
+            profile.secrets.retain(|generated| !(objects::is_secret(own) && generated.name == name));
             let is_same =
                 |extra: &&mut Value| group_kind(extra) == group_kind(own) && objects::name(extra) == name;
-            match subject.extras.iter_mut().find(is_same) {
-                Some(extra) => *extra = own.clone(),
-                None => subject.extras.push(own.clone()),
+            match profile.extras.iter_mut().find(is_same) {
+                Some(extra) => *extra = self.moved_to(namespace, own),
+                None => profile.extras.push(self.moved_to(namespace, own)),
             }
         }
     }

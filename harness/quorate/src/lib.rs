@@ -17,6 +17,8 @@ mod install;
 mod k8s;
 mod observe;
 mod provision;
+#[cfg(test)]
+mod real_server;
 mod record;
 mod run;
 mod store;

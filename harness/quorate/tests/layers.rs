@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 8] = [
     &["fault", "workload", "provision"],
     &["run"],
     &["explore"],
-    &["cli"],
+    &["cli", "real_server"],
 ];
 
 /// The names that a module's source reaches through `crate::`, but may not. A name that `lib.rs` exports has no layer.

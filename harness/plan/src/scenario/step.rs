@@ -83,6 +83,11 @@ pub enum Trigger {
 }
 
 impl Step {
+    /// Whether it declares an outage, at any depth.
+    pub(crate) fn has_outage(&self) -> bool {
+        matches!(self.action, Action::Outage { .. }) || self.inner().any(Self::has_outage)
+    }
+
     /// The steps directly inside it.
     pub fn inner(&self) -> impl Iterator<Item = &Self> {
         let (first, rest): (&[Self], &[Self]) = match &self.action {

@@ -106,3 +106,38 @@ fn a_smaller_store_is_left_no_node_for_a_replacement_where_the_scenario_counts_o
     let step = &plan.scenario.steps[0];
     assert_eq!(format!("{} {step}", step.id), first_step);
 }
+
+#[rstest]
+#[case("lone-member", 1, false)]
+#[case("lone-member", 3, true)]
+#[case("kill-all-five", 5, false)]
+fn the_excuse_of_a_lone_member_is_not_given_to_a_larger_store(
+    #[case] scenario: &str,
+    #[case] members: u32,
+    #[case] is_skipped: bool,
+) {
+    let text = format!(
+        "apiVersion: specimen.quorate.test/v1\nkind: EtcdCluster\nmetadata: {{name: a}}\nspec: {{members: {members}}}"
+    );
+    let (folder, profile) = (Folder::new(), Profile::find("specimen").unwrap());
+    let plan = Plan::new(&builtin(scenario), &profile, &[], Some(&folder.write("r.yaml", &text))).unwrap();
+    assert_eq!(plan.skipped().is_some_and(|reason| reason.contains("excuses an outage")), is_skipped);
+}
+
+#[rstest]
+#[case(
+    "",
+    "a=http://a.peers.default.svc:1,b=http://b.peers.default.svc.cluster.local",
+    "a=http://a.peers.ns.svc:1,b=http://b.peers.ns.svc.cluster.local"
+)]
+#[case(", namespace: live", "peers.live.svc peers.default.svc", "peers.ns.svc peers.default.svc")]
+#[case("", "other-peers.default.svc minio.default.svc", "other-peers.default.svc minio.default.svc")]
+fn the_addresses_of_the_files_own_services_follow_it_into_the_runs_namespace(
+    #[case] namespace: &str,
+    #[case] written: &str,
+    #[case] deployed: &str,
+) {
+    let service = format!("apiVersion: v1\nkind: Service\nmetadata: {{name: peers{namespace}}}");
+    let plan = plan(&format!("{STORE}spec: {{args: ['{written}']}}\n---\n{service}")).unwrap();
+    assert_eq!(plan.render("ns", &Default::default()).unwrap().resource["spec"]["args"][0], deployed);
+}

@@ -3,8 +3,6 @@
 mod any_name;
 mod etcd;
 mod http;
-#[cfg(test)]
-mod real_server;
 mod transport;
 mod typesense;
 

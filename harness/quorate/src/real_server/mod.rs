@@ -4,14 +4,17 @@ mod etcd;
 mod typesense;
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use quorate_agent::relay::{Policy, Relay, serve};
+use quorate_evidence::{Data, Outcome};
+use quorate_plan::{Reads, StoreKind};
 use testcontainers::core::WaitFor;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, ContainerRequest, GenericImage, ImageExt};
 
-use super::*;
 use crate::image::{Stock, cached_or_present, split};
+use crate::store::*;
 
 struct Server {
     container: ContainerAsync<GenericImage>,
