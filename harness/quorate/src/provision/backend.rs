@@ -7,9 +7,9 @@ use quorate_evidence::Environment;
 use quorate_plan::{Install, KindFile, Timings};
 
 use super::{Cluster, Error, Images, Pool};
-use crate::image::{self, Agent, Image};
+use crate::image::Image;
 use crate::record::Recorder;
-use crate::util::owned::{self, Home, OwnedResources};
+use crate::util::owned::{self, Home};
 
 /// Tells of work that takes a while.
 pub type Announce<'a> = &'a (dyn Fn(String) + Sync);
@@ -36,21 +36,8 @@ pub trait Backend: Send + Sync {
     /// Where it keeps track of what it makes.
     async fn home(&self) -> Result<Home, owned::Error>;
 
-    /// An image in the form that its nodes can use.
-    async fn image(
-        &self,
-        source: &str,
-        scratch: &OwnedResources,
-        announce: Announce<'_>,
-    ) -> Result<Image, image::Error>;
-
-    /// The same for quorate's own image.
-    async fn agent(
-        &self,
-        agent: &Agent,
-        scratch: &OwnedResources,
-        announce: Announce<'_>,
-    ) -> Result<Image, image::Error>;
+    /// An image in the form that its nodes can use. The source [`AGENT`](super::AGENT) is quorate's own.
+    async fn image(&self, source: &str, images: &Images, announce: Announce<'_>) -> Result<Image, Error>;
 
     /// Why its nodes cannot shut down gracefully, if that is certain. An error is left for the scenario to meet.
     async fn why_no_reboot(&self, images: &mut Images, announce: Announce<'_>) -> Option<String>;

@@ -21,7 +21,7 @@ use super::{
     AGENT, Backend, CONTROL_PLANE, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT,
     SCENARIO_LABEL, START_UP, relay,
 };
-use crate::image::{self, Agent, Image};
+use crate::image::{Agent, Image};
 use crate::k8s::{self, during};
 use crate::record::Recorder;
 use crate::undo::Journal;
@@ -48,12 +48,11 @@ impl Backend for Existing {
         Home::of_contexts()
     }
 
-    async fn image(&self, source: &str, _: &OwnedResources, _: Announce<'_>) -> Result<Image, image::Error> {
-        Image::by_name(source)
-    }
-
-    async fn agent(&self, agent: &Agent, _: &OwnedResources, _: Announce<'_>) -> Result<Image, image::Error> {
-        Image::by_name(if let Agent::Image(name) = agent { name } else { AGENT })
+    async fn image(&self, source: &str, images: &Images, _: Announce<'_>) -> Result<Image, Error> {
+        Ok(Image::by_name(match &images.agent {
+            Agent::Image(name) if source == AGENT => name,
+            _ => source,
+        })?)
     }
 
     async fn why_no_reboot(&self, _: &mut Images, _: Announce<'_>) -> Option<String> {

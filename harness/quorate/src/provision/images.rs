@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Backend;
 use super::backend::Announce;
-use crate::image::{self, Agent, Error, Image, Stock};
+use super::{Backend, Error};
+use crate::image::{self, Agent, Image, Stock};
 use crate::record::Recorder;
 use crate::util::owned::{self, OwnedResources};
 
@@ -14,7 +14,7 @@ pub const DISK_TOOLS: &str = "builtin:disks";
 
 pub struct Images {
     pub scratch: OwnedResources,
-    agent: Agent,
+    pub(super) agent: Agent,
     node: Option<quorate_evidence::Image>,
     by_source: BTreeMap<String, Image>,
 }
@@ -49,11 +49,7 @@ impl Images {
         if let Some(known) = self.by_source.get(source) {
             return Ok(known.clone());
         }
-        let announce = |text: String| recorder.stage(text);
-        let image = match source {
-            AGENT => backend.agent(&self.agent, &self.scratch, &announce).await?,
-            _ => backend.image(source, &self.scratch, &announce).await?,
-        };
+        let image = backend.image(source, self, &|text| recorder.stage(text)).await?;
         self.by_source.insert(source.to_owned(), image.clone());
         Ok(image)
     }

@@ -7,7 +7,7 @@ use quorate_agent::relay::Relay;
 use quorate_evidence::{Environment, Event};
 
 use super::backend::Announce;
-use super::{Backend, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT};
+use super::{AGENT, Backend, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT};
 use crate::image::{self, Agent, Image};
 use crate::k8s;
 use crate::record::Recorder;
@@ -29,25 +29,12 @@ impl Backend for Kind {
         Home::of_engine().await
     }
 
-    async fn image(
-        &self,
-        source: &str,
-        scratch: &OwnedResources,
-        announce: Announce<'_>,
-    ) -> Result<Image, image::Error> {
-        Image::of_source(source, scratch, announce).await
-    }
-
-    async fn agent(
-        &self,
-        agent: &Agent,
-        scratch: &OwnedResources,
-        announce: Announce<'_>,
-    ) -> Result<Image, image::Error> {
-        match agent {
-            Agent::Executable(path) => Image::of_executable(path, scratch).await,
-            Agent::Image(source) => self.image(source, scratch, announce).await,
-        }
+    async fn image(&self, source: &str, images: &Images, announce: Announce<'_>) -> Result<Image, Error> {
+        Ok(match (source, &images.agent) {
+            (AGENT, Agent::Executable(path)) => Image::of_executable(path, &images.scratch).await?,
+            (AGENT, Agent::Image(name)) => Image::of_source(name, &images.scratch, announce).await?,
+            _ => Image::of_source(source, &images.scratch, announce).await?,
+        })
     }
 
     async fn why_no_reboot(&self, images: &mut Images, announce: Announce<'_>) -> Option<String> {

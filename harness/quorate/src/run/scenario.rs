@@ -20,7 +20,7 @@ use crate::observe::{self, Audit, MemberRegistry};
 use crate::record::{Recorder, TaskGroup};
 use crate::util::{owned, span};
 use crate::workload::{self, Clients};
-use crate::{image, install, k8s, provision, store};
+use crate::{install, k8s, provision, store};
 
 const FIRST_WRITE: Duration = Duration::from_secs(15);
 const FIRST_SERVICE_WRITE: Duration = Duration::from_secs(10);
@@ -57,8 +57,6 @@ pub(super) enum Error {
     Plan(#[from] Box<quorate_plan::Error>),
     #[error(transparent)]
     Owned(#[from] owned::Error),
-    #[error(transparent)]
-    Image(#[from] image::Error),
     #[error(transparent)]
     Provision(#[from] provision::Error),
     #[error(transparent)]
