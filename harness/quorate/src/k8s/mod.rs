@@ -18,7 +18,7 @@ use kube::runtime::watcher::watch_object;
 use kube::{Api, Client, Config};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 pub use self::snapshot::snapshot;
 pub use self::startup::{abort_on_pod_failure, log_tail};
@@ -130,7 +130,9 @@ async fn once_served<T, F: Future<Output = kube::Result<T>>>(
     call: impl Fn() -> F,
     early: impl Fn(&kube::Error) -> bool,
 ) -> kube::Result<T> {
-    call.retry(polling(250, 120)).when(early).await
+    // A call to a webhook that does not answer takes seconds itself, so the number of tries is no limit on the time.
+    let deadline = Instant::now() + Duration::from_secs(30);
+    call.retry(polling(250, 120)).when(|error| early(error) && Instant::now() < deadline).await
 }
 
 /// Applies an object on the server's side. An unknown field is an error, not a setting silently dropped.

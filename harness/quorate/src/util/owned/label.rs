@@ -13,7 +13,7 @@ use crate::util::tool::{self, docker};
 
 const LABEL: &str = "quorate.test/owner";
 /// kind gives its nodes no label but its own. Their network has quorate's.
-const KIND_LABEL: &str = "io.x-api.kind.cluster";
+const KIND_LABEL: &str = "io.x-k8s.kind.cluster";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Owner {
