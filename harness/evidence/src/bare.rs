@@ -9,16 +9,14 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::input::decoded;
+use crate::read::{BOM, MAX_LINE, cause};
 use crate::{Nanos, Op, Outcome, ReadError};
 
-const MAX_LINE: u64 = 16 << 20;
 const MAX_BYTES: u64 = 4 << 30;
 const MAX_OPERATIONS: usize = 10_000_000;
-const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// One operation of a bare history.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct HistoryLine<'a> {
     /// The number of its line, from 1.
     pub number: usize,
@@ -115,13 +113,9 @@ fn fields(line: &[u8]) -> Result<Fields<'_>, String> {
     if !line.starts_with('{') {
         return Err(format!("the line does not begin with `{{`: {SHAPE}"));
     }
-    serde_json::from_str(line).map_err(|error| {
-        let text = error.to_string();
-        let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-        match error.is_eof() {
-            true => format!("the line is cut short: {SHAPE}"),
-            false => format!("{cause} at column {}: {SHAPE}", error.column()),
-        }
+    serde_json::from_str(line).map_err(|error| match error.is_eof() {
+        true => format!("the line is cut short: {SHAPE}"),
+        false => format!("{} at column {}: {SHAPE}", cause(&error), error.column()),
     })
 }
 

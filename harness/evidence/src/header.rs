@@ -33,8 +33,7 @@ pub struct Header {
     /// The limits that the checks apply.
     pub limits: Limits,
     /// What the operator is held to beyond the checks that hold for all.
-    #[serde(default)]
-    #[serde(rename = "claims")]
+    #[serde(default, rename = "claims")]
     pub promises: Promises,
     /// Why the scenario was not run at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]

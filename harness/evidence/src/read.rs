@@ -13,8 +13,8 @@ use crate::{
 };
 
 /// No line that quorate writes comes near this: Kubernetes caps an object at 1.5 MiB.
-const MAX_LINE: u64 = 16 << 20;
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub(crate) const MAX_LINE: u64 = 16 << 20;
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// The keys and values that one member holds.
 pub type Data = BTreeMap<String, String>;
@@ -53,7 +53,21 @@ pub enum ReadError {
 impl Header {
     /// Reads the header of a run directory.
     pub fn read(dir: &Path) -> Result<Self, ReadError> {
-        header(&dir.join(HEADER_FILE))
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let (path, mut bytes) = (dir.join(HEADER_FILE), Vec::new());
+        File::open(&path)
+            .and_then(|file| file.take(MAX_LINE).read_to_end(&mut bytes))
+            .map_err(|error| ReadError::Io(path.clone(), error))?;
+        let bytes = bytes.strip_prefix(BOM).unwrap_or(&bytes);
+        let bad =
+            |error: serde_json::Error| ReadError::Line(path.clone(), error.line().max(1), cause(&error));
+        match serde_json::from_slice::<Versioned>(bytes).map_err(bad)?.format {
+            1..=FORMAT => serde_json::from_slice(bytes).map(Self::migrate).map_err(bad),
+            other => Err(ReadError::Format(path, other)),
+        }
     }
 }
 
@@ -105,23 +119,6 @@ fn expect_count(path: &Path, found: usize, written: u64) -> Result<(), ReadError
     if found as u64 == written { Ok(()) } else { Err(ReadError::Count(path.to_owned(), found, written)) }
 }
 
-fn header(path: &Path) -> Result<Header, ReadError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_LINE).read_to_end(&mut bytes))
-        .map_err(|error| ReadError::Io(path.to_owned(), error))?;
-    let bytes = bytes.strip_prefix(BOM).unwrap_or(&bytes);
-    let bad = |error: serde_json::Error| ReadError::Line(path.to_owned(), error.line().max(1), cause(&error));
-    match serde_json::from_slice::<Versioned>(bytes).map_err(bad)?.format {
-        1..=FORMAT => serde_json::from_slice(bytes).map(Header::migrate).map_err(bad),
-        other => Err(ReadError::Format(path.to_owned(), other)),
-    }
-}
-
 fn lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, ReadError> {
     numbered(path).map(|(_, items)| items)
 }
@@ -132,17 +129,14 @@ fn numbered<T: DeserializeOwned>(path: &Path) -> Result<(Vec<usize>, Vec<T>), Re
     let mut reader = BufReader::new(File::open(path).map_err(io_error)?);
     let (mut items, mut line) = ((Vec::new(), Vec::new()), Vec::new());
     for number in 1.. {
+        let bad = |cause: String| ReadError::Line(path.to_owned(), number, cause);
         line.clear();
         let length = (&mut reader).take(MAX_LINE).read_until(b'\n', &mut line).map_err(io_error)?;
         if length == 0 {
             break;
         }
         if length as u64 == MAX_LINE {
-            return Err(ReadError::Line(
-                path.to_owned(),
-                number,
-                "the line is longer than 16 MiB".to_owned(),
-            ));
+            return Err(bad("the line is longer than 16 MiB".to_owned()));
         }
         let text = line.strip_prefix(BOM).unwrap_or(&line);
         if text.trim_ascii().is_empty() {
@@ -152,14 +146,14 @@ fn numbered<T: DeserializeOwned>(path: &Path) -> Result<(Vec<usize>, Vec<T>), Re
             Ok(item) => items.extend([(number, item)]),
             // The run was killed, or the disk filled, in the middle of this line.
             Err(_) if !line.ends_with(b"\n") => break,
-            Err(error) => return Err(ReadError::Line(path.to_owned(), number, cause(&error))),
+            Err(error) => return Err(bad(cause(&error))),
         }
     }
     Ok(items)
 }
 
 /// serde_json's message without its position, which counts from the line and not the file.
-fn cause(error: &serde_json::Error) -> String {
+pub(crate) fn cause(error: &serde_json::Error) -> String {
     let text = error.to_string();
     text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
 }

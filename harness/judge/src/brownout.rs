@@ -189,7 +189,7 @@ pub(crate) fn verdict(
         let poor = merged(proven.iter().flat_map(|(_, series)| series.poor.clone()).collect());
         let size = Size::seconds(total(&poor)).and(Measure::Percent, shares.into_iter().max().unwrap_or(0));
         let message = format!("{}; {}", lines.remove(0), first.load.calm);
-        return Finding::fail(size, message, from, [timeline.story_until(from), lines].concat());
+        return timeline.fail(size, message, from).with(lines);
     }
 
     let judged = || all.iter().flat_map(|series| series.requests.iter().map(|op| series.load.is_good(op)));

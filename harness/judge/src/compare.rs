@@ -9,7 +9,8 @@ use crate::verdict::{CheckReport, OUTDATED, RunReport, Summary, Verdict};
 const NOISE_SECONDS: f64 = 2.0;
 
 /// How a case has fared, from the gravest on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Shift {
     /// It passed, and now fails, has no verdict, is skipped or is missing.
     Regression,
@@ -29,7 +30,6 @@ pub enum Shift {
 
 /// One check of one scenario on both sides. A scenario that was repeated has its gravest verdict.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Difference {
     /// The scenario's name.
     pub scenario: String,
@@ -51,7 +51,6 @@ pub struct Difference {
 
 /// A time that has changed. It decides nothing.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Drift {
     /// The scenario's name.
     pub scenario: String,
@@ -65,7 +64,6 @@ pub struct Drift {
 
 /// The result of [`compare`].
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Comparison {
     /// Every case of either side, the gravest shifts first.
     pub cases: Vec<Difference>,
@@ -137,16 +135,8 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
             _ => Shift::Changed,
         };
         let message = new.get(case).map_or("the candidate lacks it", |it| &it.gravest.message).to_owned();
-        Difference {
-            scenario: case.0.to_owned(),
-            check: case.1.to_owned(),
-            before,
-            after,
-            size_before,
-            size_after,
-            shift,
-            message,
-        }
+        let (scenario, check) = (case.0.to_owned(), case.1.to_owned());
+        Difference { scenario, check, before, after, size_before, size_after, shift, message }
     };
     let mut cases: Vec<Difference> =
         old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().map(difference).collect();

@@ -103,6 +103,7 @@ pub(crate) fn departures(timeline: &Timeline<'_>) -> Vec<Departure> {
             before.union(&starving).filter(|pod| !live.contains(pod) && !starved.contains(pod)).filter(left)
         {
             let unheard = state.member_pods().filter(|pod| pod.ready).filter(is_unheard).map(|pod| &pod.uid);
+            let evicts = |event: &Event| matches!(event, Event::Eviction(it) if it.pod.uid == pod.uid);
             found.push(Departure {
                 at: stamped.at_ns,
                 pod: pod.clone(),
@@ -111,11 +112,7 @@ pub(crate) fn departures(timeline: &Timeline<'_>) -> Vec<Departure> {
                 remaining: live.iter().map(|pod| pod.uid.clone()).collect(),
                 unheard: unheard.chain(starved.iter().map(|pod| &pod.uid)).cloned().collect(),
                 was_heard: before.contains(pod),
-                is_recovery: recovering
-                    && !record
-                        .events
-                        .iter()
-                        .any(|it| matches!(&it.event, Event::Eviction(it) if it.pod.uid == pod.uid)),
+                is_recovery: recovering && timeline.first(evicts).is_none(),
                 has_witness: false,
             });
         }

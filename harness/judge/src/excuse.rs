@@ -33,11 +33,8 @@ struct Asked<'a> {
 
 impl Asked<'_> {
     fn members(&self) -> usize {
-        self.held
-            .values()
-            .chain(self.healed.iter().map(|(fault, _)| fault))
-            .map(|it| it.members_asked())
-            .sum()
+        let healed = self.healed.iter().map(|(fault, _)| fault);
+        self.held.values().chain(healed).map(|it| it.members_asked()).sum()
     }
 
     /// The live voters that no held fault has taken.

@@ -67,10 +67,8 @@ impl Nodes {
                 self.known_since.extend(fault.all_nodes().filter(is_ready).map(|node| (node.clone(), None)));
             }
             Event::FaultHealed(id) => {
-                self.disturbed
-                    .iter_mut()
-                    .filter(|(key, _)| key.1 == *id)
-                    .for_each(|(_, healed)| *healed = Some(now));
+                let taken = self.disturbed.iter_mut().filter(|(key, _)| key.1 == *id);
+                taken.for_each(|(_, healed)| *healed = Some(now));
             }
             _ => {}
         }
@@ -91,9 +89,8 @@ impl Nodes {
     /// The nodes that a pod with no toleration can be placed on.
     pub(crate) fn schedulable(&self) -> impl Iterator<Item = &NodeView> {
         let repels = |taint: &String| !taint.ends_with(":PreferNoSchedule");
-        self.views
-            .values()
-            .filter(move |it| it.ready == "True" && !it.unschedulable && !it.taints.iter().any(repels))
+        let ready = self.views.values().filter(|it| it.ready == "True");
+        ready.filter(move |it| !it.unschedulable && !it.taints.iter().any(repels))
     }
 
     /// The node of this name.

@@ -33,11 +33,8 @@ impl Outages {
                 match doubt(timeline, piece, limit).or_else(|| unfair_deadline(timeline, gap, piece)) {
                     None => outages.proven.push(piece),
                     Some(doubt) => {
-                        let message = format!(
-                            "a gap of {} {}, but {doubt}",
-                            length(piece.length()),
-                            timeline.when(piece.from)
-                        );
+                        let (time, when) = (length(piece.length()), timeline.when(piece.from));
+                        let message = format!("a gap of {time} {when}, but {doubt}");
                         outages.doubted.get_or_insert_with(|| Finding::error(message));
                     }
                 }
@@ -69,7 +66,7 @@ impl Outages {
         if self.proven.len() > 1 {
             detail.push(format!("{} outages in all; {}", self.proven.len(), self.describe_longest(limit)));
         }
-        Finding::fail(Size::seconds(total(&self.proven)), message, outage.from, detail)
+        Finding::fail(Size::seconds(total(&self.proven)), message, outage.from).with(detail)
     }
 }
 

@@ -23,11 +23,8 @@ impl Span {
 
     /// The pieces that none of `holes` covers. The holes may overlap, and be in any order.
     pub fn without(self, holes: &[Span]) -> Vec<Span> {
-        let mut holes: Vec<Span> = holes
-            .iter()
-            .copied()
-            .filter(|hole| hole.length() > 0 && hole.to > self.from && hole.from < self.to)
-            .collect();
+        let overlaps = |hole: &Span| hole.length() > 0 && hole.to > self.from && hole.from < self.to;
+        let mut holes: Vec<Span> = holes.iter().copied().filter(overlaps).collect();
         holes.sort_unstable();
         let (mut pieces, mut from) = (Vec::new(), self.from);
         for hole in holes {

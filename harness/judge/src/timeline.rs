@@ -6,9 +6,12 @@ use quorate_evidence::{Change, Ending, Event, Expansion, Fault, Nanos, Operation
 
 use crate::departure::{Departure, departures};
 use crate::excuse::{self, Window};
+use crate::report::{loss, narrate};
+use crate::size::Size;
 use crate::span::{MILLISECOND, Span, length, millis, seconds};
 use crate::starvation::Starvation;
 use crate::state::State;
+use crate::verdict::Finding;
 
 /// The relay is asked for an echo every 50 ms. A longer silence than this is the harness's own.
 const HEARTBEAT_GAP: Nanos = 200 * MILLISECOND;
@@ -75,11 +78,8 @@ impl<'a> Timeline<'a> {
     /// Tells of the first blindness that took at least `enough` out of `span`.
     pub fn blindness(&self, span: Span, enough: Nanos) -> Option<String> {
         let blind = self.blind.iter().find(|blind| span.covered_by(&[**blind]) >= enough)?;
-        Some(format!(
-            "the harness could not see the members for {} {}",
-            length(blind.length()),
-            self.when(blind.from)
-        ))
+        let (time, when) = (length(blind.length()), self.when(blind.from));
+        Some(format!("the harness could not see the members for {time} {when}"))
     }
 
     /// The voluntary departures of live voters, in time order.
@@ -114,11 +114,11 @@ impl<'a> Timeline<'a> {
 
     /// Each expansion, with the time at which it ended.
     pub fn expansions(&self) -> Vec<(Nanos, &'a Expansion)> {
-        self.events()
-            .filter_map(
-                |(at, event)| if let Event::ExpansionEnded(it) = event { Some((at, it)) } else { None },
-            )
-            .collect()
+        let ended = self.events().filter_map(|(at, event)| match event {
+            Event::ExpansionEnded(it) => Some((at, it)),
+            _ => None,
+        });
+        ended.collect()
     }
 
     /// When the watch on these objects was not working.
@@ -140,11 +140,7 @@ impl<'a> Timeline<'a> {
     /// The state as it stood at `at`.
     pub fn state_at(&self, at: Nanos) -> State {
         let mut state = State::new(self.record.header.members);
-        self.record
-            .events
-            .iter()
-            .take_while(|stamped| stamped.at_ns <= at)
-            .for_each(|stamped| state.apply(stamped));
+        self.record.events.iter().take_while(|it| it.at_ns <= at).for_each(|it| state.apply(it));
         state
     }
 
@@ -162,13 +158,8 @@ impl<'a> Timeline<'a> {
 
     /// Why there is no acknowledged write, as far as the history tells.
     pub fn no_writes(&self) -> String {
-        let last = self
-            .record
-            .history
-            .iter()
-            .rev()
-            .filter(|op| op.outcome != Outcome::Ok)
-            .find_map(|op| op.error.as_ref());
+        let failed = self.record.history.iter().filter(|op| op.outcome != Outcome::Ok);
+        let last = failed.rev().find_map(|op| op.error.as_ref());
         let cause = last.map(|error| format!(" (last answer: {error})")).unwrap_or_default();
         format!("no write was acknowledged{cause}")
     }
@@ -181,11 +172,8 @@ impl<'a> Timeline<'a> {
         });
         match self.events().next_back() {
             Some((_, Event::Ended { how: Ending::Finished, .. })) => trouble.or_else(|| {
-                let fault = excuse::unconfirmed(self.record).next()?;
-                Some(format!(
-                    "the {} of step {} was never confirmed to have taken hold",
-                    fault.kind, fault.step
-                ))
+                let Fault { kind, step, .. } = excuse::unconfirmed(self.record).next()?;
+                Some(format!("the {kind} of step {step} was never confirmed to have taken hold"))
             }),
             Some((at, Event::Ended { how: Ending::Interrupted(signal), .. })) => {
                 trouble.or_else(|| Some(format!("the run was interrupted by {signal} {}", self.when(at))))
@@ -223,23 +211,24 @@ impl<'a> Timeline<'a> {
         format!("at +{:.1}s, {place}", seconds(at))
     }
 
+    /// A failure at `at`, with the story until then as its evidence.
+    pub fn fail(&self, size: Size, message: String, at: Nanos) -> Finding {
+        Finding::fail(size, message, at).with(self.story_until(at))
+    }
+
     /// Every fault, eviction and loss of a member up to `at`, a line each, the last few only.
     pub fn story_until(&self, at: Nanos) -> Vec<String> {
         const LINES: usize = 12;
-        let told =
-            self.record.events.iter().take_while(|stamped| stamped.at_ns <= at).filter_map(|stamped| {
-                let text = match &stamped.event {
-                    Event::FaultStarted(_)
-                    | Event::Eviction(_)
-                    | Event::Replicas { .. }
-                    | Event::NodesList(_)
-                    | Event::Status(_)
-                    | Event::ExpansionEnded(_)
-                    | Event::Disruption { .. } => crate::report::narrate(&stamped.event)?,
-                    other => crate::report::loss(other)?,
-                };
-                Some((stamped.at_ns, text))
-            });
+        let told = self.events().take_while(|(time, _)| *time <= at).filter_map(|(at, event)| match event {
+            Event::FaultStarted(_)
+            | Event::Eviction(_)
+            | Event::Replicas { .. }
+            | Event::NodesList(_)
+            | Event::Status(_)
+            | Event::ExpansionEnded(_)
+            | Event::Disruption { .. } => Some((at, narrate(event)?)),
+            _ => Some((at, loss(event)?)),
+        });
         // A blocked drain asks again every few seconds.
         let mut told: Vec<(Nanos, String)> = told.collect();
         told.dedup_by(|later, earlier| later.1 == earlier.1);

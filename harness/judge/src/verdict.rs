@@ -1,7 +1,6 @@
 //! Verdicts, and the shape of `summary.json`.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use quorate_evidence::{Environment, KnownFailure, Nanos};
 use serde::{Deserialize, Serialize};
@@ -13,8 +12,9 @@ use crate::span::seconds;
 pub(crate) const OUTDATED: &str = "passes, but is listed as a known failure";
 
 /// The outcome of a check, a run or several runs. The order is that of precedence.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     /// It was waived, or does not apply.
     Skipped,
@@ -30,17 +30,6 @@ impl Verdict {
     /// The verdict of a whole made of these parts. Nothing at all is a skip.
     pub fn of(parts: impl IntoIterator<Item = Self>) -> Self {
         parts.into_iter().max().unwrap_or(Self::Skipped)
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Skipped => "skipped",
-            Self::Pass => "pass",
-            Self::Error => "error",
-            Self::Fail => "fail",
-        })
     }
 }
 
@@ -71,8 +60,14 @@ impl Finding {
         Self::plain(Verdict::Skipped, message)
     }
 
-    pub fn fail(size: Size, message: String, at: Nanos, detail: Vec<String>) -> Self {
-        Self { verdict: Verdict::Fail, message, size, at: Some(at), detail }
+    pub fn fail(size: Size, message: String, at: Nanos) -> Self {
+        Self { size, at: Some(at), ..Self::plain(Verdict::Fail, message) }
+    }
+
+    /// Adds lines to its evidence.
+    pub fn with(mut self, detail: impl IntoIterator<Item = String>) -> Self {
+        self.detail.extend(detail);
+        self
     }
 
     /// Gives no verdict in its place, if there is a reason to doubt it.

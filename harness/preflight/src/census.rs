@@ -16,11 +16,8 @@ impl<'a> Index<'a> {
     /// The stored counts if they are current, and otherwise those that the controller will arrive at.
     pub fn census(&self, budget: &'a Budget) -> Census {
         if budget.is_current() {
-            let status = &budget.status;
-            return Census {
-                healthy: status.current_healthy as usize,
-                expected: status.expected_pods as usize,
-            };
+            let (healthy, expected) = (budget.status.current_healthy, budget.status.expected_pods);
+            return Census { healthy: healthy as usize, expected: expected as usize };
         }
         let pods = self.pods_under(budget);
         let healthy = pods.iter().filter(|pod| pod.is_healthy()).count();

@@ -35,17 +35,14 @@ fn newest<T>(objects: &[T], meta: impl Fn(&T) -> &Meta) -> Vec<&T> {
 impl<'a> Index<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         let namespaces = newest(&snapshot.namespaces, |meta| meta);
+        let terminating = namespaces.iter().filter(|n| n.deleted.is_some());
         let mut index = Self {
             snapshot,
             pods: newest(&snapshot.pods, |pod| &pod.meta),
             budgets: newest(&snapshot.budgets, |budget| &budget.meta),
             nodes: newest(&snapshot.nodes, |n| &n.meta).into_iter().map(|n| (&*n.meta.name, n)).collect(),
             daemon_sets: snapshot.daemon_sets.iter().map(Meta::key).collect(),
-            terminating_namespaces: namespaces
-                .iter()
-                .filter(|n| n.deleted.is_some())
-                .map(|n| &*n.name)
-                .collect(),
+            terminating_namespaces: terminating.map(|n| &*n.name).collect(),
             on_node: HashMap::new(),
             budgets_of: HashMap::new(),
             pods_under: HashMap::new(),

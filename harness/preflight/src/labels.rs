@@ -141,10 +141,8 @@ fn requirement(term: &str) -> Result<Requirement, String> {
             Some((key, operator, list.split(',').collect()))
         });
         let bare = rest.is_empty().then(|| (key, "Exists", vec![]));
-        single
-            .or(set)
-            .or(bare)
-            .ok_or_else(|| format!("{term:?} is not like a=b, a!=b, a in (b,c), a or !a"))?
+        let parsed = single.or(set).or(bare);
+        parsed.ok_or_else(|| format!("{term:?} is not like a=b, a!=b, a in (b,c), a or !a"))?
     };
     let values: Vec<String> = values.into_iter().map(|value| value.trim().into()).collect();
     check(key, &values)?;

@@ -31,14 +31,8 @@ pub(crate) struct Scheduler<'s, 'a> {
 
 impl<'s, 'a> Scheduler<'s, 'a> {
     pub fn new(index: &'s Index<'a>, cordoned: &'s HashSet<&'s str>, has_all_nodes: bool) -> Self {
-        Self {
-            index,
-            cordoned,
-            has_all_nodes,
-            placed: Vec::new(),
-            answers: HashMap::new(),
-            first_open: OnceCell::new(),
-        }
+        let (placed, answers, first_open) = Default::default();
+        Self { index, cordoned, has_all_nodes, placed, answers, first_open }
     }
 
     pub fn place(&mut self, pod: &'a Pod) -> Mobility {
@@ -68,11 +62,8 @@ impl<'s, 'a> Scheduler<'s, 'a> {
             return Mobility::Stuck(format!("it may run only on {}", pod.node));
         }
         if !self.has_all_nodes {
-            return Mobility::Unknown(if volumes.len() < pod.claims.len() {
-                "nodes,pvc,pv"
-            } else {
-                "nodes"
-            });
+            let kinds = if volumes.len() < pod.claims.len() { "nodes,pvc,pv" } else { "nodes" };
+            return Mobility::Unknown(kinds);
         }
 
         let occupied = OnceCell::new();

@@ -19,7 +19,6 @@ macro_rules! words {
 
 /// What `kubectl drain` will do.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Prediction {
     /// The nodes, in the order in which they are drained.
     pub nodes: Vec<NodeDrain>,
@@ -29,7 +28,6 @@ pub struct Prediction {
 
 /// The drain of one node.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct NodeDrain {
     /// The node's name.
     pub node: String,
@@ -41,7 +39,6 @@ pub struct NodeDrain {
 
 /// What happens to one pod.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct PodRow {
     /// The pod's namespace.
     pub namespace: String,
@@ -61,7 +58,6 @@ pub struct PodRow {
 
 /// Something that the verdicts do not show.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
 pub struct Warning {
     /// What sort of warning this is.
     pub kind: WarningKind,

@@ -103,17 +103,12 @@ impl Snapshot {
             _ => {}
         }
         let mut track = serde_path_to_error::Track::new();
-        match Object::parse(&of, serde_path_to_error::Deserializer::new(object, &mut track)) {
-            Ok(parsed) => self.keep(parsed),
-            Err(cause) => {
-                let path = track.path().to_string();
-                return Err(malformed(if path == "." {
-                    cause.to_string()
-                } else {
-                    format!("{path}: {cause}")
-                }));
-            }
-        }
+        let parsed = Object::parse(&of, serde_path_to_error::Deserializer::new(object, &mut track));
+        let parsed = parsed.map_err(|cause| match track.path().to_string().as_str() {
+            "." => malformed(cause.to_string()),
+            path => malformed(format!("{path}: {cause}")),
+        })?;
+        self.keep(parsed);
         Ok(())
     }
 

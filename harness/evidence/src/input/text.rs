@@ -23,10 +23,8 @@ pub fn read_text(input: impl Read, mib: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     // Counted while reading, since a pipe has no size to ask for.
     if input.take((mib << 20) + 1).read_to_end(&mut bytes)? as u64 > mib << 20 {
-        return Err(io::Error::new(
-            io::ErrorKind::FileTooLarge,
-            format!("the file is larger than {mib} MiB"),
-        ));
+        let cause = format!("the file is larger than {mib} MiB");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     // UTF-16 that was cut within a character ends in U+FFFD.
     String::from_utf8(bytes)

@@ -19,27 +19,15 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     if let (false, Some(first)) = (disputed.is_empty(), read.first()) {
         let sizes: Vec<String> =
             read.iter().map(|held| format!("{} holds {}", held.pod, held.data.len())).collect();
-        let message = format!(
-            "the voters' copies differ in {} keys {}: {}",
-            disputed.len(),
-            timeline.when(first.read_at),
-            sizes.join(", ")
-        );
+        let (count, when) = (disputed.len(), timeline.when(first.read_at));
+        let message = format!("the voters' copies differ in {count} keys {when}: {}", sizes.join(", "));
         let example = |key: &&String| {
             let values: Vec<String> =
                 read.iter().map(|it| format!("{} has {}", it.pod, shown(it.data.get(*key)))).collect();
             format!("{key}: {}", values.join(", "))
         };
-        let detail = timeline
-            .story_until(first.read_at)
-            .into_iter()
-            .chain(disputed.iter().take(EXAMPLES).map(example));
-        return Finding::fail(
-            Size::of(Measure::Keys, disputed.len()),
-            message,
-            first.read_at,
-            detail.collect(),
-        );
+        let examples = disputed.iter().take(EXAMPLES).map(example);
+        return timeline.fail(Size::of(Measure::Keys, count), message, first.read_at).with(examples);
     }
     match incomplete {
         Some(cause) => Finding::error(cause),

@@ -21,16 +21,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let summary = format!("{} writes acknowledged; {}", times.len(), outages.describe_longest(limit));
         return outages.doubted.take().unwrap_or_else(|| Finding::pass(summary));
     };
-    let mut finding = outages.failure(timeline, outage, "no write was acknowledged", limit);
+    let finding = outages.failure(timeline, outage, "no write was acknowledged", limit);
     let tried =
         || timeline.record.history.iter().filter(|op| op.op == Op::Put && outage.contains(op.start_ns));
     let count = |outcome: Outcome| tried().filter(|op| op.outcome == outcome).count();
-    finding.detail.push(format!(
-        "meanwhile {} writes were refused and {} had an unknown outcome",
-        count(Outcome::Refused),
-        count(Outcome::Unknown)
-    ));
-    finding
+    let (refused, unknown) = (count(Outcome::Refused), count(Outcome::Unknown));
+    finding.with([format!("meanwhile {refused} writes were refused and {unknown} had an unknown outcome")])
 }
 
 /// The longest gap between acknowledged writes, excused or not.

@@ -20,7 +20,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         Some(it) => {
             let message = format!("the operator made the budget {} {}", it.name, timeline.when(it.asked_ns));
             let names: BTreeSet<&String> = made().map(|it| &it.name).collect();
-            Finding::fail(Size::of(Measure::Budgets, names.len()), message, it.asked_ns, Vec::new())
+            Finding::fail(Size::of(Measure::Budgets, names.len()), message, it.asked_ns)
         }
         None if timeline.first(|it| *it == Event::Audited { operator: false }).is_some() => {
             Finding::skipped("the profile installs no operator")

@@ -20,12 +20,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let fail = |at: Nanos, what: String, detail: Vec<String>| {
         // A claim and its file system each have a line, and a request that was answered wrongly concerns them all.
         let all = timeline.state_at(at).declared();
-        Finding::fail(
-            Size::of(Measure::Volumes, if detail.is_empty() { all } else { detail.len().min(all) }),
-            format!("{what}, {}", timeline.when(at)),
-            at,
-            [timeline.story_until(at), detail].concat(),
-        )
+        let size = Size::of(Measure::Volumes, if detail.is_empty() { all } else { detail.len().min(all) });
+        timeline.fail(size, format!("{what}, {}", timeline.when(at)), at).with(detail)
     };
     let delay = |at: Nanos, it: &Expansion| {
         timeline.starvation.explains_delay(Span { from: at.saturating_sub(millis(it.timeout_ms)), to: at })
@@ -51,11 +47,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
     for (_, refused) in expansions.iter().filter(|(_, it)| it.refusable) {
         // From its start until the next expansion's, or the end.
-        let starts = timeline.events().filter_map(|(at, event)| match event {
-            Event::FaultStarted(fault) if fault.has(Effect::Expands) && fault.id >= refused.fault => Some(at),
-            _ => None,
-        });
-        let mut states = starts.chain([at]).map(|at| timeline.state_at(at));
+        let since = timeline.faults().filter(|(_, it)| it.has(Effect::Expands) && it.id >= refused.fault);
+        let mut states = since.map(|(at, _)| at).chain([at]).map(|at| timeline.state_at(at));
         let Some((earlier, later)) = states.next().zip(states.next()) else { continue };
         let is_changed =
             |claim: &&ClaimView| earlier.claims().any(|it| it.name == claim.name && it != *claim);
@@ -95,12 +88,9 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             let least = |disks: &[Disk]| {
                 size(disks.iter().flat_map(|it| &it.sizes).map(|it| it.1).min().unwrap_or(0))
             };
+            let (count, size, from, to) = (after.len(), size(wanted.size), least(before), least(after));
             Finding::pass(format!(
-                "{} claims have {}, and their file systems grew from {} to {}",
-                after.len(),
-                size(wanted.size),
-                least(before),
-                least(after)
+                "{count} claims have {size}, and their file systems grew from {from} to {to}"
             ))
         }
     }
@@ -108,12 +98,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 
 fn describe(claim: &ClaimView) -> String {
     let stage = claim.stage.as_ref().map(|stage| format!(" ({stage})")).unwrap_or_default();
-    format!(
-        "the claim {} asks for {} and has {}{stage}",
-        claim.name,
-        size(claim.requested),
-        size(claim.capacity)
-    )
+    let (requested, capacity) = (size(claim.requested), size(claim.capacity));
+    format!("the claim {} asks for {requested} and has {capacity}{stage}", claim.name)
 }
 
 fn shortfall(disk: &Disk, before: &[Disk], wanted: u64) -> Result<Option<String>, String> {
@@ -125,11 +111,8 @@ fn shortfall(disk: &Disk, before: &[Disk], wanted: u64) -> Result<Option<String>
     Ok(if volume < wanted {
         Some(format!("has a volume of {}", size(volume)))
     } else if now > volume {
-        Some(format!(
-            "has a file system of {} on a volume of {}, so nothing limits it",
-            size(now),
-            size(volume)
-        ))
+        let (now, volume) = (size(now), size(volume));
+        Some(format!("has a file system of {now} on a volume of {volume}, so nothing limits it"))
     } else {
         (now.saturating_sub(then) < due)
             .then(|| format!("has a file system that went from {} to {}", size(then), size(now)))

@@ -22,17 +22,14 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         match state.healthy_since() {
             _ if !recovering => {}
             Some(since) if since <= deadline && state.is_steady() => {
+                let (count, time, limit) =
+                    (state.declared(), length(since - healed), length(allowed.length()));
                 return Finding::pass(format!(
-                    "{} members healthy {} after the heal (limit {})",
-                    state.declared(),
-                    length(since - healed),
-                    length(allowed.length())
+                    "{count} members healthy {time} after the heal (limit {limit})"
                 ));
             }
             Some(since) if since <= deadline => was_healthy = true,
-            _ if state.now() > deadline => {
-                return missed(timeline, &state, allowed, was_healthy);
-            }
+            _ if state.now() > deadline => return missed(timeline, &state, allowed, was_healthy),
             _ => {}
         }
     }
@@ -48,10 +45,8 @@ fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span, was_healthy: bo
         decisive.contains(at) && matches!(event, Event::Watch { of, broken: Some(_) } if of == "pods")
     };
     if blind >= SECOND || timeline.events().any(blinked) {
-        return Finding::error(format!(
-            "the harness could not see the members for {} at the deadline",
-            length(blind)
-        ));
+        let time = length(blind);
+        return Finding::error(format!("the harness could not see the members for {time} at the deadline"));
     }
     // If it recovered just too late, what was wrong is in the state at the deadline.
     let then = match state.healthy_since() {
@@ -59,18 +54,13 @@ fn missed(timeline: &Timeline<'_>, state: &State, allowed: Span, was_healthy: bo
         None => state,
     };
     let health = then.describe_health();
-    let message = format!(
-        "not healthy for {} on end within {} of the heal, {}: {health}",
-        length(STEADY_NS),
-        length(allowed.length()),
-        timeline.when(allowed.to)
-    );
+    let (steady, limit, when) = (length(STEADY_NS), length(allowed.length()), timeline.when(allowed.to));
+    let message = format!("not healthy for {steady} on end within {limit} of the heal, {when}: {health}");
     // One starved second is enough to break a healthy stretch.
     let was_upset = was_healthy && decisive.covered_by(&timeline.starvation.machine) > 0;
     let upset = was_upset.then(|| "the machine was starved at the deadline".to_owned());
     let size = Size::of(Measure::Members, then.declared().abs_diff(then.healthy_voters()).max(1));
-    Finding::fail(size, message, allowed.to, timeline.story_until(allowed.to))
-        .unless(timeline.starvation.explains_delay(allowed).or(upset))
+    timeline.fail(size, message, allowed.to).unless(timeline.starvation.explains_delay(allowed).or(upset))
 }
 
 /// How long after the last heal the first steady stretch of health began.

@@ -56,12 +56,8 @@ impl<'a> Copies<'a> {
         let incomplete = if attempts.is_empty() {
             Some("no member's copy was read".to_owned())
         } else if read.is_empty() || voter_failed || !unread.is_empty() {
-            let voters: Vec<&str> = unread.into_iter().map(String::as_str).collect();
-            Some(format!(
-                "not every voter's copy was read: missing [{}] ({})",
-                voters.join(", "),
-                causes.join("; ")
-            ))
+            let voters = unread.into_iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+            Some(format!("not every voter's copy was read: missing [{voters}] ({})", causes.join("; ")))
         } else {
             None
         };

@@ -25,10 +25,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
                 match starved {
                     // A budget that is too loose blocks as well, while a starved member is not Ready.
                     Some(how) if causes.is_empty() => {
-                        doubt.get_or_insert(format!(
-                            "{how}, so a blocked drain of {} shows nothing",
-                            drain.node
-                        ));
+                        let node = &drain.node;
+                        doubt.get_or_insert(format!("{how}, so a blocked drain of {node} shows nothing"));
                     }
                     Some(how) => drop(doubt.get_or_insert(format!("{how}: {message}"))),
                     None if causes.is_empty() => blocked += 1,
@@ -40,7 +38,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     }
     if let Some((at, message, _)) = stuck.first() {
         let size = Size::of(Measure::Pods, stuck.iter().map(|(.., pods)| pods).sum());
-        return Finding::fail(size, message.clone(), *at, timeline.story_until(*at));
+        return timeline.fail(size, message.clone(), *at);
     }
     match (doubt, started, blocked) {
         (Some(doubt), ..) => Finding::error(doubt),
@@ -59,12 +57,11 @@ fn is_blocked(pod: &Leftover) -> bool {
 }
 
 fn headline(drain: &Drain) -> String {
+    let node = &drain.node;
     match drain.outcome() {
-        "refused" => format!("the drain of {} was refused", drain.node),
-        "fails" => format!("the drain of {} failed", drain.node),
-        _ => {
-            format!("the drain of {} had not finished after {}", drain.node, length(millis(drain.timeout_ms)))
-        }
+        "refused" => format!("the drain of {node} was refused"),
+        "fails" => format!("the drain of {node} failed"),
+        _ => format!("the drain of {node} had not finished after {}", length(millis(drain.timeout_ms))),
     }
 }
 

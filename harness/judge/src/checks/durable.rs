@@ -79,11 +79,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     } else if let Some(key) = stranger {
         Finding::error(format!("the store holds {key}, which the history does not"))
     } else {
-        Finding::pass(format!(
-            "all {} acknowledged writes are on each of {} voters",
-            acknowledged.len(),
-            copies.read.len()
-        ))
+        let (writes, voters) = (acknowledged.len(), copies.read.len());
+        Finding::pass(format!("all {writes} acknowledged writes are on each of {voters} voters"))
     }
 }
 
@@ -110,16 +107,10 @@ fn failure(timeline: &Timeline<'_>, first_seen: Nanos, violations: &[Violation<'
         .collect();
     let shrink = last_shrink(timeline, violations[0].write.end_ns, first_seen).unwrap_or_default();
     let message = format!("{}; first seen {}{shrink}", parts.join("; "), timeline.when(first_seen));
-    let distinct = |names: BTreeSet<&str>| names.len();
-    let size =
-        Size::of(Measure::Writes, distinct(violations.iter().map(|it| it.write.key.as_str()).collect()))
-            .and(Measure::Members, distinct(violations.iter().map(|it| it.pod).collect()));
-    Finding::fail(
-        size,
-        message,
-        first_seen,
-        timeline.story_until(first_seen).into_iter().chain(examples).collect(),
-    )
+    let keys: BTreeSet<&String> = violations.iter().map(|it| &it.write.key).collect();
+    let pods: BTreeSet<&str> = violations.iter().map(|it| it.pod).collect();
+    let size = Size::of(Measure::Writes, keys.len()).and(Measure::Members, pods.len());
+    timeline.fail(size, message, first_seen).with(examples)
 }
 
 /// Tells of the last time that a StatefulSet was made smaller between a write and its loss.
@@ -129,10 +120,8 @@ fn last_shrink(timeline: &Timeline<'_>, written: Nanos, missed: Nanos) -> Option
         if let Event::Replicas { of, count } = event
             && let Some(before) = sizes.insert(of, count).filter(|before| *before > count && at >= written)
         {
-            last = Some(format!(
-                "; in between, {of} was scaled from {before} to {count} at +{:.1}s",
-                seconds(at)
-            ));
+            let at = seconds(at);
+            last = Some(format!("; in between, {of} was scaled from {before} to {count} at +{at:.1}s"));
         }
     }
     last

@@ -39,12 +39,8 @@ fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Fin
         if departure.is_surely_below(floor(departure.size), &timeline.blind) {
             let is_sure = |it: &&&Departure| it.is_surely_below(floor(it.size), &timeline.blind);
             let fewest = all.iter().filter(is_sure).map(|it| it.remaining.len()).min().unwrap_or(0);
-            return Finding::fail(
-                Size::of(Measure::VotersLeft, fewest),
-                message,
-                departure.at,
-                ledger(timeline, timeline.departures()),
-            );
+            let size = Size::of(Measure::VotersLeft, fewest);
+            return Finding::fail(size, message, departure.at).with(ledger(timeline));
         }
         doubt.get_or_insert(format!("{message}; but the harness could not see every member then"));
     }
@@ -63,9 +59,9 @@ fn check(timeline: &Timeline<'_>, floor: fn(usize) -> usize, words: &str) -> Fin
 }
 
 /// Each removal with what the budgets made of it, and the first refusal for each pod.
-fn ledger(timeline: &Timeline<'_>, departures: &[Departure]) -> Vec<String> {
+fn ledger(timeline: &Timeline<'_>) -> Vec<String> {
     const LINES: usize = 24;
-    let mut state = State::new(timeline.record.header.members);
+    let (mut state, departures) = (State::new(timeline.record.header.members), timeline.departures());
     let (mut lines, mut told) = (Vec::new(), Vec::new());
     for stamped in &timeline.record.events {
         state.apply(stamped);
@@ -85,17 +81,14 @@ fn ledger(timeline: &Timeline<'_>, departures: &[Departure]) -> Vec<String> {
             None => state.live_voters().count().to_string(),
         };
         let what = if accepted { "evicted" } else { "not evicted" };
-        lines.push((
-            stamped.at_ns,
-            format!("{} {what} under {budgets}; live voters {live}", eviction.pod.name),
-        ));
+        let line = format!("{} {what} under {budgets}; live voters {live}", eviction.pod.name);
+        lines.push((stamped.at_ns, line));
     }
     for other in departures.iter().filter(|it| !told.contains(&(&it.pod.uid, true))) {
         let left = other.remaining.len();
-        lines.push((
-            other.at,
-            format!("{} removed without an eviction; live voters {} -> {left}", other.pod.name, left + 1),
-        ));
+        let line =
+            format!("{} removed without an eviction; live voters {} -> {left}", other.pod.name, left + 1);
+        lines.push((other.at, line));
     }
     lines.sort();
     lines.into_iter().take(LINES).map(|(at, line)| format!("+{:.1}s {line}", seconds(at))).collect()

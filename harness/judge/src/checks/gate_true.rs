@@ -32,14 +32,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         all().filter(|(span, _)| span.length() - span.covered_by(&doubted) > lag).collect();
     let longest = all().map(|(span, _)| span.length()).max().unwrap_or(0);
     if let Some((span, name)) = proven.iter().min() {
+        let (at, lag, when) = (span.from.saturating_add(lag), length(lag), timeline.when(span.from));
         let message = format!(
-            "{gate} stayed true on {name} for more than {} while it did not serve, starting {}",
-            length(lag),
-            timeline.when(span.from)
+            "{gate} stayed true on {name} for more than {lag} while it did not serve, starting {when}"
         );
-        let (at, time) =
-            (span.from.saturating_add(lag), total(&merged(proven.iter().map(|it| it.0).collect())));
-        Finding::fail(Size::seconds(time), message, at, timeline.story_until(at))
+        let time = total(&merged(proven.iter().map(|it| it.0).collect()));
+        timeline.fail(Size::seconds(time), message, at)
     } else if !was_true {
         Finding::error(format!("no pod ever had a true condition {gate}"))
     } else if longest > lag {
@@ -47,10 +45,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             "the harness could not see the members, or the machine was starved, while a gate seemed wrong",
         )
     } else {
-        Finding::pass(format!(
-            "{gate} trailed the members by {} at most (lag {})",
-            length(longest),
-            length(lag)
-        ))
+        let (longest, lag) = (length(longest), length(lag));
+        Finding::pass(format!("{gate} trailed the members by {longest} at most (lag {lag})"))
     }
 }

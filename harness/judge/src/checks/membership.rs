@@ -39,13 +39,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let message = format!("{} {}", wrong[0], timeline.when(at));
         let silenced =
             timeline.starvation.is_recent(at).then(|| "the machine was starved at the deadline".to_owned());
-        Finding::fail(
-            Size::of(Measure::Members, wrong.len()),
-            message,
-            at,
-            [timeline.story_until(at), wrong].concat(),
-        )
-        .unless(timeline.starvation.explains_delay(allowed).or(silenced))
+        let finding = timeline.fail(Size::of(Measure::Members, wrong.len()), message, at).with(wrong);
+        finding.unless(timeline.starvation.explains_delay(allowed).or(silenced))
     }
 }
 

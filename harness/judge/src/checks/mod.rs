@@ -124,11 +124,8 @@ fn excuses(timeline: &Timeline<'_>, workload: Span) -> Vec<Excuse> {
         earlier.push(window.span);
         let scope = if window.only_service { ", which excuses the Service alone" } else { "" };
         let reason = format!("{}{scope}", window.reason);
-        all.extend((time > 0).then(|| Excuse {
-            at_seconds: seconds(window.span.from),
-            seconds: seconds(time),
-            reason,
-        }));
+        let at_seconds = seconds(window.span.from);
+        all.extend((time > 0).then(|| Excuse { at_seconds, seconds: seconds(time), reason }));
     }
     all
 }

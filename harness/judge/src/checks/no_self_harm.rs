@@ -75,12 +75,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     deeds.extend(deleted_claims(timeline, &changes, workload));
     let copies = Copies::of(timeline);
     if let Some((deed, lost)) = cost_in_data(timeline, &copies, &deeds) {
-        return failure(
-            timeline,
-            Size::of(Measure::Writes, lost),
-            deed,
-            &format!("after which no voter has {lost} writes that were acknowledged before"),
-        );
+        let cost = format!("after which no voter has {lost} writes that were acknowledged before");
+        return failure(timeline, Size::of(Measure::Writes, lost), deed, &cost);
     }
     let unread = copies.incomplete.filter(|_| !deeds.is_empty());
     let unread = unread.map(|cause| format!("what the operator removed may have cost data: {cause}"));
@@ -96,13 +92,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 fn failure(timeline: &Timeline<'_>, size: Size, deed: &Deed<'_>, cost: &str) -> Finding {
     let Change { asked_ns, user, verb, resource, name, .. } = deed.request;
     let request = format!("+{:.1}s {user}: {verb} {resource}/{name}", seconds(*asked_ns));
-    let detail = timeline.story_until(deed.at).into_iter().chain([request]).collect();
-    Finding::fail(
-        size,
-        format!("the operator {}, {cost}, {}", deed.what, timeline.when(deed.at)),
-        deed.at,
-        detail,
-    )
+    let message = format!("the operator {}, {cost}, {}", deed.what, timeline.when(deed.at));
+    timeline.fail(size, message, deed.at).with([request])
 }
 
 fn deletes(change: &Change, resource: &str) -> bool {
@@ -117,12 +108,8 @@ fn request_behind<'a>(
 ) -> Option<&'a Change> {
     let around = Span { from: departure.at.saturating_sub(BEFORE), to: departure.at.saturating_add(AFTER) };
     let hits = |it: &&Change| deletes(it, "pods") && (it.name == departure.pod.name || it.name.is_empty());
-    let deletion = changes
-        .iter()
-        .copied()
-        .filter(hits)
-        .filter(|it| around.contains(it.asked_ns))
-        .min_by_key(|it| it.asked_ns)?;
+    let deletions = changes.iter().copied().filter(hits);
+    let deletion = deletions.filter(|it| around.contains(it.asked_ns)).min_by_key(|it| it.asked_ns)?;
     if deletion.actor != Actor::Controller {
         return Some(deletion);
     }
@@ -135,12 +122,8 @@ fn request_behind<'a>(
     let stem = kind.strip_suffix('y').unwrap_or(kind).to_lowercase();
     let of_owner =
         |it: &&Change| it.name == name && it.resource.starts_with(&stem) && it.actor != Actor::Controller;
-    changes
-        .iter()
-        .copied()
-        .filter(of_owner)
-        .filter(|it| it.asked_ns <= deletion.asked_ns)
-        .max_by_key(|it| it.asked_ns)
+    let earlier = changes.iter().copied().filter(|it| it.asked_ns <= deletion.asked_ns);
+    earlier.filter(of_owner).max_by_key(|it| it.asked_ns)
 }
 
 /// Whether the profile declares a recovery, and the quorum was seen to be lost when the operator acted.
@@ -151,32 +134,23 @@ fn is_recovery(timeline: &Timeline<'_>, request: &Change) -> bool {
 fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload: Span) -> Vec<Deed<'a>> {
     // A claim that the scenario has emptied holds nothing to lose.
     let is_wiped = |request: &Change| {
-        let wipes =
-            timeline.events().take_while(|(at, _)| *at <= request.asked_ns).filter_map(|(at, event)| {
-                match event {
-                    Event::FaultStarted(fault) if fault.has(Effect::WipesData) => {
-                        Some((timeline.state_at(at), &fault.victims))
-                    }
-                    _ => None,
-                }
-            });
+        let earlier = timeline.faults().take_while(|(at, _)| *at <= request.asked_ns);
         let holds = |pod: &&PodView| pod.claim.as_ref() == Some(&request.name);
-        wipes.into_iter().any(|(state, victims)| {
-            state.pods().filter(holds).any(|pod| victims.iter().any(|it| it.uid == pod.uid))
+        earlier.filter(|(_, fault)| fault.has(Effect::WipesData)).any(|(at, fault)| {
+            let state = timeline.state_at(at);
+            state.pods().filter(holds).any(|pod| fault.victims.iter().any(|it| it.uid == pod.uid))
         })
     };
     // The harness deletes no claim's owner, so the garbage collector acts for the operator.
     let counts =
         |it: &&Change| deletes(it, CLAIMS) && it.actor != Actor::Other && workload.contains(it.asked_ns);
-    let deeds = changes.iter().copied().filter(counts).filter(|it| !is_wiped(it));
-    deeds
-        .filter(|request| !is_recovery(timeline, request))
-        .map(|request| Deed {
-            at: request.asked_ns,
-            what: format!("deleted the claim {}", request.name),
-            request,
-        })
-        .collect()
+    let deed = |it: &'a Change| Deed {
+        at: it.asked_ns,
+        what: format!("deleted the claim {}", it.name),
+        request: it,
+    };
+    let requests = changes.iter().copied().filter(counts);
+    requests.filter(|it| !is_wiped(it) && !is_recovery(timeline, it)).map(deed).collect()
 }
 
 /// The first deed since the last loss by force, which could otherwise be the cause, and how many writes from
@@ -186,8 +160,7 @@ fn cost_in_data<'a, 'b>(
     copies: &Copies<'_>,
     deeds: &'a [Deed<'b>],
 ) -> Option<(&'a Deed<'b>, usize)> {
-    let by_force = |event: &Event| matches!(event, Event::FaultStarted(fault) if !fault.victims.is_empty());
-    let struck = timeline.events().rfind(|(_, event)| by_force(event)).map_or(0, |(at, _)| at);
+    let struck = timeline.faults().filter(|(_, it)| !it.victims.is_empty()).last().map_or(0, |(at, _)| at);
     let deed = deeds.iter().filter(|deed| deed.at >= struck).min_by_key(|deed| deed.at)?;
     let copies = copies.incomplete.is_none().then_some(&copies.read)?;
     let earlier =

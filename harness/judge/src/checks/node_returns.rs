@@ -19,7 +19,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let Some(allowed @ Span { from: healed, to: deadline }) = timeline.recovery() else {
         return Finding::error("the run did not reach its final heal");
     };
-    let within = allowed.length();
+    let within = length(allowed.length());
 
     // A returning kubelet first shows its pods as they were, so only a return that lasts to the end counts.
     let (mut state, mut back) = (State::new(timeline.record.header.members), None);
@@ -37,27 +37,16 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             Finding::error("the harness could not see the nodes, their leases and the pods after the heal")
         }
         Some(since) if since <= deadline => Finding::pass(format!(
-            "{} disturbed nodes were back with their pods {} after the heal (limit {})",
+            "{} disturbed nodes were back with their pods {} after the heal (limit {within})",
             state.nodes().disturbed().len(),
-            length(since - healed),
-            length(within)
+            length(since - healed)
         )),
         None if end <= deadline => Finding::error("the record ends before the recovery deadline"),
         _ => {
             let wrong = absences(&timeline.state_at(back.map_or(end, |since| since - 1)));
-            let message = format!(
-                "not back within {} of the heal, {}: {}",
-                length(within),
-                timeline.when(deadline),
-                wrong.join("; ")
-            );
-            Finding::fail(
-                Size::of(Measure::Nodes, wrong.len()),
-                message,
-                deadline,
-                timeline.story_until(deadline),
-            )
-            .unless(timeline.starvation.explains_delay(allowed))
+            let (size, when) = (Size::of(Measure::Nodes, wrong.len()), timeline.when(deadline));
+            let message = format!("not back within {within} of the heal, {when}: {}", wrong.join("; "));
+            timeline.fail(size, message, deadline).unless(timeline.starvation.explains_delay(allowed))
         }
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             // A starved operator may not have labelled a new voter yet. It never makes a second budget.
             let late =
                 timeline.recovery().and_then(|it| timeline.starvation.explains_delay(Span { to: at, ..it }));
-            return Finding::fail(Size::of(Measure::Members, wrong.count()), message, at, Vec::new())
+            return Finding::fail(Size::of(Measure::Members, wrong.count()), message, at)
                 .unless(late.filter(|_| budgets.is_empty()));
         }
         guards.extend(budgets);
@@ -50,9 +50,6 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     if voters.is_empty() {
         return Finding::error("no voter is left to be covered");
     }
-    Finding::pass(format!(
-        "{} voters are covered by {} alone",
-        voters.len(),
-        Vec::from_iter(guards).join(" or ")
-    ))
+    let guards = Vec::from_iter(guards).join(" or ");
+    Finding::pass(format!("{} voters are covered by {guards} alone", voters.len()))
 }

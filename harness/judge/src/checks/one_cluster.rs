@@ -41,22 +41,17 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let mut found: Vec<Violation> = found.into_iter().flatten().collect();
     found.sort();
     if let Some((at, first, _)) = found.first() {
-        let detail =
-            timeline.story_until(*at).into_iter().chain(found.iter().map(|(_, text, _)| text.clone()));
-        let size = Size::of(
-            Measure::Members,
-            found.iter().flat_map(|(.., pods)| pods).collect::<BTreeSet<_>>().len(),
-        );
-        return Finding::fail(size, format!("{first}, {}", timeline.when(*at)), *at, detail.collect());
+        let pods: BTreeSet<&String> = found.iter().flat_map(|(.., pods)| pods).collect();
+        let message = format!("{first}, {}", timeline.when(*at));
+        let texts = found.iter().map(|(_, text, _)| text.clone());
+        return timeline.fail(Size::of(Measure::Members, pods.len()), message, *at).with(texts);
     } else if let Some((at, text, _)) = split_brain(timeline, &[]) {
         return Finding::error(format!("the machine was starved: {text}, {}", timeline.when(at)));
     }
 
     let mut unasked: BTreeMap<&str, Nanos> = BTreeMap::new();
-    for write in writes
-        .iter()
-        .filter(|it| it.start_ns > planted && !it.via_service && !served.contains_key(it.pod.uid.as_str()))
-    {
+    let later = writes.iter().filter(|it| it.start_ns > planted && !it.via_service);
+    for write in later.filter(|it| !served.contains_key(it.pod.uid.as_str())) {
         let time = write.end_ns - *unasked.entry(&write.pod.uid).or_insert(write.end_ns);
         if time >= UNASKED {
             let pod = &write.pod.name;
@@ -117,11 +112,8 @@ fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<V
     claims.into_iter().find_map(|(sample, view)| {
         let (first, its) = *leaders.entry(view.term).or_insert((sample, view));
         (its.id != view.id).then(|| {
-            (
-                sample.asked_ns,
-                format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term),
-                [first.pod.name.clone(), sample.pod.name.clone()].into(),
-            )
+            let text = format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term);
+            (sample.asked_ns, text, [first.pod.name.clone(), sample.pod.name.clone()].into())
         })
     })
 }

@@ -35,10 +35,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             "the operator's container {container} in {pod} {how} unprovoked, with code {code} ({reason}), {}",
             timeline.when(*seen_ns)
         );
-        let detail =
-            timeline.story_until(*seen_ns).into_iter().chain(log.iter().map(|line| format!("log: {line}")));
-        return Finding::fail(Size::of(Measure::Restarts, exits.len()), message, *seen_ns, detail.collect())
-            .unless(doubt(exit));
+        let finding = timeline.fail(Size::of(Measure::Restarts, exits.len()), message, *seen_ns);
+        return finding.with(log.iter().map(|line| format!("log: {line}"))).unless(doubt(exit));
     }
     let state = timeline.state_at(timeline.end);
     if watches.is_empty() {

@@ -45,7 +45,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     match worst {
         Some((left, at, held)) => {
             let message = format!("{held}, so its loss would cost the quorum, {}", timeline.when(at));
-            Finding::fail(Size::of(Measure::VotersLeft, left), message, at, timeline.story_until(at))
+            timeline.fail(Size::of(Measure::VotersLeft, left), message, at)
         }
         None if !was_seen => Finding::error("the members' nodes were never seen while the store was healthy"),
         None if judged.is_empty() => {
@@ -79,10 +79,8 @@ impl<'a> Layout<'a> {
     }
 
     fn fullest(&self) -> Option<(&String, &[&str])> {
-        self.domains
-            .iter()
-            .map(|(name, (pods, _))| (*name, pods.as_slice()))
-            .max_by_key(|(_, pods)| pods.len())
+        let voters = self.domains.iter().map(|(name, (pods, _))| (*name, pods.as_slice()));
+        voters.max_by_key(|(_, pods)| pods.len())
     }
 
     /// Whether a well-placed store would.

@@ -36,8 +36,7 @@ fn failure(timeline: &Timeline<'_>, at: Nanos, request: &Request) -> Finding {
     let doubt = obstacle(timeline, request, at)
         .or_else(|| blind.then(|| "the harness could not see the pods".to_owned()))
         .or_else(|| timeline.starvation.explains_delay(allowed));
-    Finding::fail(Size::of(Measure::Members, request.pending as usize), message, at, timeline.story_until(at))
-        .unless(doubt)
+    timeline.fail(Size::of(Measure::Members, request.pending as usize), message, at).unless(doubt)
 }
 
 /// A careful operator waits while a member or a node is away, and the scenario has then asked for the impossible.

@@ -39,22 +39,14 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             length(lag),
             timeline.when(it.span.from)
         );
-        return Finding::fail(
-            Size::seconds(proven().map(|it| it.span.length()).sum()),
-            message,
-            at,
-            timeline.story_until(at),
-        );
+        return timeline.fail(Size::seconds(proven().map(|it| it.span.length()).sum()), message, at);
     }
     let longest = all.iter().map(|it| it.span.length()).max().unwrap_or(0);
     let ever = |claimed: &dyn Fn(&Value) -> bool| {
         timeline.first(|event| matches!(event, Event::Status(status) if claimed(status))).is_some()
     };
-    if let Some(how) = all
-        .iter()
-        .filter(|it| it.span.length() > lag)
-        .find_map(|it| timeline.starvation.explains_delay(it.span))
-    {
+    let mut too_long = all.iter().map(|it| it.span).filter(|span| span.length() > lag);
+    if let Some(how) = too_long.find_map(|span| timeline.starvation.explains_delay(span)) {
         Finding::error(format!("{how}: the status was wrong for {} (lag {})", length(longest), length(lag)))
     } else if longest > lag || workload.covered_by(&unwatched) > lag {
         Finding::error(
@@ -66,11 +58,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     } else if let Some(name) = claims.available.as_ref().filter(|_| !ever(&|it| available(claims, it))) {
         Finding::error(format!("the status never had a true condition {name}"))
     } else {
-        Finding::pass(format!(
-            "the status trailed the members by {} at most (lag {})",
-            length(longest),
-            length(lag)
-        ))
+        let (longest, lag) = (length(longest), length(lag));
+        Finding::pass(format!("the status trailed the members by {longest} at most (lag {lag})"))
     }
 }
 
@@ -115,8 +104,6 @@ fn ready(claims: &Promises, status: &Value) -> u64 {
 
 fn available(claims: &Promises, status: &Value) -> bool {
     let mut conditions = status["conditions"].as_array().into_iter().flatten();
-    claims
-        .available
-        .as_ref()
-        .is_some_and(|name| conditions.any(|it| it["type"] == *name && it["status"] == "True"))
+    let is_true = |name: &String| conditions.any(|it| it["type"] == *name && it["status"] == "True");
+    claims.available.as_ref().is_some_and(is_true)
 }

@@ -20,10 +20,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         return Finding::skipped("no expansion promised it");
     };
     if let Some((_, other)) = faults.iter().find(|(_, fault)| !HARMLESS.iter().any(|it| fault.has(*it))) {
-        return Finding::skipped(format!(
-            "the {} of step {} disturbs members itself",
-            other.kind, other.step
-        ));
+        let Fault { kind, step, .. } = other;
+        return Finding::skipped(format!("the {kind} of step {step} disturbs members itself"));
     }
 
     let is_victim = |uid: &str| faults.iter().flat_map(|(_, fault)| &fault.victims).any(|pod| pod.uid == uid);
@@ -45,8 +43,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             let pods: BTreeSet<&String> = touched.map(|(_, pod, _)| pod).chain([pod]).collect();
             let lost = (how == GIVEN_UP).then(|| "no fault took the node, so the machine lost it".to_owned());
             let message = format!("{pod} was {how} {}", timeline.when(at));
-            Finding::fail(Size::of(Measure::Members, pods.len()), message, at, timeline.story_until(at))
-                .unless(lost.or_else(|| timeline.starvation.explains_restart(at)))
+            let doubt = lost.or_else(|| timeline.starvation.explains_restart(at));
+            timeline.fail(Size::of(Measure::Members, pods.len()), message, at).unless(doubt)
         }
         None if restarts.is_empty() => Finding::skipped("every member was killed"),
         // A watch that comes back lists the pods again, so only the end matters.

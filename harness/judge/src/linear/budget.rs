@@ -1,6 +1,5 @@
 //! The limits of the search. Work and memory are counted, so that a verdict does not depend on the machine.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 /// The work that all searches of a history share, in units of about one operation looked at.
@@ -14,21 +13,14 @@ const MEMORY: usize = 1 << 30;
 const TIME: Duration = Duration::from_secs(600);
 
 /// The limit that was reached.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Limit {
+    #[error("its limit of work")]
     Work,
+    #[error("its limit of {} MiB of memory", MEMORY >> 20)]
     Memory,
+    #[error("its limit of {} s", TIME.as_secs())]
     Time,
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Work => f.write_str("its limit of work"),
-            Self::Memory => write!(f, "its limit of {} MiB of memory", MEMORY >> 20),
-            Self::Time => write!(f, "its limit of {} s", TIME.as_secs()),
-        }
-    }
 }
 
 #[derive(Debug, Clone)]

@@ -89,19 +89,18 @@ impl Violation {
     pub fn finding(mut self, history: &History) -> Finding {
         if let Kind::Unwritten(value) = self.kind {
             // A write of it that was said to have had no effect is the other half of the contradiction.
-            self.calls.extend(history.calls.iter().position(|call| {
-                let (Act::Put(it) | Act::Swap { value: it, .. } | Act::Miss { value: it, .. }) = call.act
-                else {
-                    return false;
-                };
-                call.key == self.key && it == value
+            self.calls.extend(history.calls.iter().position(|call| match call.act {
+                Act::Put(it) | Act::Swap { value: it, .. } | Act::Miss { value: it, .. } => {
+                    call.key == self.key && it == value
+                }
+                Act::Get(_) => false,
             }));
         }
         self.calls.sort_by_key(|&index| (history.calls[index].start, index));
         self.calls.dedup();
         let line = |&index: &usize| describe(history, &history.calls[index]);
         let count = self.calls.len();
-        let detail = if count > MAX_LINES {
+        let detail: Vec<String> = if count > MAX_LINES {
             let (head, tail) = (&self.calls[..MAX_LINES / 2], &self.calls[count - MAX_LINES / 2..]);
             let gap = format!("and {} operations between these", count - MAX_LINES);
             head.iter().map(line).chain([gap]).chain(tail.iter().map(line)).collect()
@@ -109,7 +108,7 @@ impl Violation {
             self.calls.iter().map(line).collect()
         };
         let message = format!("key {}: {}", shown(history, self.key), self.kind.text());
-        Finding::fail(Size::of(Measure::Keys, 1), message, self.at, detail)
+        Finding::fail(Size::of(Measure::Keys, 1), message, self.at).with(detail)
     }
 }
 

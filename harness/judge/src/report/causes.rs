@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::verdict::{CheckReport, RunReport, Verdict};
+use crate::verdict::{CheckReport, Excuse, RunReport, Verdict};
 
 /// Up to this many checks that share a cause are named. More are counted.
 const NAMED: usize = 3;
@@ -16,12 +16,7 @@ pub(super) struct Cause<'a> {
     pub detail: Vec<&'a str>,
 }
 
-/// In the order of the run's checks.
-pub(super) fn causes(run: &RunReport) -> Vec<Cause<'_>> {
-    causes_of(run, run.checks.iter())
-}
-
-/// The same of some of its checks, in their order.
+/// The causes of some of a run's checks, in their order.
 pub(super) fn causes_of<'a>(
     run: &RunReport,
     checks: impl Iterator<Item = &'a CheckReport>,
@@ -56,14 +51,12 @@ pub(super) fn excused_seconds(run: &RunReport) -> Option<f64> {
 
 /// A line for each excused time, or one that says that there was none.
 pub(super) fn excuses(run: &RunReport) -> Vec<String> {
+    let line = |Excuse { at_seconds, seconds, reason }: &Excuse| {
+        format!("excused: {seconds:.1} s from +{at_seconds:.1}s, because {reason}")
+    };
     match run.excused.as_deref() {
         None => Vec::new(),
         Some([]) => vec!["excused: 0 s".to_owned()],
-        Some(all) => all
-            .iter()
-            .map(|it| {
-                format!("excused: {:.1} s from +{:.1}s, because {}", it.seconds, it.at_seconds, it.reason)
-            })
-            .collect(),
+        Some(all) => all.iter().map(line).collect(),
     }
 }

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use junit_report::{Duration, Report, TestCaseBuilder, TestSuite};
+use junit_report::{Duration, TestCaseBuilder, TestSuite};
 
-use super::junit::{attribute, body};
+use super::junit::{attribute, body, xml};
 use super::markdown::block;
 use super::printable;
 use crate::compare::{Comparison, Difference, Shift};
@@ -21,24 +21,14 @@ fn change(case: &Difference) -> String {
 }
 
 fn lines(comparison: &Comparison) -> Vec<String> {
-    let case = |case: &Difference| {
-        let word = match case.shift {
-            Shift::Regression => "regression",
-            Shift::Worse => "worse",
-            Shift::Unproven => "unproven",
-            Shift::Known => "known",
-            Shift::Changed => "changed",
-            Shift::Fix => "fix",
-            Shift::Same => return None,
-        };
-        Some(format!("{word:<10} {}/{}: {}", case.scenario, case.check, change(case)))
-    };
+    let shifted = comparison.cases.iter().filter(|case| case.shift != Shift::Same);
+    let cases = shifted.map(|it| format!("{:<10} {}/{}: {}", it.shift, it.scenario, it.check, change(it)));
     let drifts = comparison
         .drifts
         .iter()
         .map(|it| format!("{:<10} {}: {:.1} s -> {:.1} s", it.measure, it.scenario, it.before, it.after));
     let notes = comparison.notes.iter().map(|note| format!("{:<10} {note}", "note"));
-    comparison.cases.iter().filter_map(case).chain(drifts).chain(notes).collect()
+    cases.chain(drifts).chain(notes).collect()
 }
 
 fn totals(comparison: &Comparison) -> String {
@@ -65,12 +55,8 @@ pub fn comparison_text(comparison: &Comparison) -> String {
 /// The same for a pull request.
 pub fn comparison_markdown(comparison: &Comparison) -> String {
     let differences = Some(lines(comparison)).filter(|lines| !lines.is_empty()).map(block);
-    format!(
-        "## quorate compare: {}\n\n{}\n\n{}",
-        comparison.verdict(),
-        totals(comparison),
-        differences.unwrap_or_default()
-    )
+    let (verdict, totals) = (comparison.verdict(), totals(comparison));
+    format!("## quorate compare: {verdict}\n\n{totals}\n\n{}", differences.unwrap_or_default())
 }
 
 /// A case for each check, which fails if it regressed.
@@ -89,13 +75,9 @@ pub fn comparison_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
         suite.add_testcase(built.set_classname("quorate.compare").build());
     }
     if comparison.verdict() == Verdict::Error {
-        suite.add_testcase(
-            TestCaseBuilder::error("baseline", Duration::ZERO, "baseline", &totals(comparison)).build(),
-        );
+        let case = TestCaseBuilder::error("baseline", Duration::ZERO, "baseline", &totals(comparison));
+        suite.add_testcase(case.build());
     }
     suite.set_system_out(&body(&comparison_text(comparison)));
-    let (mut report, mut xml) = (Report::new(), Vec::new());
-    report.add_testsuite(suite);
-    report.write_xml(&mut xml).map_err(io::Error::other)?;
-    Ok(xml)
+    xml([suite])
 }

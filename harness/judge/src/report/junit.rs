@@ -11,17 +11,16 @@ use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
 
 /// The summary as JUnit XML. `evidence` lists the files of each run, to which its failures and errors point.
 pub fn junit(summary: &Summary, evidence: &[Vec<PathBuf>]) -> io::Result<Vec<u8>> {
-    let mut report = Report::new();
-    report.add_testsuites(
-        summary
-            .runs
-            .iter()
-            .enumerate()
-            .map(|(index, run)| suite(run, evidence.get(index).map_or(&[], Vec::as_slice))),
-    );
-    let mut xml = Vec::new();
-    report.write_xml(&mut xml).map_err(io::Error::other)?;
+    let files = |index: usize| evidence.get(index).map_or(&[][..], Vec::as_slice);
+    let mut xml = xml(summary.runs.iter().enumerate().map(|(index, run)| suite(run, files(index))))?;
     xml.push(b'\n');
+    Ok(xml)
+}
+
+pub(super) fn xml(suites: impl IntoIterator<Item = TestSuite>) -> io::Result<Vec<u8>> {
+    let (mut report, mut xml) = (Report::new(), Vec::new());
+    report.add_testsuites(suites);
+    report.write_xml(&mut xml).map_err(io::Error::other)?;
     Ok(xml)
 }
 

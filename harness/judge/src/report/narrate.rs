@@ -1,6 +1,6 @@
 //! Events as lines for people.
 
-use quorate_evidence::{Answer, BudgetView, Disruption, Event, Expansion, Growth};
+use quorate_evidence::{Answer, BudgetView, ClaimView, Disruption, Event, Expansion, Growth};
 
 /// The line that tells of an event, or `None` for the many that are not worth one.
 pub fn narrate(event: &Event) -> Option<String> {
@@ -27,13 +27,9 @@ pub fn narrate(event: &Event) -> Option<String> {
             format!("the node controller's mode in zone {zone}: {}", mode(*it))
         }
         Event::Disruption { mode: it, .. } => format!("the node controller's mode: {}", mode(*it)),
-        Event::Claim(claim) => format!(
-            "claim {}: {} of {}, {}",
-            claim.name,
-            size(claim.capacity),
-            size(claim.requested),
-            claim.stage.as_ref()?
-        ),
+        Event::Claim(ClaimView { name, capacity, requested, stage: Some(stage), .. }) => {
+            format!("claim {name}: {} of {}, {stage}", size(*capacity), size(*requested))
+        }
         Event::ExpansionEnded(it) => expansion(it),
         Event::Replicas { of, count } => format!("{of} asks for {count} pods"),
         Event::NodesList(hosts) => format!("the nodes list is {}", hosts.join(", ")),

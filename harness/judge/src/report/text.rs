@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::causes::{Cause, causes, excuses};
+use super::causes::{Cause, causes_of, excuses};
 use super::printable;
 use crate::verdict::{RunReport, Summary, Verdict};
 
@@ -10,7 +10,7 @@ use crate::verdict::{RunReport, Summary, Verdict};
 pub fn run_text(run: &RunReport) -> String {
     let verdict = run.verdict.to_string().to_uppercase();
     let mut lines = vec![format!("{verdict} {} on {} in {:.1} s", run.title(), run.operator, run.seconds)];
-    for Cause { verdict, checks, headline, detail } in causes(run) {
+    for Cause { verdict, checks, headline, detail } in causes_of(run, run.checks.iter()) {
         lines.push(format!("  {verdict:<7} {checks:<15} {headline}"));
         lines.extend(detail.iter().map(|line| format!("{:12}{line}", "")));
     }
@@ -36,12 +36,9 @@ pub fn rates(summary: &Summary) -> Vec<String> {
         }
         let checks: String =
             failures.iter().map(|(check, times)| format!("; {check} {times} times")).collect();
-        let (failed, all) = (count(Verdict::Fail), runs.len());
-        format!(
-            "{scenario}: {failed} of {all} runs failed ({}%), {} had no verdict{checks}",
-            failed * 100 / all,
-            count(Verdict::Error)
-        )
+        let (failed, open, all) = (count(Verdict::Fail), count(Verdict::Error), runs.len());
+        let percent = failed * 100 / all;
+        format!("{scenario}: {failed} of {all} runs failed ({percent}%), {open} had no verdict{checks}")
     };
     turns.into_iter().map(line).collect()
 }
@@ -49,11 +46,7 @@ pub fn rates(summary: &Summary) -> Vec<String> {
 /// The closing line: how many runs had each verdict.
 pub fn totals(summary: &Summary) -> String {
     let count = |verdict: Verdict| summary.runs.iter().filter(|run| run.verdict == verdict).count();
-    format!(
-        "scenarios: {} passed, {} failed, {} without a verdict, {} skipped",
-        count(Verdict::Pass),
-        count(Verdict::Fail),
-        count(Verdict::Error),
-        count(Verdict::Skipped)
-    )
+    let [passed, failed, open, skipped] =
+        [Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Skipped].map(count);
+    format!("scenarios: {passed} passed, {failed} failed, {open} without a verdict, {skipped} skipped")
 }

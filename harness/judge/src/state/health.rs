@@ -49,18 +49,14 @@ impl State {
         if pods.len() < self.declared {
             parts.push(format!("only {} member pods exist", pods.len()));
         }
-        parts.extend(
-            pods.into_iter().filter_map(|pod| Some(format!("{} {}", pod.name, self.complaint(pod)?))),
-        );
+        parts.extend(pods.iter().filter_map(|pod| Some(format!("{} {}", pod.name, self.complaint(pod)?))));
         parts.join("; ")
     }
 
     fn complaint(&self, pod: &PodView) -> Option<String> {
         if let Some((_, view)) = self.answering().find(|(other, _)| other.uid == pod.uid) {
-            let ailment = self.ailment(pod, view)?;
-            return Some(
-                [ailment.to_owned()].into_iter().chain(view.alarms.clone()).collect::<Vec<_>>().join(": "),
-            );
+            let ailment = self.ailment(pod, view)?.to_owned();
+            return Some([vec![ailment], view.alarms.clone()].concat().join(": "));
         }
         let silence = self.members.get(&pod.uid).and_then(|member| member.silence.as_ref());
         Some(match (&pod.problem, silence) {

@@ -227,10 +227,8 @@ impl State {
 
     /// Whether the pod with this UID left its last question unanswered, and that was asked since `time`.
     pub fn is_silent_since(&self, uid: &str, time: Nanos) -> bool {
-        self.members
-            .get(uid)
-            .and_then(|member| member.silence.as_ref())
-            .is_some_and(|(asked, _)| *asked >= time)
+        let silence = self.members.get(uid).and_then(|member| member.silence.as_ref());
+        silence.is_some_and(|(asked, _)| *asked >= time)
     }
 
     fn recent_answer(&self, uid: &str) -> Option<&MemberView> {

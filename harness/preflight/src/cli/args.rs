@@ -143,10 +143,8 @@ impl Args {
         if nodes.is_empty() {
             return Some("name the nodes to drain, or give --selector".into());
         }
-        nodes
-            .iter()
-            .find(|node| is_path(node))
-            .map(|file| format!("{file:?} is not a node; name the nodes before the files"))
+        let file = nodes.iter().find(|node| is_path(node))?;
+        Some(format!("{file:?} is not a node; name the nodes before the files"))
     }
 
     pub(super) fn nodes(&self) -> Vec<String> {
@@ -156,11 +154,8 @@ impl Args {
         let bare = |name: &str| {
             name.strip_prefix("node/").or(name.strip_prefix("nodes/")).unwrap_or(name).to_owned()
         };
-        list.unwrap_or_default()
-            .split([',', ' ', '\n', '\r'])
-            .filter(|name| !name.is_empty())
-            .map(bare)
-            .collect()
+        let names = list.as_deref().unwrap_or_default().split([',', ' ', '\n', '\r']);
+        names.filter(|name| !name.is_empty()).map(bare).collect()
     }
 
     pub(super) fn files(&self) -> &[PathBuf] {

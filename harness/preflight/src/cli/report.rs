@@ -67,11 +67,8 @@ impl<'a> Report<'a> {
         let refused = report.nodes.iter().filter(|node| node.outcome == Outcome::Refused);
         let refused: HashSet<&str> = refused.map(|node| node.node.as_str()).collect();
         let cordons: Vec<HashSet<&str>> = waves.iter().map(|wave| wave.iter().copied().collect()).collect();
-        let wave_of: HashMap<&str, usize> = waves
-            .iter()
-            .enumerate()
-            .flat_map(|(number, wave)| wave.iter().map(move |node| (*node, number)))
-            .collect();
+        let wave_of: HashMap<&str, usize> =
+            waves.iter().zip(0..).flat_map(|(wave, n)| wave.iter().map(move |node| (*node, n))).collect();
         let stores = store::find(drain.index, rules);
         for store in &stores {
             let touching: BTreeSet<_> =

@@ -41,13 +41,8 @@ fn node(drain: &NodeDrain, out: &mut impl Write) -> io::Result<()> {
     let width =
         drain.pods.iter().map(|pod| pod.namespace.len() + 1 + pod.name.len()).max().unwrap_or(0).min(72);
     for pod in &drain.pods {
-        writeln!(
-            out,
-            "  {:7}  {:width$}  {}",
-            pod.verdict,
-            format!("{}/{}", pod.namespace, pod.name),
-            pod.reason
-        )?;
+        let name = format!("{}/{}", pod.namespace, pod.name);
+        writeln!(out, "  {:7}  {name:width$}  {}", pod.verdict, pod.reason)?;
         let clears = match pod.clears {
             Some(Clears::Yes) => "will clear: ",
             Some(Clears::Unknown) => "may clear: ",
@@ -66,10 +61,9 @@ fn stores(stores: &[StoreRow<'_>], out: &mut impl Write) -> io::Result<()> {
         return writeln!(out, "No etcd or Typesense cluster was recognised.\n");
     }
     writeln!(out, "Stores")?;
-    for StoreRow { store, namespace, name, profile, ready, size, majority, touched, loses_quorum, .. } in
-        stores
-    {
-        let fate = match (touched, loses_quorum) {
+    for row in stores {
+        let StoreRow { store, namespace, name, profile, ready, size, majority, .. } = row;
+        let fate = match (row.touched, row.loses_quorum) {
             (_, true) => "LOSES QUORUM",
             (false, _) => "no member is drained",
             _ if ready < majority => "lacks quorum already",

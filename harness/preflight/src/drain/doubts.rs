@@ -45,14 +45,12 @@ impl<'a> Drain<'_, 'a> {
         namespaces.dedup();
         for namespace in namespaces {
             let first = index.budgets.partition_point(|budget| &*budget.meta.namespace < namespace);
-            for budget in
-                index.budgets[first..].iter().take_while(|budget| &*budget.meta.namespace == namespace)
-            {
+            let budgets = index.budgets[first..].iter().take_while(|it| &*it.meta.namespace == namespace);
+            for budget in budgets {
                 if let Some(defect) = budget.spec.selector.as_ref().and_then(|selector| selector.defect()) {
-                    let message = format!(
-                        "evictions ignore budget {}, whose selector is invalid: {defect}",
-                        budget.meta
-                    );
+                    let name = &budget.meta;
+                    let message =
+                        format!("evictions ignore budget {name}, whose selector is invalid: {defect}");
                     warnings.push(Warning::new(WarningKind::InvalidSelector, message));
                 }
             }
@@ -107,11 +105,8 @@ impl<'a> Drain<'_, 'a> {
         // Nearly every pod has the default 30 s and stops at once, so only a longer period is a sign.
         let grace = self.grace(pod).min(pod.grace);
         (grace.as_secs() > 30 && grace > self.timeout()?).then(|| {
-            let message = format!(
-                "{} may take {} s to stop, which is longer than --timeout",
-                pod.meta,
-                grace.as_secs()
-            );
+            let (name, seconds) = (&pod.meta, grace.as_secs());
+            let message = format!("{name} may take {seconds} s to stop, which is longer than --timeout");
             Warning::new(WarningKind::Timeout, message)
         })
     }

@@ -30,9 +30,8 @@ impl<'a> Drain<'_, 'a> {
             let reason =
                 "its namespace is terminating, which gives 403 until the namespace has deleted the pod";
             let clears = if self.holder(pod).is_some() { Clears::Unknown } else { Clears::Yes };
-            return Answer::Denied(
-                row(pod, Verdict::Wait, reason).remedy("let the namespace go first").clears(clears),
-            );
+            let row = row(pod, Verdict::Wait, reason).remedy("let the namespace go first");
+            return Answer::Denied(row.clears(clears));
         }
         if pod.is_finished() {
             return granted("finished, so no budget applies");
@@ -48,9 +47,8 @@ impl<'a> Drain<'_, 'a> {
                 names.sort_unstable();
                 let reason =
                     format!("{} budgets cover it ({}), which gives 500", names.len(), names.join(", "));
-                Answer::Denied(
-                    row(pod, Verdict::Fail, reason).remedy("narrow the selectors so that only one matches"),
-                )
+                let remedy = "narrow the selectors so that only one matches";
+                Answer::Denied(row(pod, Verdict::Fail, reason).remedy(remedy))
             }
         }
     }
@@ -74,7 +72,6 @@ fn under<'a>(budget: &'a Budget, pod: &Pod) -> Answer<'a> {
     } else {
         return Answer::Charged(budget);
     };
-    Answer::Denied(
-        row(pod, Verdict::Fail, format!("budget {name} has {fault}, which gives 403")).remedy(remedy),
-    )
+    let reason = format!("budget {name} has {fault}, which gives 403");
+    Answer::Denied(row(pod, Verdict::Fail, reason).remedy(remedy))
 }

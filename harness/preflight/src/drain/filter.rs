@@ -38,10 +38,8 @@ impl Drain<'_, '_> {
                 };
             }
             if !flags.force {
-                return refuse(
-                    format!("its DaemonSet {name} does not exist"),
-                    "add --force; the pod will not come back",
-                );
+                let reason = format!("its DaemonSet {name} does not exist");
+                return refuse(reason, "add --force; the pod will not come back");
             }
         }
         if pod.meta.is_mirror {
@@ -88,9 +86,6 @@ impl Drain<'_, '_> {
 
 /// The DaemonSet that kubectl looks up for this pod.
 pub(super) fn daemon_set(pod: &Pod) -> Option<&str> {
-    pod.meta
-        .controller
-        .as_ref()
-        .filter(|owner| owner.is_daemon_set() && !pod.is_finished())
-        .map(|owner| &*owner.name)
+    let owner = pod.meta.controller.as_ref()?;
+    (owner.is_daemon_set() && !pod.is_finished()).then_some(&owner.name)
 }

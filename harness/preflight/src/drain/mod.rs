@@ -99,11 +99,8 @@ impl<'d, 'a> Drain<'d, 'a> {
         for pod in passed {
             match self.ask(pod) {
                 _ if self.flags.dry_run == DryRun::Client => {
-                    rows.push(row(
-                        pod,
-                        Verdict::Evict,
-                        "passes the filters, which is all that a client dry run tries",
-                    ));
+                    let reason = "passes the filters, which is all that a client dry run tries";
+                    rows.push(row(pod, Verdict::Evict, reason));
                 }
                 Answer::Granted(reason) => rows.push(self.departure(pod, reason)),
                 Answer::Denied(row) => rows.push(row),
@@ -145,10 +142,8 @@ impl<'d, 'a> Drain<'d, 'a> {
         } else if !budget.is_current() {
             (Verdict::Wait, format!("budget {name} has a status older than its spec, which gives 429"))
         } else if left > 0 {
-            (
-                Verdict::Contend,
-                format!("budget {name} allows {left} of the {} pods here that need it", pods.len()),
-            )
+            let asking = pods.len();
+            (Verdict::Contend, format!("budget {name} allows {left} of the {asking} pods here that need it"))
         } else if allowed > 0 {
             (Verdict::Wait, format!("budget {name} was used up on an earlier node"))
         } else {
@@ -156,22 +151,14 @@ impl<'d, 'a> Drain<'d, 'a> {
         };
         let outlook = self.outlook(budget, pods, account);
         let reason = format!("{reason}; {}", outlook.why);
-        pods.iter()
-            .map(|pod| row(pod, verdict, &reason).remedy(&outlook.remedy).clears(outlook.clears))
-            .collect()
+        let rows = pods.iter().map(|pod| row(pod, verdict, &reason));
+        rows.map(|row| row.remedy(&outlook.remedy).clears(outlook.clears)).collect()
     }
 }
 
 fn row(pod: &Pod, verdict: Verdict, reason: impl Into<String>) -> PodRow {
-    let (namespace, name) = pod.meta.key();
-    PodRow {
-        namespace: namespace.into(),
-        name: name.into(),
-        verdict,
-        reason: reason.into(),
-        remedy: None,
-        clears: None,
-    }
+    let (namespace, name) = (pod.meta.namespace.to_string(), pod.meta.name.to_string());
+    PodRow { namespace, name, verdict, reason: reason.into(), remedy: None, clears: None }
 }
 
 impl PodRow {

@@ -68,10 +68,8 @@ impl<'a> Drain<'_, 'a> {
         let full = census.expected.max(self.index.scale(covered));
         // An unready pod may go as soon as the budget is met, which takes no allowance.
         if budget.allowance(full, full) == 0 && pods.iter().any(|pod| pod.ready) {
-            return never(
-                format!("it would allow none even with {} healthy", count(full, "pod")),
-                "add a replica or relax the budget",
-            );
+            let why = format!("it would allow none even with {} healthy", count(full, "pod"));
+            return never(why, "add a replica or relax the budget");
         }
         None
     }
@@ -94,11 +92,8 @@ impl<'a> Drain<'_, 'a> {
                 } else {
                     ""
                 };
-                outlook(
-                    Clears::Unknown,
-                    format!("{state}; {} is not ready", first.meta.name),
-                    format!("get it ready{or}"),
-                )
+                let why = format!("{state}; {} is not ready", first.meta.name);
+                outlook(Clears::Unknown, why, format!("get it ready{or}"))
             }
             None => outlook(Clears::Unknown, state, "wait for the missing pods to be replaced"),
         }
@@ -137,15 +132,10 @@ impl<'a> Drain<'_, 'a> {
                 outlook(Clears::Unknown, "the rest go only as replacements become ready", remedy)
             }
             _ => {
-                let why = format!(
-                    "{} must wait for replacements to become ready",
-                    count(asking - allowed, "eviction")
-                );
-                outlook(
-                    if asking > MAX_PLACED { Clears::Unknown } else { Clears::Yes },
-                    why,
-                    "allow time for that in --timeout",
-                )
+                let evictions = count(asking - allowed, "eviction");
+                let why = format!("{evictions} must wait for replacements to become ready");
+                let clears = if asking > MAX_PLACED { Clears::Unknown } else { Clears::Yes };
+                outlook(clears, why, "allow time for that in --timeout")
             }
         }
     }

@@ -24,11 +24,8 @@ impl Drain<'_, '_> {
         if self.index.is_silent(&pod.node) && !self.grace(pod).is_zero() {
             return Some(Holder::SilentKubelet);
         }
-        pod.meta
-            .finalizers
-            .iter()
-            .find(|name| !PASSING.contains(&&***name))
-            .map(|name| Holder::Finalizer(name))
+        let name = pod.meta.finalizers.iter().find(|name| !PASSING.contains(&&***name))?;
+        Some(Holder::Finalizer(name))
     }
 
     /// The grace period that the deletion gets.
@@ -76,9 +73,8 @@ impl Drain<'_, '_> {
         match self.timeout() {
             // It polls each second, and needs the limit to be exceeded.
             Some(timeout) if delay.saturating_add(Duration::from_secs(1)) >= timeout => {
-                row(pod, Verdict::Wait, format!("{reason}, later than --timeout"))
-                    .remedy(remedy)
-                    .clears(clears)
+                let reason = format!("{reason}, later than --timeout");
+                row(pod, Verdict::Wait, reason).remedy(remedy).clears(clears)
             }
             None if delay > BRIEF => row(pod, Verdict::Wait, reason).remedy(remedy).clears(Clears::Yes),
             _ => row(pod, Verdict::Evict, reason),

@@ -191,13 +191,11 @@ impl From<RawPod<'_>> for Pod {
         let mut tolerations = spec.tolerations.unwrap_or_default();
         tolerations.retain(|toleration| !toleration.key.starts_with("node.kubernetes.io/"));
         tolerations.shrink_to_fit();
+        let anti_affinity = affinity.pod_anti_affinity.and_then(|affinity| affinity.required);
         let placement = Placement {
             node_labels: spec.node_selector.unwrap_or_default(),
             node_affinity: affinity.node_affinity.and_then(|affinity| affinity.required),
-            anti_affinity: affinity
-                .pod_anti_affinity
-                .and_then(|affinity| affinity.required)
-                .unwrap_or_default(),
+            anti_affinity: anti_affinity.unwrap_or_default(),
             tolerations,
         };
         let constrained = placement.node_labels.iter().next().is_some()
@@ -205,6 +203,8 @@ impl From<RawPod<'_>> for Pod {
             || !placement.anti_affinity.is_empty()
             || !placement.tolerations.is_empty();
         let never_moves = meta.controller.as_ref().is_some_and(Owner::is_daemon_set);
+        // The API server reads a negative period as one second.
+        let grace = spec.termination_grace_period_seconds.unwrap_or(30).try_into().unwrap_or(1);
         Self {
             meta,
             node: spec.node_name.unwrap_or_default(),
@@ -212,15 +212,8 @@ impl From<RawPod<'_>> for Pod {
             ready: has("Ready", "True"),
             unschedulable: has("PodScheduled", "False"),
             has_empty_dir: volumes.iter().any(|volume| volume.empty_dir.is_some()),
-            // The API server reads a negative period as one second.
-            grace: Duration::from_secs(
-                spec.termination_grace_period_seconds.unwrap_or(30).try_into().unwrap_or(1),
-            ),
-            claims: volumes
-                .iter()
-                .flat_map(|v| &v.persistent_volume_claim)
-                .map(|c| c.claim_name.clone())
-                .collect(),
+            grace: Duration::from_secs(grace),
+            claims: volumes.into_iter().filter_map(|v| Some(v.persistent_volume_claim?.claim_name)).collect(),
             containers: spec.containers.unwrap_or_default().into_iter().map(Container::from).collect(),
             placement: (constrained && !never_moves).then(|| Box::new(placement)),
         }

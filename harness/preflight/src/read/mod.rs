@@ -63,9 +63,8 @@ impl Snapshot {
             |path: &Path| path.is_dir() || has_extension(path, &DATA) || has_extension(path, &PACKED);
         let files = files_below(path, wanted).map_err(|(path, cause)| Fault::Io(cause).named(name(&path)))?;
         if files.is_empty() {
-            return Err(
-                Fault::Invalid("this folder has no .json, .yaml or .yml file".into()).named(name(path))
-            );
+            let problem = "this folder has no .json, .yaml or .yml file".into();
+            return Err(Error::Input { input: name(path), problem });
         }
         for path in files {
             match file(self, &path) {

@@ -99,10 +99,8 @@ impl<'r> Window<'r> {
             let parsed = <serde::de::IgnoredAny as serde::Deserialize>::deserialize(&mut parser);
             let length = consumed(parser);
             if length as u64 > LIMIT_MIB << 20 {
-                return Err(Fault::Invalid(format!(
-                    "line {}: an object is larger than {LIMIT_MIB} MiB",
-                    self.line()
-                )));
+                let line = self.line();
+                return Err(Fault::Invalid(format!("line {line}: an object is larger than {LIMIT_MIB} MiB")));
             }
             // A number or a word that touches the edge may go on beyond it.
             if length >= self.ahead().len() && !self.exhausted {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Store;
+use super::find::stateful_set;
 use crate::drain::{Drain, count};
 use crate::index::Index;
 use crate::object::Budget;
@@ -35,15 +36,10 @@ impl<'a> Store<'a> {
         let mut warnings: Vec<_> =
             budgets.into_values().flat_map(|budget| self.audit_budget(index, budget)).collect();
         if self.size_from.is_none() {
-            let numbered = self
-                .members
-                .iter()
-                .flat_map(|m| &m.pod.meta.controller)
-                .find(|owner| owner.is_stateful_set());
-            let kind = numbered.map_or_else(
-                || format!("{}clusters", self.kind),
-                |owner| format!("{}s", owner.kind.to_lowercase()),
-            );
+            let kind = match self.members.iter().find_map(|member| stateful_set(member.pod)) {
+                Some(owner) => format!("{}s", owner.kind.to_lowercase()),
+                None => format!("{}clusters", self.kind),
+            };
             let message = format!(
                 "nothing in the input declares the size of {self}; assumed {}. `kubectl get {kind} -n {} -o json` would settle it",
                 self.size, self.namespace
@@ -80,11 +76,8 @@ impl<'a> Store<'a> {
         let within = self.size.saturating_sub(exempt);
         let full = index.census(budget).expected.max(within);
         let permitted = budget.allowance(full, full).min(within);
-        if self.size > 1
-            && self.size - permitted < majority
-            && budget.sync_failure().is_none()
-            && !counts_none
-        {
+        let is_computed = budget.sync_failure().is_none() && !counts_none;
+        if self.size > 1 && self.size - permitted < majority && is_computed {
             let message = format!(
                 "budget {name} lets {permitted} of the {} of {self} go at once; give it a budget of its own with minAvailable: {majority}",
                 count(self.size, "voter")

@@ -17,10 +17,8 @@ pub(crate) fn find<'a>(index: &Index<'a>, rules: &'a [StoreRule]) -> Vec<Store<'
     let mut groups: BTreeMap<(&str, &str, &str), (usize, Vec<&Pod>)> = BTreeMap::new();
     // A drain never touches a mirror pod, such as the control plane's etcd.
     for &pod in index.pods.iter().filter(|pod| !pod.meta.is_mirror) {
-        let by_rule = rules
-            .iter()
-            .enumerate()
-            .find_map(|(rank, rule)| Some((rank, rule.cluster_of(pod)?, &*rule.store)));
+        let mut ranked = rules.iter().enumerate();
+        let by_rule = ranked.find_map(|(rank, rule)| Some((rank, rule.cluster_of(pod)?, &*rule.store)));
         let by_owner = || {
             let kind = kinds.iter().copied().find(|kind| runs_in(kind, pod, None))?;
             Some((usize::MAX, &*stateful_set(pod)?.name, kind))
@@ -52,7 +50,7 @@ pub(crate) fn find<'a>(index: &Index<'a>, rules: &'a [StoreRule]) -> Vec<Store<'
     stores
 }
 
-fn stateful_set(pod: &Pod) -> Option<&Owner> {
+pub(super) fn stateful_set(pod: &Pod) -> Option<&Owner> {
     pod.meta.controller.as_ref().filter(|owner| owner.is_stateful_set())
 }
 
@@ -113,12 +111,8 @@ fn measure<'a>(index: &Index<'a>, store: &mut Store<'a>) {
     }
     let numbered = pods.iter().any(|pod| stateful_set(pod).is_some());
     // A learner stands in for a voter that is missing.
-    let present: Vec<&Pod> = (store.members.iter())
-        .filter(|member| {
-            (member.votes || !numbered) && !member.pod.is_finished() && !member.pod.is_terminating()
-        })
-        .map(|member| member.pod)
-        .collect();
+    let counted = store.members.iter().filter(|member| member.votes || !numbered).map(|member| member.pod);
+    let present: Vec<&Pod> = counted.filter(|pod| !pod.is_finished() && !pod.is_terminating()).collect();
     let budgets = pods.iter().flat_map(|pod| index.budgets_of(pod));
     let exclusive = budgets
         .filter(|budget| budget.follows_scale() && index.pods_under(budget).iter().all(|pod| store.has(pod)));

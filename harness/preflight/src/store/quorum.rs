@@ -29,10 +29,8 @@ impl<'a> Store<'a> {
                 Answer::Denied(_) => {}
             }
         }
-        gone + charged
-            .into_values()
-            .map(|(budget, asking)| self.admitted(drain.index, budget, asking))
-            .sum::<usize>()
+        let admitted = |(budget, asking)| self.admitted(drain.index, budget, asking);
+        gone + charged.into_values().map(admitted).sum::<usize>()
     }
 
     /// How many members a budget lets go while kubectl keeps retrying and no member comes back.
@@ -77,10 +75,9 @@ impl<'a> Store<'a> {
             nodes.dedup();
             nodes.join(", ")
         };
+        let voters = count(size, "voter");
         let effect = |toll: usize| match live.checked_sub(toll).filter(|_| live >= majority) {
-            Some(left) => {
-                format!("leaves {self} with {left} of {}; it needs {majority}", count(size, "voter"))
-            }
+            Some(left) => format!("leaves {self} with {left} of {voters}; it needs {majority}"),
             None => format!(
                 "evicts {} of {self}, which has only {live} of {size} ready and needs {majority}",
                 count(toll, "voter")
@@ -92,20 +89,13 @@ impl<'a> Store<'a> {
         let (kind, message) = if toll > self.spare() {
             (WarningKind::QuorumLoss, format!("draining {} {}", nodes(&goes_ahead), effect(toll)))
         } else if unblocked > self.spare() {
-            let message = format!(
-                "with the flags that kubectl asks for, draining {} {}",
-                nodes(&named),
-                effect(unblocked)
-            );
+            let (nodes, effect) = (nodes(&named), effect(unblocked));
+            let message = format!("with the flags that kubectl asks for, draining {nodes} {effect}");
             (WarningKind::QuorumAtRisk, message)
         } else if live < majority {
-            (
-                WarningKind::QuorumAtRisk,
-                format!(
-                    "{self} has only {live} of {} ready before the drain, and needs {majority}",
-                    count(size, "voter")
-                ),
-            )
+            let message =
+                format!("{self} has only {live} of {voters} ready before the drain, and needs {majority}");
+            (WarningKind::QuorumAtRisk, message)
         } else {
             return None;
         };

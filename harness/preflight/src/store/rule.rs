@@ -38,14 +38,8 @@ impl StoreRule {
         store: impl Into<String>,
         selector: BTreeMap<String, String>,
     ) -> Self {
-        Self {
-            profile: profile.into(),
-            store: store.into(),
-            selector,
-            container: None,
-            forbids_budget: false,
-            voter_label: None,
-        }
+        let (profile, store) = (profile.into(), store.into());
+        Self { profile, store, selector, container: None, forbids_budget: false, voter_label: None }
     }
 
     /// The rules for well-known operators and charts.

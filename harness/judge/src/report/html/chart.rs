@@ -31,11 +31,9 @@ pub(super) fn chart(
 ) -> String {
     let mut chart = Chart { series, svg: String::new(), y: 36 };
     let prefix = format!("{cluster}-");
-    for (title, lanes) in
-        [("Faults", &series.faults), ("Members", &series.members), ("Operator", &series.operator)]
-    {
-        chart.lanes(title, lanes, &prefix);
-    }
+    chart.lanes("Faults", &series.faults, &prefix);
+    chart.lanes("Members", &series.members, &prefix);
+    chart.lanes("Operator", &series.operator, &prefix);
     let voters = [
         ("live", "live voters", &series.live_voters),
         ("floor", "majority of declared", &series.floor),
@@ -70,15 +68,15 @@ pub(super) fn chart(
         let anchor = if x > LEFT + WIDTH / 2 { "end" } else { "start" };
         chart.svg += &format!(
             r#"<g class="violation"><path d="M{x} 14V{bottom}"/><text x="{x}" y="10" text-anchor="{anchor}">first violation: {}</text></g>"#,
-            HtmlEscape(&printable(check))
+            escaped(check)
         );
     }
-    format!(
-        r#"<svg role="img" aria-label="Timeline" viewBox="0 0 {} {}">{marks}{}</svg>"#,
-        LEFT + WIDTH + 24,
-        bottom + 4,
-        chart.svg
-    )
+    let (width, height, svg) = (LEFT + WIDTH + 24, bottom + 4, chart.svg);
+    format!(r#"<svg role="img" aria-label="Timeline" viewBox="0 0 {width} {height}">{marks}{svg}</svg>"#)
+}
+
+fn escaped(text: &str) -> String {
+    HtmlEscape(&printable(text)).to_string()
 }
 
 impl Chart<'_> {
@@ -87,8 +85,7 @@ impl Chart<'_> {
     }
 
     fn text(&mut self, class: &str, x: usize, y: usize, text: &str) {
-        self.svg +=
-            &format!(r#"<text class="{class}" x="{x}" y="{y}">{}</text>"#, HtmlEscape(&printable(text)));
+        self.svg += &format!(r#"<text class="{class}" x="{x}" y="{y}">{}</text>"#, escaped(text));
     }
 
     fn heading(&mut self, title: &str) {
@@ -124,11 +121,7 @@ impl Chart<'_> {
                 let width = run.len() * SLOT;
                 if let Some((look, words)) = &run[0] {
                     let (class, y) = (format!("{look:?}").to_lowercase(), self.y);
-                    let title = format!(
-                        "<title>{}: {}</title>",
-                        HtmlEscape(&printable(name)),
-                        HtmlEscape(&printable(words))
-                    );
+                    let title = format!("<title>{}: {}</title>", escaped(name), escaped(words));
                     self.svg += &format!(
                         r#"<rect class="{class}" x="{x}" y="{y}" width="{width}" height="14">{title}</rect>"#
                     );
@@ -150,9 +143,8 @@ impl Chart<'_> {
     /// Whole numbers over time, each with its class and name.
     fn lines(&mut self, title: &str, lines: &[(&str, &str, &Line)]) {
         self.heading(title);
-        let Some(top) =
-            lines.iter().flat_map(|(.., line)| line.iter().flatten()).max().map(|top| (*top).max(1))
-        else {
+        let values = lines.iter().flat_map(|(.., line)| line.iter().flatten());
+        let Some(top) = values.max().map(|top| (*top).max(1)) else {
             self.text("name", LEFT, self.y - 4, "none");
             return;
         };

@@ -125,10 +125,9 @@ impl Series {
         if let Some(phase) = phase {
             paint(&mut self.operator, "phase", slot, (Look::Ready, phase));
         }
-        let mut pods: Vec<&PodView> = state.member_pods().filter(|_| gate.is_some()).collect();
-        pods.sort_by_key(|pod| state.seniority(&pod.name));
-        for pod in pods {
-            let is_open = gate.is_some_and(|gate| pod.has_condition(gate));
+        let Some(gate) = gate else { return };
+        for pod in by_seniority(state) {
+            let is_open = pod.has_condition(gate);
             let cell = if is_open { (Look::Ready, "gate true") } else { (Look::Cordoned, "gate false") };
             paint(&mut self.operator, &pod.name, slot, cell);
         }
@@ -142,9 +141,7 @@ impl Series {
             let name = if rank == 1 { fault.kind.clone() } else { format!("{} ({rank})", fault.kind) };
             paint(&mut self.faults, &name, slot, (Look::Fault, &fault.target));
         }
-        let mut pods: Vec<&PodView> = state.member_pods().collect();
-        pods.sort_by_key(|pod| state.seniority(&pod.name));
-        for pod in pods {
+        for pod in by_seniority(state) {
             paint(&mut self.members, &pod.name, slot, role(state, pod));
         }
         for name in nodes {
@@ -158,6 +155,12 @@ impl Series {
             least(&mut self.allowance, usize::try_from(allowed).unwrap_or(0));
         }
     }
+}
+
+fn by_seniority(state: &State) -> Vec<&PodView> {
+    let mut pods: Vec<&PodView> = state.member_pods().collect();
+    pods.sort_by_key(|pod| state.seniority(&pod.name));
+    pods
 }
 
 /// Puts a value into a slot, unless that holds a `worse` one.
