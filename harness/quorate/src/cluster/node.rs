@@ -1,5 +1,7 @@
 //! What is done to a node. All of it goes through Docker, and uses only programs that the stock image has.
 
+use std::time::Duration;
+
 use backon::Retryable;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +51,9 @@ folder=/proc/$pid/root$2/
     /// on cgroup v2 that process would land in the top group, which must be empty for the boot to go on.
     pub async fn await_boot(&self) {
         let console = async || {
-            let since = docker(["inspect", "--format", "{{.State.StartedAt}}", &self.0]).run().await?;
+            // Not since `StartedAt`, which a busy engine sets only after the node has printed the line.
+            let times = docker(["inspect", "-f", "{{.Created}} {{.State.FinishedAt}}", &self.0]);
+            let since = times.run().await?.split(' ').max().unwrap_or_default().to_owned();
             docker(["logs", "--since", &since, &self.0]).run().await
         };
         let has_booted =
@@ -69,11 +73,7 @@ folder=/proc/$pid/root$2/
     }
 
     /// Stops it by this script, or else at once. Returns once its container has stopped.
-    pub async fn power_off(
-        &self,
-        script: Option<&str>,
-        within: std::time::Duration,
-    ) -> Result<(), tool::Error> {
+    pub async fn power_off(&self, script: Option<&str>, within: Duration) -> Result<(), tool::Error> {
         // Docker takes a shutdown for a crash, and kind asks it to restart those.
         docker(["update", "--restart=no", &self.0]).run().await?;
         self.unless_stopped(script.map_or_else(|| docker(["kill", &self.0]), |it| self.script(it))).await?;
