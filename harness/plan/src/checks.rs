@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use strum::{EnumMessage, VariantArray};
 
 use crate::scalars::{Reason, Span};
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 
 /// By the check's name. Every check is on unless it is waived.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -53,15 +53,13 @@ impl Settings {
 
 impl Checks {
     /// Refuses an unknown check, and a limit under another check than its own.
-    pub fn validated(self) -> Result<Self, ParseError> {
+    pub fn validated(self) -> Parsed<Self> {
         let names: Vec<&str> = Check::VARIANTS.iter().map(|check| check.name()).collect();
         for (name, settings) in &self.0 {
             let at = YamlPath::ROOT.key("checks").key(name);
             if !names.contains(&name.as_str()) {
-                return Err(at
-                    .error(format!("in `checks`: unknown key `{name}`"))
-                    .among(name, &names)
-                    .on_key());
+                let error = at.error(format!("in `checks`: unknown key `{name}`")).on_key();
+                return Err(error.among(name, &names));
             }
             let is_misplaced = |(check, _, span, _): &Limit| span.is_some() && check.name() != name;
             if let Some((check, key, ..)) = settings.limits().into_iter().find(is_misplaced) {

@@ -8,11 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Error;
-use crate::yaml::{Document, ParseError, YamlPath};
+use crate::yaml::{Document, Parsed, YamlPath};
 
 /// A file that `kind create cluster --config` accepts.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct KindFile {
     /// The file's name without its extension.
     pub name: String,
@@ -95,7 +94,7 @@ impl Config {
         workers.filter_map(|(number, node)| Some((number, zone(node)?))).collect()
     }
 
-    fn check(&self) -> Result<(), ParseError> {
+    fn check(&self) -> Parsed<()> {
         let (root, network) = (YamlPath::ROOT, YamlPath::ROOT.key("networking"));
         let Networking { ip_family, api_server_address: address, disable_default_cni } = &self.networking;
         Err(if self.kind != "Cluster" {
@@ -111,10 +110,8 @@ impl Config {
         } else if *disable_default_cni {
             network.key("disableDefaultCNI").error("quorate needs kind's default network plugin")
         } else if !address.is_empty() && !address.parse().is_ok_and(|ip: Ipv4Addr| ip.is_loopback()) {
-            network
-                .key("apiServerAddress")
-                .error("the API server must listen on loopback")
-                .suggest("127.0.0.1")
+            let at = network.key("apiServerAddress");
+            at.error("the API server must listen on loopback").suggest("127.0.0.1")
         } else {
             return Ok(());
         })

@@ -41,11 +41,10 @@ impl Known {
         let document = Text::read(path)?.document()?;
         document.check_version()?;
         let mut known = Self::default();
-        for (index, Entry { scenario, fails, errors, reason, bound }) in
-            document.decode::<File>()?.known.into_iter().enumerate()
-        {
-            let refuse =
-                |cause: String| Err(document.explain(YamlPath::ROOT.key("known").item(index).error(cause)));
+        let entries = document.decode::<File>()?.known;
+        for (index, Entry { scenario, fails, errors, reason, bound }) in entries.into_iter().enumerate() {
+            let at = YamlPath::ROOT.key("known").item(index);
+            let refuse = |cause: String| Err(document.explain(at.error(cause)));
             if fails.is_empty() && errors.is_empty() {
                 return refuse("expected a check in `fails` or `errors`".to_owned());
             }
@@ -54,21 +53,15 @@ impl Known {
             if let Some(stray) = bound.keys().find(|measure| !measures().any(|it| it == *measure)) {
                 let names: Vec<String> = measures().map(|measure| measure.to_string()).collect();
                 let cause = format!("no check in `fails` has a size in {stray}");
-                let at = YamlPath::ROOT.key("known").item(index).key("bound").key(&stray.to_string());
+                let at = at.key("bound").key(&stray.to_string());
                 return Err(document.explain(at.error(cause).among(&stray.to_string(), &names)));
             }
-            for (check, fails) in
-                fails.into_iter().map(|it| (it, true)).chain(errors.into_iter().map(|it| (it, false)))
-            {
+            let errors = errors.into_iter().map(|it| (it, false));
+            for (check, fails) in fails.into_iter().map(|it| (it, true)).chain(errors) {
                 let mut bound = bound.clone();
                 bound.retain(|measure, _| fails && check.measures().contains(measure));
-                if known
-                    .0
-                    .entry(scenario.0.clone())
-                    .or_default()
-                    .insert(check, KnownFailure { fails, reason: reason.0.clone(), bound })
-                    .is_some()
-                {
+                let failure = KnownFailure { fails, reason: reason.0.clone(), bound };
+                if known.0.entry(scenario.0.clone()).or_default().insert(check, failure).is_some() {
                     return refuse(format!("{check} of {} is listed already", scenario.0));
                 }
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::yaml::{Document, ParseError, Text, YamlPath, describe};
+use crate::yaml::{Document, Parsed, Text, YamlPath, describe};
 use crate::{Error, files};
 
 /// Bundles of CustomResourceDefinitions run to tens of megabytes.
@@ -13,11 +13,7 @@ const LIMIT_MIB: u64 = 64;
 /// Reads the objects in a YAML or JSON file, or in all such files below a folder, in order of name.
 /// See [`parse_objects`] for what a file may hold.
 pub fn read_objects(path: &Path) -> Result<Vec<Value>, Error> {
-    let mut objects = Vec::new();
-    for document in read_documents(path)? {
-        objects.extend(objects_in(&document)?.into_iter().map(|(_, object)| object.clone()));
-    }
-    Ok(objects)
+    all_objects(&read_documents(path)?)
 }
 
 /// Parses the objects in `text`, which errors call `name`. Lists are unwrapped and empty documents
@@ -26,11 +22,12 @@ pub fn parse_objects(name: &str, text: &str) -> Result<Vec<Value>, Error> {
     if text.len() as u64 > LIMIT_MIB << 20 {
         return Err(Error::new(name, format!("the text is larger than {LIMIT_MIB} MiB")));
     }
-    let mut objects = Vec::new();
-    for document in Text::confidential(name, text).documents()? {
-        objects.extend(objects_in(&document)?.into_iter().map(|(_, object)| object.clone()));
-    }
-    Ok(objects)
+    all_objects(&Text::confidential(name, text).documents()?)
+}
+
+fn all_objects(documents: &[Document]) -> Result<Vec<Value>, Error> {
+    let found = documents.iter().map(objects_in).collect::<Result<Vec<_>, _>>()?;
+    Ok(found.into_iter().flatten().map(|(_, object)| object.clone()).collect())
 }
 
 pub(crate) fn read_documents(path: &Path) -> Result<Vec<Document>, Error> {
@@ -50,11 +47,7 @@ pub(crate) fn objects_in(document: &Document) -> Result<Vec<(YamlPath, &Value)>,
     Ok(found)
 }
 
-fn unwrap_lists<'a>(
-    value: &'a Value,
-    at: YamlPath,
-    found: &mut Vec<(YamlPath, &'a Value)>,
-) -> Result<(), ParseError> {
+fn unwrap_lists<'a>(value: &'a Value, at: YamlPath, found: &mut Vec<(YamlPath, &'a Value)>) -> Parsed<()> {
     // A custom resource's kind may end in "List" too, but it has a name.
     let is_list = kind(value).ends_with("List") && name(value).is_empty();
     match value.get("items") {
@@ -73,7 +66,7 @@ fn unwrap_lists<'a>(
 }
 
 /// Refuses a value that could not be applied as an object.
-pub(crate) fn check(object: &Value, at: &YamlPath) -> Result<(), ParseError> {
+pub(crate) fn check(object: &Value, at: &YamlPath) -> Parsed<()> {
     if !object.is_object() {
         return Err(at.error(format!("expected a Kubernetes object, but found {}", describe(object))));
     }
@@ -90,12 +83,12 @@ pub(crate) fn check(object: &Value, at: &YamlPath) -> Result<(), ParseError> {
     Ok(())
 }
 
-pub(crate) fn check_all(objects: &[Value], at: &YamlPath) -> Result<(), ParseError> {
+pub(crate) fn check_all(objects: &[Value], at: &YamlPath) -> Parsed<()> {
     objects.iter().enumerate().try_for_each(|(index, object)| check(object, &at.item(index)))
 }
 
 /// Refuses what is not a JSON pointer into an object.
-pub(crate) fn check_pointer(pointer: &str, at: &YamlPath) -> Result<(), ParseError> {
+pub(crate) fn check_pointer(pointer: &str, at: &YamlPath) -> Parsed<()> {
     if pointer.starts_with('/') && pointer.len() > 1 {
         return Ok(());
     }

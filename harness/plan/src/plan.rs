@@ -81,10 +81,9 @@ impl Plan {
         (store.class, store.volume, store.quota) = (scenario.class.clone(), scenario.volume, scenario.quota);
         let template = renderer.trial(&store)?;
         if !profile.store.info().lists_members && template.members.nodes.is_none() {
-            return Err(Error::new(
-                &profile.name,
-                format!("{} lists no members, so `members.nodes` must name its nodes list", profile.store),
-            ));
+            let cause =
+                format!("{} lists no members, so `members.nodes` must name its nodes list", profile.store);
+            return Err(Error::new(&profile.name, cause));
         }
         let lack = match lacking(scenario, &traits, &template) {
             None => lacking_room(scenario, &renderer, &store, &template)?,
@@ -104,22 +103,14 @@ impl Plan {
         }
         secrecy::tidy(&mut secret_values);
         if let Some(longest) = profile.longest_name.filter(|longest| store.name.len() > *longest) {
-            let cause = format!(
-                "the name `{}` has {} characters, but {} takes at most {longest}",
-                store.name,
-                store.name.len(),
-                profile.name
-            );
-            return Err(Error::new(
-                resource.map(|path| path.display().to_string()).unwrap_or_default(),
-                cause,
-            ));
+            let (name, length, operator) = (&store.name, store.name.len(), &profile.name);
+            let cause =
+                format!("the name `{name}` has {length} characters, but {operator} takes at most {longest}");
+            return Err(Error::new(resource.unwrap_or(Path::new("")).display(), cause));
         }
         let mut checks = scenario.checks.planned(&profile.checks);
-        for planned in checks
-            .iter_mut()
-            .filter(|it| it.check == Check::Linearizable && !profile.store.info().has_consensus_reads)
-        {
+        let is_stale = !profile.store.info().has_consensus_reads;
+        for planned in checks.iter_mut().filter(|it| it.check == Check::Linearizable && is_stale) {
             planned.waived = Some("this store's reads may be stale".to_owned());
         }
         Ok(Self {
@@ -153,10 +144,8 @@ impl Plan {
             let renderer = Renderer::new(&self.profile, &set)?;
             renderer.trial(&self.store)?;
             if renderer.has_values_of(&self.renderer) {
-                return Err(Error::new(
-                    "",
-                    "it gives the same release as `--set`, so there is nothing to upgrade",
-                ));
+                let cause = "it gives the same release as `--set`, so there is nothing to upgrade";
+                return Err(Error::new("", cause));
             }
             Ok(Self { images: renderer.images()?, renderer, ..self.clone() })
         };

@@ -40,10 +40,8 @@ impl OwnResource {
     /// to write in if it has none.
     pub fn read(path: &Path, template: &RenderedProfile, members: u32) -> Result<Self, Error> {
         let Some(pointer) = &template.size_field else {
-            return Err(Error::new(
-                "--resource",
-                "the profile has no `size-field`, so the store's size is unknown",
-            ));
+            let cause = "the profile has no `size-field`, so the store's size is unknown";
+            return Err(Error::new("--resource", cause));
         };
         let wanted @ (group, kind) = group_kind(&template.resource);
         let (mut found, mut others, mut services) = (None, Vec::new(), Vec::new());
@@ -59,9 +57,8 @@ impl OwnResource {
                     continue;
                 }
                 if found.is_some() {
-                    return Err(
-                        document.explain(at.error(format!("expected one {kind}, but found a second")))
-                    );
+                    let cause = format!("expected one {kind}, but found a second");
+                    return Err(document.explain(at.error(cause)));
                 }
                 let members = size(&mut object, pointer, members).ok_or_else(|| {
                     let at = pointer.split('/').skip(1).fold(at, |at: YamlPath, key| at.key(key));
@@ -81,10 +78,8 @@ impl OwnResource {
 
     /// Why the scenario does not apply to it.
     pub fn lacking(&self, scenario: &Scenario) -> Option<String> {
-        if scenario.members < 3
-            && self.members > scenario.members
-            && scenario.steps.iter().any(Step::has_outage)
-        {
+        let has_outage = scenario.steps.iter().any(Step::has_outage);
+        if scenario.members < 3 && self.members > scenario.members && has_outage {
             return Some(format!("it excuses an outage that a store of {} should not have", self.members));
         }
         // It is no template, so it must have the scenario's class and quota written in.

@@ -93,13 +93,8 @@ pub fn decide(view: &View) -> Vec<Action> {
 
 /// Restarts the next member that has an earlier revision: the newest first, the leader last.
 fn roll_out(view: &View) -> Vec<Action> {
-    let mut outdated: Vec<(usize, &Member)> = view
-        .members
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(_, it)| it.pod.as_ref().is_some_and(|pod| !pod.current))
-        .collect();
+    let is_outdated = |(_, it): &(usize, &Member)| it.pod.as_ref().is_some_and(|pod| !pod.current);
+    let mut outdated: Vec<_> = view.members.iter().enumerate().rev().filter(is_outdated).collect();
     outdated.sort_by_key(|(_, member)| member.leads());
     outdated.truncate(match view.defect {
         // DEFECT: all of them, or none.

@@ -128,9 +128,8 @@ async fn refusal(
         return Ok(Some("a volume cannot shrink"));
     }
     for name in claims.iter().filter_map(|claim| claim.spec.as_ref()?.storage_class_name.as_ref()) {
-        if Api::<StorageClass>::all(actor.client.clone()).get(name).await?.allow_volume_expansion
-            != Some(true)
-        {
+        let class = Api::<StorageClass>::all(actor.client.clone()).get(name).await?;
+        if class.allow_volume_expansion != Some(true) {
             return Ok(Some("the storage class does not allow expansion"));
         }
     }

@@ -32,10 +32,8 @@ pub async fn run_controller() -> Result<(), Error> {
     ]);
     let mut disks = Disks::default();
     loop {
-        let done = pass(&client, &mut disks)
-            .await
-            .inspect_err(|error| warn!(%error, "cannot list"))
-            .unwrap_or(false);
+        let passed = pass(&client, &mut disks).await;
+        let done = passed.inspect_err(|error| warn!(%error, "cannot list")).unwrap_or(false);
         let _ = timeout(if done { RESYNC } else { RETRY }, changes.next()).await;
         while let Some(Some(())) = changes.next().now_or_never() {}
     }

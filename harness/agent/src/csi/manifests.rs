@@ -77,17 +77,13 @@ pub fn manifests(agent: &str, tools: &str) -> Vec<Value> {
         "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": NAME},
         "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": "kube-system"}],
     });
+    let driver = json!({"spec": {"attachRequired": true, "fsGroupPolicy": "File"}});
     let [online, offline, fixed, pinned] = CLASSES;
     vec![
         object("v1", "ServiceAccount", NAME, json!({})),
         object(&format!("{rbac}/v1"), "ClusterRole", NAME, json!({"rules": rules})),
         object(&format!("{rbac}/v1"), "ClusterRoleBinding", NAME, binding),
-        object(
-            "storage.k8s.io/v1",
-            "CSIDriver",
-            DRIVER,
-            json!({"spec": {"attachRequired": true, "fsGroupPolicy": "File"}}),
-        ),
+        object("storage.k8s.io/v1", "CSIDriver", DRIVER, driver),
         class(online, true, json!({})),
         class(offline, true, json!({OFFLINE: "true"})),
         class(fixed, false, json!({})),

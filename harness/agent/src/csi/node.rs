@@ -30,12 +30,8 @@ pub async fn run_node(node: String) -> Result<(), Error> {
         Some((listener.accept().await.map(|(stream, _)| stream), listener))
     });
     let service = service_fn(move |request| answer(request, node.clone()));
-    let info = PluginInfo {
-        kind: "CSIPlugin".into(),
-        name: DRIVER.into(),
-        endpoint,
-        versions: vec!["1.0.0".into()],
-    };
+    let versions = vec!["1.0.0".into()];
+    let info = PluginInfo { kind: "CSIPlugin".into(), name: DRIVER.into(), endpoint, versions };
     tokio::select! {
         ended = Server::builder().serve_with_incoming(service, calls) => Ok(ended?),
         ended = registration::serve(listen(&format!("{KUBELET}/plugins_registry/{DRIVER}.sock"))?, &info) => Ok(ended?),

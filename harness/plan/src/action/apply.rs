@@ -22,7 +22,7 @@ impl ActionSpec for Apply {
         format!("apply {kind} {name}")
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         crate::objects::check(&self.object, &at.key("object")).map(|()| Vec::new())
     }
 

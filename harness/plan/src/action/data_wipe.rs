@@ -21,7 +21,7 @@ impl ActionSpec for DataWipe {
         format!("wipe the data of {}", self.member)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(vec![Target::members(at, self.member)])
     }
 

@@ -51,7 +51,7 @@ impl ActionSpec for Drain {
         format!("drain {}", self.node)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Target::nodes(at, &self.node))
     }
 

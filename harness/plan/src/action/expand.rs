@@ -37,7 +37,7 @@ impl ActionSpec for Expand {
         format!("ask for volumes of {}, {}", quantity(self.size.0), self.mode)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Vec::from_iter((!self.refused).then(|| Target::Growth(at.clone(), self.size.0))))
     }
 

@@ -45,7 +45,7 @@ impl ActionSpec for Fill {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         if self.space == Space::Quota && self.member.is_some() {
             return Err(at.key("member").error("a quota fills on all members together").on_key());
         }
@@ -53,10 +53,10 @@ impl ActionSpec for Fill {
     }
 
     fn needs(&self) -> Vec<Need> {
-        [Need::DataFolder]
-            .into_iter()
-            .chain((self.space == Space::Disk).then_some(Need::OwnCluster))
-            .collect()
+        match self.space {
+            Space::Disk => vec![Need::DataFolder, Need::OwnCluster],
+            Space::Quota => vec![Need::DataFolder],
+        }
     }
 
     fn effects(&self) -> Vec<Effect> {

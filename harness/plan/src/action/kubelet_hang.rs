@@ -35,7 +35,7 @@ impl ActionSpec for KubeletHang {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Target::nodes(at, &self.node))
     }
 

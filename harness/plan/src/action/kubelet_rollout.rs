@@ -23,7 +23,7 @@ impl ActionSpec for KubeletRollout {
         format!("roll out a kubelet that hangs, {}% at a time, with {gate} health gate", self.batch.0)
     }
 
-    fn validate(&self, _: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, _: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Vec::new())
     }
 

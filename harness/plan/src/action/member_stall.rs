@@ -18,7 +18,7 @@ impl ActionSpec for MemberStall {
         format!("stall {}", self.member)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(vec![Target::members(at, self.member)])
     }
 

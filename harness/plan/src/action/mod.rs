@@ -105,5 +105,5 @@ mod prelude {
     pub use super::{ActionSpec, Need, Sample};
     pub(crate) use crate::scalars::{Span, seconds};
     pub(crate) use crate::scenario::{NodeTarget, Role, Target};
-    pub(crate) use crate::yaml::{ParseError, YamlPath};
+    pub(crate) use crate::yaml::{Parsed, YamlPath};
 }

@@ -24,7 +24,7 @@ impl ActionSpec for NodeReplace {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         if self.at_once == Some(0) {
             return Err(at.key("at-once").error("`at-once` must be at least 1").suggest("at-once: 1"));
         }

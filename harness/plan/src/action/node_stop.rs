@@ -38,7 +38,7 @@ impl ActionSpec for NodeStop {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Target::nodes(at, &self.node))
     }
 

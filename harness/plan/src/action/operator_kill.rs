@@ -16,7 +16,7 @@ impl ActionSpec for OperatorKill {
         "kill the operator".to_owned()
     }
 
-    fn validate(&self, _: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, _: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Vec::new())
     }
 

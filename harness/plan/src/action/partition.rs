@@ -58,7 +58,7 @@ impl ActionSpec for Partition {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         match (self.member, &self.node, self.from) {
             (Some(role), None, PartitionFrom::Peers) => Ok(vec![Target::members(at, role)]),
             (None, Some(_), PartitionFrom::ApiServer) if self.direction.is_some() => {

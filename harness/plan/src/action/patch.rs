@@ -26,13 +26,11 @@ impl ActionSpec for Patch {
         }
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
-        match self.merge.as_object() {
-            Some(fields) if !fields.is_empty() => Ok(Vec::new()),
-            _ => {
-                Err(at.key("merge").error("expected the fields to change, such as `{spec: {paused: true}}`"))
-            }
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
+        if self.merge.as_object().is_some_and(|fields| !fields.is_empty()) {
+            return Ok(Vec::new());
         }
+        Err(at.key("merge").error("expected the fields to change, such as `{spec: {paused: true}}`"))
     }
 
     fn needs(&self) -> Vec<Need> {

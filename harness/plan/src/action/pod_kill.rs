@@ -18,7 +18,7 @@ impl ActionSpec for PodKill {
         format!("kill {}", self.member)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(vec![Target::members(at, self.member)])
     }
 

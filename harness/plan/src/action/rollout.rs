@@ -16,7 +16,7 @@ impl ActionSpec for Rollout {
         "roll out a change to every member".to_owned()
     }
 
-    fn validate(&self, _: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, _: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(Vec::new())
     }
 

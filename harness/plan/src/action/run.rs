@@ -25,7 +25,7 @@ impl ActionSpec for Run {
         format!("run {}", self.command.first().map_or("", String::as_str))
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         for (key, words) in [("command", Some(&self.command)), ("undo", self.undo.as_ref())] {
             if words.is_some_and(|words| words.first().is_none_or(String::is_empty)) {
                 return Err(at.key(key).error("expected a program, and then its arguments"));

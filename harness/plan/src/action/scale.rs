@@ -22,7 +22,7 @@ impl ActionSpec for Scale {
         format!("scale to {}", self.members)
     }
 
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError> {
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(vec![Target::Size(at.clone(), self.members, self.until_voters)])
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Mode;
 use crate::scenario::Target;
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 use crate::{ProfileFeature, Role};
 
 /// The description of a fault. No method has a default, so that none can be forgotten.
@@ -15,7 +15,7 @@ pub trait ActionSpec: Keyed + Sync {
 
     /// Refuses options that do not go together. Returns what it aims at, which is checked against the sizes of the
     /// store and the cluster.
-    fn validate(&self, at: &YamlPath) -> Result<Vec<Target>, ParseError>;
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>>;
 
     /// What the profile, the cluster and the observers must provide.
     fn needs(&self) -> Vec<Need>;

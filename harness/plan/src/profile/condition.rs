@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::objects;
 use crate::scalars::Words;
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 
 /// Something that must hold of one object.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,7 +25,6 @@ enum Test {
 /// An object in the namespace of the store or installation step, or one that has no namespace.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
 pub struct ObjectRef {
     /// Its group and version, such as `apps/v1`.
     pub api_version: String,
@@ -60,10 +59,8 @@ impl Condition {
                     return Some(format!("condition {kind} is {}{why}", text("status").unwrap_or("Unknown")));
                 }
                 let wanted = reason.as_deref().filter(|wanted| text("reason") != Some(wanted))?;
-                Some(format!(
-                    "condition {kind} has reason {}, not {wanted}",
-                    text("reason").unwrap_or("none")
-                ))
+                let given = text("reason").unwrap_or("none");
+                Some(format!("condition {kind} has reason {given}, not {wanted}"))
             }
         }
     }
@@ -85,7 +82,7 @@ pub(crate) struct Written {
 }
 
 impl Written {
-    pub fn read(self, at: &YamlPath) -> Result<Condition, ParseError> {
+    pub fn read(self, at: &YamlPath) -> Parsed<Condition> {
         let test = match (self.field, self.equals, self.condition, self.reason) {
             (Some(pointer), Some(equals), None, None) => {
                 objects::check_pointer(&pointer, &at.key("field"))?;
@@ -95,20 +92,15 @@ impl Written {
                 Test::Status { kind: kind.0, reason: reason.map(|words| words.0) }
             }
             _ => {
-                return Err(at.error(
-                    "expected either `field` with `equals`, or `condition` with an optional `reason`",
-                ));
+                let cause = "expected either `field` with `equals`, or `condition` with an optional `reason`";
+                return Err(at.error(cause));
             }
         };
         Ok(Condition { object: self.object, test })
     }
 }
 
-pub(super) fn read(
-    written: Vec<Written>,
-    at: &YamlPath,
-    needs_object: bool,
-) -> Result<Vec<Condition>, ParseError> {
+pub(super) fn read(written: Vec<Written>, at: &YamlPath, needs_object: bool) -> Parsed<Vec<Condition>> {
     let read = |(index, written): (usize, Written)| {
         let at = at.item(index);
         let condition = written.read(&at)?;

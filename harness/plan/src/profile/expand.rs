@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::condition::{self, Condition};
-use crate::yaml::{Document, ParseError, YamlPath};
+use crate::yaml::{Document, Parsed, YamlPath};
 use crate::{Error, objects};
 
 pub(super) const SECTION: &str = "expand";
@@ -58,7 +58,7 @@ pub(super) fn read(document: &Document) -> Result<Option<ExpandMethod>, Error> {
     expand.map(route).transpose().map_err(|error| document.explain(error))
 }
 
-fn route(Written { direct, request, patch, done, failed }: Written) -> Result<ExpandMethod, ParseError> {
+fn route(Written { direct, request, patch, done, failed }: Written) -> Parsed<ExpandMethod> {
     let at = YamlPath::ROOT.key(SECTION);
     let (is_request, object) = match (direct, request, patch) {
         (Some(_), None, None) if !done.is_empty() || !failed.is_empty() => {

@@ -10,7 +10,7 @@ use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 use quorate_evidence::input::boolean;
 use serde_json::{Map, Value};
 
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{ParseError, Parsed, YamlPath};
 
 /// Instructions, and bytes of output, for all the strings of one rendering together.
 const FUEL: u64 = 500_000;
@@ -54,7 +54,7 @@ impl Evaluator {
     }
 
     /// The value of a string leaf, or `None` if it is to be dropped.
-    pub fn leaf(&mut self, source: &str, at: &YamlPath) -> Result<Option<Value>, ParseError> {
+    pub fn leaf(&mut self, source: &str, at: &YamlPath) -> Parsed<Option<Value>> {
         if let Some(expression) = sole_expression(source) {
             let value = self.evaluate(expression, at)?;
             let value = to_json(&value, &mut self.room, 0).map_err(|cause| at.error(cause))?;
@@ -67,7 +67,7 @@ impl Evaluator {
     }
 
     /// Whether the expression of a `$when` holds. Braces around it are allowed.
-    pub fn holds(&mut self, source: &str, at: &YamlPath) -> Result<bool, ParseError> {
+    pub fn holds(&mut self, source: &str, at: &YamlPath) -> Parsed<bool> {
         let braced = format!("{{{{ {source} }}}}");
         let expression = sole_expression(source).or_else(|| sole_expression(&braced));
         let expression =
@@ -81,7 +81,7 @@ impl Evaluator {
         Ok(value.is_true())
     }
 
-    fn evaluate(&mut self, source: &str, at: &YamlPath) -> Result<Jinja, ParseError> {
+    fn evaluate(&mut self, source: &str, at: &YamlPath) -> Parsed<Jinja> {
         check_length(source, true, at)?;
         let expression = self.environment.compile_expression(source).map_err(|error| failed(&error, at))?;
         let value = expression.eval(self.context.clone());
@@ -94,7 +94,7 @@ impl Evaluator {
         Ok(Jinja::from(()))
     }
 
-    fn text(&mut self, source: &str, at: &YamlPath) -> Result<String, ParseError> {
+    fn text(&mut self, source: &str, at: &YamlPath) -> Parsed<String> {
         check_length(source, false, at)?;
         self.environment.set_fuel(Some(self.fuel));
         let template = self.environment.template_from_str(source).map_err(|error| failed(&error, at))?;
@@ -131,7 +131,7 @@ impl Evaluator {
     }
 }
 
-fn check_length(source: &str, is_expression: bool, at: &YamlPath) -> Result<(), ParseError> {
+fn check_length(source: &str, is_expression: bool, at: &YamlPath) -> Parsed<()> {
     let (mut operators, mut branches) = (0, 0);
     for (token, _) in tokenize(source, is_expression, SyntaxConfig::default()).map_while(Result::ok) {
         match token {

@@ -17,7 +17,6 @@ const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "K
 
 /// One step of an installation. It does not depend on the scenario.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Install {
     /// A DNS label, unique in the profile.
     pub name: String,
@@ -48,7 +47,6 @@ pub enum Source {
 
 /// A Helm release.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Helm {
     /// An absolute path, a URL, or a name in `repo`.
     pub chart: String,

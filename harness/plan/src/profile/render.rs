@@ -14,7 +14,7 @@ use super::{ExpandMethod, Profile, RenderedProfile, expand, install, promise, re
 use crate::action::Mode;
 use crate::scalars::Words;
 use crate::scenario::DEFAULT_VOLUME;
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 use crate::{Error, ProfileFeature, Storage, files, quantity};
 
 const BUILTIN_IMAGES: [&str; 3] = ["builtin:quorate", "builtin:etcd", "builtin:typesense"];
@@ -142,10 +142,8 @@ impl Renderer {
         images: &BTreeMap<String, ImageName>,
     ) -> Result<RenderedProfile, Error> {
         let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
-            (
-                identifier(role),
-                json!({"ref": format!("{repository}:{tag}"), "repository": repository, "tag": tag}),
-            )
+            let reference = format!("{repository}:{tag}");
+            (identifier(role), json!({"ref": reference, "repository": repository, "tag": tag}))
         };
         let images: Map<_, _> = images.iter().map(image).collect();
         let document = &self.profile.document;
@@ -156,11 +154,8 @@ impl Renderer {
 
         let mut context = self.context(store);
         context["images"] = images.into();
-        rendered::read(
-            &template::render(document, &rendered::SECTIONS, &context)?.document,
-            &store.name,
-            install,
-        )
+        let sections = template::render(document, &rendered::SECTIONS, &context)?;
+        rendered::read(&sections.document, &store.name, install)
     }
 }
 
@@ -172,7 +167,7 @@ pub(super) struct Paths<'a> {
 
 impl Paths<'_> {
     /// The absolute form of the path `text`, which was found at `at` and must exist.
-    pub fn existing(&self, text: &str, at: &YamlPath) -> Result<PathBuf, ParseError> {
+    pub fn existing(&self, text: &str, at: &YamlPath) -> Parsed<PathBuf> {
         let Renderer { profile, set, working, .. } = self.renderer;
         let from_set = self.rendered.whole.contains(at) && set.iter().any(|given| given.trim() == text);
         let base = profile.folder.as_ref().filter(|_| !from_set).unwrap_or(working);
@@ -187,7 +182,7 @@ impl Paths<'_> {
     }
 }
 
-fn image(source: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<String, ParseError> {
+fn image(source: &str, at: &YamlPath, paths: &Paths<'_>) -> Parsed<String> {
     if [".tar", ".tar.gz", ".tgz"].iter().any(|extension| source.ends_with(extension)) {
         let path = paths.existing(source, at)?;
         if path.is_dir() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Install;
 use super::condition::{self, Condition};
 use crate::scalars::{Span, Words};
-use crate::yaml::{Document, ParseError, YamlPath};
+use crate::yaml::{Document, Parsed, YamlPath};
 use crate::{Error, objects};
 
 /// The keys of [`Sections`], which are rendered with the store in view.
@@ -27,7 +27,6 @@ pub(super) const SECTIONS: [&str; 9] = [
 
 /// All that it takes to put a store under test.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct RenderedProfile {
     /// The store's name, as templates saw it.
     pub name: String,
@@ -55,7 +54,6 @@ pub struct RenderedProfile {
 
 /// A Secret for quorate to make.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Generated {
     /// The Secret's name.
     pub name: String,
@@ -81,7 +79,6 @@ pub enum Content {
 /// How to find the members' pods and the store in them.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Members {
     /// Labels that the members' pods, and no others, have. Never empty.
     pub selector: BTreeMap<String, String>,
@@ -109,7 +106,6 @@ pub struct NodesList {
 
 /// What a client needs beyond an address.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Connect {
     /// `None` for plain text.
     pub tls: Option<Tls>,
@@ -119,7 +115,6 @@ pub struct Connect {
 
 /// A client's TLS settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Tls {
     /// The name in a member's certificate, in which `{pod}` stands for the pod's name.
     pub server_name: String,
@@ -132,7 +127,6 @@ pub struct Tls {
 /// A user of the store.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Login {
     /// The user's name. Empty where the password is an API key.
     #[serde(default)]
@@ -210,7 +204,7 @@ pub(super) fn read(document: &Document, name: &str, install: Vec<Install>) -> Re
 }
 
 impl Sections {
-    fn check(self, name: &str, install: Vec<Install>) -> Result<RenderedProfile, ParseError> {
+    fn check(self, name: &str, install: Vec<Install>) -> Parsed<RenderedProfile> {
         let at = |key| YamlPath::ROOT.key(key);
         objects::check(&self.resource, &at("resource"))?;
         objects::check_all(&self.extras, &at("extras"))?;
@@ -228,19 +222,15 @@ impl Sections {
             path.strip_prefix('/')
                 .is_some_and(|rest| rest.split('/').all(|part| !["", ".", ".."].contains(&part)))
         };
+        let refuse = |key, cause: &str| Err(at("members").key(key).error(cause));
         if !self.members.data.iter().all(is_folder) {
-            return Err(at("members")
-                .key("data")
-                .error("expected an absolute folder, such as /var/lib/etcd"));
-        }
-        if self.members.selector.is_empty() {
-            return Err(at("members")
-                .key("selector")
-                .error("an empty selector would take every pod for a member"));
+            return refuse("data", "expected an absolute folder, such as /var/lib/etcd");
+        } else if self.members.selector.is_empty() {
+            return refuse("selector", "an empty selector would take every pod for a member");
         } else if self.members.container.is_empty() {
-            return Err(at("members").key("container").error("the container's name must not be empty"));
+            return refuse("container", "the container's name must not be empty");
         } else if self.members.port == 0 {
-            return Err(at("members").key("port").error("a port is from 1 to 65535"));
+            return refuse("port", "a port is from 1 to 65535");
         }
         Ok(RenderedProfile {
             name: name.to_owned(),
@@ -258,21 +248,18 @@ impl Sections {
     }
 }
 
-fn secrets(written: Vec<WrittenSecret>) -> Result<Vec<Generated>, ParseError> {
+fn secrets(written: Vec<WrittenSecret>) -> Parsed<Vec<Generated>> {
     let mut secrets: Vec<Generated> = Vec::new();
-    for (index, WrittenSecret { name: Words(name), certificates, password }) in
-        written.into_iter().enumerate()
-    {
+    for (index, secret) in written.into_iter().enumerate() {
+        let WrittenSecret { name: Words(name), certificates, password } = secret;
         let at = YamlPath::ROOT.key("secrets").item(index);
         if secrets.iter().any(|earlier| earlier.name == name) {
             return Err(at.key("name").error(format!("an earlier secret is also called `{name}`")));
         }
         let content = match (certificates, password) {
             (Some(Certificates { hosts }), None) if hosts.is_empty() => {
-                return Err(at
-                    .key("certificates")
-                    .key("hosts")
-                    .error("a certificate needs at least one host"));
+                let at = at.key("certificates").key("hosts");
+                return Err(at.error("a certificate needs at least one host"));
             }
             (Some(Certificates { hosts }), None) => {
                 Content::Certificates { hosts: hosts.into_iter().map(|host| host.0).collect() }
@@ -287,7 +274,7 @@ fn secrets(written: Vec<WrittenSecret>) -> Result<Vec<Generated>, ParseError> {
     Ok(secrets)
 }
 
-fn tls(written: WrittenTls) -> Result<Tls, ParseError> {
+fn tls(written: WrittenTls) -> Parsed<Tls> {
     if written.cert.is_some() != written.key.is_some() {
         return Err(YamlPath::ROOT.key("connect").key("tls").error("`cert` and `key` go together"));
     }

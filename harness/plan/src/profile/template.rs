@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::expression::{Evaluator, sole_expression};
 use crate::Error;
-use crate::yaml::{Document, Moved, ParseError, YamlPath, describe};
+use crate::yaml::{Document, Moved, Parsed, YamlPath, describe};
 
 const WHEN: &str = "$when";
 const ITEMS: &str = "$items";
@@ -38,7 +38,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn value(&mut self, value: &Value, from: &YamlPath, to: &YamlPath) -> Result<Option<Value>, ParseError> {
+    fn value(&mut self, value: &Value, from: &YamlPath, to: &YamlPath) -> Parsed<Option<Value>> {
         match value {
             Value::String(source) => {
                 if sole_expression(source).is_some() {
@@ -65,7 +65,7 @@ impl Walk {
         }
     }
 
-    fn is_wanted(&mut self, entries: &Map<String, Value>, from: &YamlPath) -> Result<bool, ParseError> {
+    fn is_wanted(&mut self, entries: &Map<String, Value>, from: &YamlPath) -> Parsed<bool> {
         match entries.get(WHEN) {
             None => Ok(true),
             Some(Value::Bool(wanted)) => Ok(*wanted),
@@ -82,7 +82,7 @@ impl Walk {
         items: &[Value],
         from: &YamlPath,
         to: &YamlPath,
-    ) -> Result<(), ParseError> {
+    ) -> Parsed<()> {
         for (index, item) in items.iter().enumerate() {
             let from = from.item(index);
             if let Some(entries) = item.as_object().filter(|entries| entries.contains_key(ITEMS)) {
@@ -101,7 +101,7 @@ impl Walk {
         entries: &Map<String, Value>,
         from: &YamlPath,
         to: &YamlPath,
-    ) -> Result<(), ParseError> {
+    ) -> Parsed<()> {
         if let Some(key) = entries.keys().find(|key| *key != WHEN && *key != ITEMS) {
             let error = from.key(key).error(format!("`{key}` cannot stand beside `$items`"));
             return Err(error.on_key().among(key, &[WHEN]));
@@ -130,7 +130,7 @@ impl Walk {
 }
 
 /// Objects take any key, such as `$ref` or `$patch`, so these slips would otherwise reach the cluster.
-fn check_key(key: &str, parent: &YamlPath) -> Result<(), ParseError> {
+fn check_key(key: &str, parent: &YamlPath) -> Parsed<()> {
     let error = |cause: String| parent.key(key).error(cause).on_key();
     let is_near =
         |directive: &&str| key.starts_with('$') && strsim::osa_distance(&key.to_lowercase(), directive) <= 1;

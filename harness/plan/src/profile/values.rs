@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::yaml::{ParseError, YamlPath, describe};
+use crate::yaml::{Parsed, YamlPath, describe};
 use crate::{Error, secrecy};
 
 /// The `values`, `choices` and `secret-values` sections.
@@ -16,16 +16,17 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
-    pub(super) fn check(&self) -> Result<(), ParseError> {
+    pub(super) fn check(&self) -> Parsed<()> {
         let keys: Vec<_> = self.defaults.keys().collect();
         let known = |key: &String, at: YamlPath| {
             let error = || at.error(format!("`{key}` is not among the `values`")).on_key().among(key, &keys);
             self.defaults.get(key).ok_or_else(error)
         };
-        check_keys(&keys, &YamlPath::ROOT.key("values"))?;
+        let values = YamlPath::ROOT.key("values");
+        check_keys(&keys, &values)?;
         if let Some((key, _)) = self.defaults.iter().find(|(_, value)| value.is_f64()) {
             let cause = format!("put quotes around `{key}`'s value: as a number, 3.10 would become 3.1");
-            return Err(YamlPath::ROOT.key("values").key(key).error(cause));
+            return Err(values.key(key).error(cause));
         }
         for (index, key) in self.secret.iter().enumerate() {
             known(key, YamlPath::ROOT.key("secret-values").item(index))?;
@@ -38,10 +39,7 @@ impl Declared {
                 return Err(at.item(index).error(format!("a choice must be {expected}, as `{key}` is")));
             }
             if !default.is_null() && !choices.contains(default) {
-                let error = YamlPath::ROOT
-                    .key("values")
-                    .key(key)
-                    .error(format!("`{key}` is not one of its `choices`"));
+                let error = values.key(key).error(format!("`{key}` is not one of its `choices`"));
                 return Err(error.among(&as_text(default), &self.offered(key)));
             }
         }
@@ -77,9 +75,8 @@ impl Declared {
                 }
             };
             if self.choices.get(key).is_some_and(|choices| !choices.contains(&value)) {
-                return Err(
-                    refuse(format!("`{text}` is not one of the choices")).among(text, &self.offered(key))
-                );
+                let error = refuse(format!("`{text}` is not one of the choices"));
+                return Err(error.among(text, &self.offered(key)));
             }
             values.insert(key.clone(), value);
         }
@@ -134,7 +131,7 @@ pub(super) fn identifier(key: &str) -> String {
 }
 
 /// Refuses keys that templates could not name, or could not tell apart.
-pub(super) fn check_keys(keys: &[&String], at: &YamlPath) -> Result<(), ParseError> {
+pub(super) fn check_keys(keys: &[&String], at: &YamlPath) -> Parsed<()> {
     let mut seen = BTreeMap::new();
     for key in keys {
         let allowed = key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));

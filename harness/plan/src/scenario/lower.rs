@@ -8,16 +8,13 @@ use super::{Action, Settle, Step, Trigger};
 use crate::action::Need;
 use crate::profile::condition::Written;
 use crate::scalars::Span;
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 
 const MAX_DEPTH: usize = 8;
 const MAX_REPEAT: u32 = 1000;
 const MAX_RUNS: u64 = 10_000;
 
-pub(super) fn lower(
-    steps: Vec<format::Step>,
-    deadline: Duration,
-) -> Result<(Vec<Step>, Lowering), ParseError> {
+pub(super) fn lower(steps: Vec<format::Step>, deadline: Duration) -> Parsed<(Vec<Step>, Lowering)> {
     let at = YamlPath::ROOT.key("steps");
     let mut lowering = Lowering::default();
     let steps = lowering.list(steps, &at, ("", 0), 1)?;
@@ -61,7 +58,7 @@ impl Lowering {
         at: &YamlPath,
         (prefix, before): (&str, usize),
         times: u64,
-    ) -> Result<Vec<Step>, ParseError> {
+    ) -> Parsed<Vec<Step>> {
         if steps.is_empty() {
             return Err(at.error("expected at least one step"));
         }
@@ -80,13 +77,7 @@ impl Lowering {
         steps.into_iter().enumerate().map(lower).collect()
     }
 
-    fn action(
-        &mut self,
-        step: format::Step,
-        at: &YamlPath,
-        prefix: &str,
-        times: u64,
-    ) -> Result<Action, ParseError> {
+    fn action(&mut self, step: format::Step, at: &YamlPath, prefix: &str, times: u64) -> Parsed<Action> {
         check_companions(&step, at)?;
         let mut actions = Vec::new();
         for fault in step.faults() {
@@ -104,23 +95,19 @@ impl Lowering {
         if let Some(time) = step.hold {
             actions.push(("hold", Action::Hold(time.0)));
         }
+        let timeout = Span::or_seconds(step.timeout, 120);
         if let Some(on) = step.settle {
             if on.is_empty() {
                 return Err(at.key("settle").error("nothing to wait for").suggest("settle: [healthy]"));
             }
-            actions.push((
-                "settle",
-                Action::Settle(Settle { on, timeout: Span::or_seconds(step.timeout, 120) }),
-            ));
+            actions.push(("settle", Action::Settle(Settle { on, timeout })));
         }
         if let Some(Heal::All) = step.heal {
             actions.push(("heal", Action::HealAll));
         }
         if let Some(steps) = step.parallel {
-            actions.push((
-                "parallel",
-                Action::Parallel(self.list(steps, &at.key("parallel"), (prefix, 0), times)?),
-            ));
+            let steps = self.list(steps, &at.key("parallel"), (prefix, 0), times)?;
+            actions.push(("parallel", Action::Parallel(steps)));
         }
         if let Some(steps) = step.steps {
             let repeat = step.repeat.unwrap_or(1);
@@ -131,9 +118,7 @@ impl Lowering {
             actions.push(match (step.outage, step.when, faults) {
                 (Some(reason), ..) => ("outage", Action::Outage { reason: reason.0, steps }),
                 (_, Some(when), _) => {
-                    let (trigger, timeout) =
-                        (trigger(when, &at.key("when"))?, Span::or_seconds(step.timeout, 120));
-                    ("when", Action::When { trigger, timeout, steps })
+                    ("when", Action::When { trigger: trigger(when, &at.key("when"))?, timeout, steps })
                 }
                 (.., Some(faults)) => ("while", Action::While { faults, steps }),
                 _ => ("steps", Action::Sequence { repeat, steps }),
@@ -150,26 +135,19 @@ impl Lowering {
     }
 }
 
-fn trigger(when: When, at: &YamlPath) -> Result<Trigger, ParseError> {
-    match when {
-        When {
-            state: Some(state),
-            object: None,
-            field: None,
-            equals: None,
-            condition: None,
-            reason: None,
-        } => Ok(Trigger::State(state)),
-        When { state: Some(_), .. } => Err(at.key("state").error("`state` stands alone").on_key()),
-        When { object, field, equals, condition, reason, .. } => {
-            let written = Written { object, field, equals, condition, reason };
-            written.read(at).map(Trigger::Object).map_err(|error| error.help("or give a `state`"))
+fn trigger(when: When, at: &YamlPath) -> Parsed<Trigger> {
+    let When { state, object, field, equals, condition, reason } = when;
+    match (state, Written { object, field, equals, condition, reason }) {
+        (Some(state), Written { object: None, field: None, equals: None, condition: None, reason: None }) => {
+            Ok(Trigger::State(state))
         }
+        (Some(_), _) => Err(at.key("state").error("`state` stands alone").on_key()),
+        (None, it) => it.read(at).map(Trigger::Object).map_err(|error| error.help("or give a `state`")),
     }
 }
 
 /// Refuses the keys that mean something only beside another.
-fn check_companions(step: &format::Step, at: &YamlPath) -> Result<(), ParseError> {
+fn check_companions(step: &format::Step, at: &YamlPath) -> Parsed<()> {
     let error = |key: &str, cause: String| at.key(key).error(cause).on_key();
     let [outage, when, holding] = AROUND_STEPS;
     let around = [

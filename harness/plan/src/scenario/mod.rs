@@ -24,7 +24,7 @@ use crate::action::{Need, Space};
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
 use crate::scalars::{Span, quantity};
-use crate::yaml::{Document, ParseError, Text, YamlPath};
+use crate::yaml::{Document, Parsed, Text, YamlPath};
 use crate::{Error, KindFile};
 
 pub(crate) const DEFAULT_MEMBERS: u32 = 3;
@@ -159,17 +159,11 @@ impl Scenario {
         let (steps, Lowering { targets, kinds, needs, .. }) =
             lower::lower(file.steps, deadline).map_err(|error| document.explain(error))?;
         let storage = file.store.storage.unwrap_or_default();
+        let tags = file.tags.iter().chain(&file.suites).map(|it| it.0.as_str()).chain(kinds);
         let scenario = Self {
             name: file.name.0,
             about: file.about.trim().to_owned(),
-            tags: file
-                .tags
-                .iter()
-                .chain(&file.suites)
-                .map(|it| it.0.as_str())
-                .chain(kinds)
-                .map(str::to_owned)
-                .collect(),
+            tags: tags.map(str::to_owned).collect(),
             suites: file.suites.into_iter().map(|suite| suite.0).collect(),
             needs: file.needs.into_iter().chain([storage.into()]).map(Need::Feature).chain(needs).collect(),
             path: path.map(Path::to_owned),
@@ -197,11 +191,8 @@ impl Scenario {
         let KindFile { name, workers, .. } = &self.cluster;
         if members > *workers {
             let written = self.document.root["store"].get("members").is_some() && members == self.members;
-            let at = if written {
-                YamlPath::ROOT.key("store").key("members")
-            } else {
-                YamlPath::ROOT.key("cluster")
-            };
+            let root = YamlPath::ROOT;
+            let at = if written { root.key("store").key("members") } else { root.key("cluster") };
             let mut error = at
                 .error(format!("{members} members need a worker each, but `{name}` has {workers}"))
                 .help("set `cluster:` to a kind file with more workers");
@@ -217,7 +208,7 @@ impl Scenario {
     }
 
     /// Refuses the steps that the store's volumes or quota cannot take.
-    fn check_room(&self) -> Result<(), ParseError> {
+    fn check_room(&self) -> Parsed<()> {
         let mut size = self.volume;
         for target in &self.targets {
             match target {
@@ -258,9 +249,8 @@ fn find_cluster(name: &str, scenario: &Document, path: Option<&Path>) -> Result<
     if let Some(found) = builtin.iter().find(|file| file.name == name) {
         return Ok(found.clone());
     }
-    if let Some(file) =
-        path.and_then(Path::parent).map(|folder| folder.join(name)).filter(|file| file.is_file())
-    {
+    let beside = path.and_then(Path::parent).map(|folder| folder.join(name));
+    if let Some(file) = beside.filter(|file| file.is_file()) {
         return KindFile::new(&Text::read(&file)?.document()?);
     }
     let names: Vec<_> = builtin.iter().map(|file| &file.name).collect();

@@ -65,7 +65,6 @@ pub enum Action {
 
 /// A wait for several states at once.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Settle {
     /// At least one.
     pub on: Vec<Settled>,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{MAX_MEMBERS, NodeTarget, Role};
 use crate::action::Space;
 use crate::kind::KindFile;
-use crate::yaml::{ParseError, YamlPath};
+use crate::yaml::{Parsed, YamlPath};
 
 /// It is kept to be checked again, since a user's resource has its own size.
 #[derive(Debug, Clone)]
@@ -44,7 +44,7 @@ impl Target {
     }
 
     /// Checks the targets in the order of their steps, with which the size can change.
-    pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Result<(), ParseError> {
+    pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Parsed<()> {
         for target in targets {
             target.check(members, cluster)?;
             if let Self::Size(_, size, _) = target {
@@ -54,16 +54,12 @@ impl Target {
         Ok(())
     }
 
-    fn check(&self, members: u32, cluster: &KindFile) -> Result<(), ParseError> {
-        let workers = cluster.workers;
+    fn check(&self, members: u32, cluster: &KindFile) -> Parsed<()> {
+        let (workers, label) = (cluster.workers, KindFile::ZONE_LABEL);
         let zones = Vec::from_iter(cluster.zones.values().collect::<BTreeSet<_>>());
         match *self {
             Self::Zone(ref at, _) if cluster.zones.len() < workers as usize => Err(at
-                .error(format!(
-                    "not every worker of `{}` has the label {}",
-                    cluster.name,
-                    KindFile::ZONE_LABEL
-                ))
+                .error(format!("not every worker of `{}` has the label {label}", cluster.name))
                 .suggest("cluster: three-zones")),
             Self::Zone(ref at, Some(ref name)) if !zones.contains(&name) => {
                 Err(at.error(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))

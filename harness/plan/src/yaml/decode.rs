@@ -5,9 +5,9 @@ use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::error::{ParseError, Segment, YamlPath};
+use super::error::{ParseError, Parsed, Segment, YamlPath};
 
-pub(super) fn decode<T: DeserializeOwned>(root: &Value) -> Result<T, ParseError> {
+pub(super) fn decode<T: DeserializeOwned>(root: &Value) -> Parsed<T> {
     T::deserialize(Node(root)).map_err(|mut error| {
         // The error's one line has to make sense without the file at hand.
         let path = &error.at.0[..error.at.0.len().saturating_sub(error.on_key.into())];
@@ -37,7 +37,7 @@ impl Node<'_> {
         YamlPath::ROOT.error(format!("expected {expected}, but found {}", describe(self.0)))
     }
 
-    fn whole(&self, max: u64) -> Result<u64, ParseError> {
+    fn whole(&self, max: u64) -> Parsed<u64> {
         match self.0.as_u64() {
             Some(number) if number <= max => Ok(number),
             _ if self.0.is_number() => {
@@ -51,7 +51,7 @@ impl Node<'_> {
 impl<'de> Deserializer<'de> for Node<'de> {
     type Error = ParseError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.0 {
             Value::Array(_) => self.deserialize_seq(visitor),
             Value::Object(_) => self.deserialize_map(visitor),
@@ -59,19 +59,19 @@ impl<'de> Deserializer<'de> for Node<'de> {
         }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_bool(self.0.as_bool().ok_or_else(|| self.mismatch("`true` or `false`"))?)
     }
 
-    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_u64(self.whole(u16::MAX.into())?)
     }
 
-    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_u64(self.whole(u32::MAX.into())?)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.0 {
             Value::String(text) => visitor.visit_str(text),
             Value::Bool(_) => Err(self.mismatch("text").help(
@@ -85,24 +85,21 @@ impl<'de> Deserializer<'de> for Node<'de> {
     }
 
     // `waive:` with nothing after it is a slip, and must not be read as if it were not there.
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
+        let help = "write it as `[a, b]`, or as lines that start with `- `";
         let items = match self.0 {
             Value::Array(items) => items.as_slice(),
             Value::Null => &[],
-            _ => {
-                return Err(self
-                    .mismatch("a list")
-                    .help("write it as `[a, b]`, or as lines that start with `- `"));
-            }
+            _ => return Err(self.mismatch("a list").help(help)),
         };
         visitor.visit_seq(Items(items.iter().enumerate()))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ParseError> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.0 {
             Value::Object(_) | Value::Null => visitor.visit_map(Entries::of(self.0)),
             _ => Err(self.mismatch("a mapping")),
@@ -114,7 +111,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
         _: &'static str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, ParseError> {
+    ) -> Parsed<V::Value> {
         if self.0.is_object() || self.0.is_null() {
             return self.deserialize_map(visitor);
         }
@@ -126,7 +123,7 @@ impl<'de> Deserializer<'de> for Node<'de> {
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, ParseError> {
+    ) -> Parsed<V::Value> {
         let expected = || format!("one of `{}`", variants.join("`, `"));
         match self.0 {
             Value::String(text) => {
@@ -147,15 +144,11 @@ impl<'de> Deserializer<'de> for Node<'de> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, _: V) -> Result<V::Value, ParseError> {
+    fn deserialize_unit<V: Visitor<'de>>(self, _: V) -> Parsed<V::Value> {
         Err(YamlPath::ROOT.error("expected this word alone, with no `:` after it"))
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, ParseError> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Parsed<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -169,10 +162,7 @@ struct Items<'a>(std::iter::Enumerate<std::slice::Iter<'a, Value>>);
 impl<'de> SeqAccess<'de> for Items<'de> {
     type Error = ParseError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, ParseError> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<Option<S::Value>> {
         let Some((index, item)) = self.0.next() else { return Ok(None) };
         seed.deserialize(Node(item)).map(Some).map_err(|error| error.within(Segment::Item(index)))
     }
@@ -192,14 +182,14 @@ impl<'a> Entries<'a> {
 impl<'de> MapAccess<'de> for Entries<'de> {
     type Error = ParseError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ParseError> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<Option<S::Value>> {
         self.current = self.rest.as_mut().and_then(Iterator::next);
         let Some((key, _)) = self.current else { return Ok(None) };
         let decoded = seed.deserialize(StrDeserializer::<ParseError>::new(key));
         decoded.map(Some).map_err(|error| error.on_key().within(Segment::Key(key.clone())))
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, ParseError> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<S::Value> {
         let (key, value) =
             self.current.take().ok_or_else(|| YamlPath::ROOT.error("a value without a key"))?;
         seed.deserialize(Node(value)).map_err(|error| error.within(Segment::Key(key.clone())))

@@ -50,6 +50,8 @@ impl YamlPath {
     }
 }
 
+pub type Parsed<T> = Result<T, ParseError>;
+
 #[derive(Debug)]
 pub struct ParseError {
     pub(super) at: YamlPath,

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use decode::describe;
-pub(crate) use error::{ParseError, YamlPath};
+pub(crate) use error::{ParseError, Parsed, YamlPath};
 
 use crate::{Error, files, secrecy};
 

@@ -8,22 +8,10 @@ use super::{Exit, problem, say};
 use crate::image::{self, Stock};
 use crate::run::Interrupt;
 use crate::util::owned::Home;
-use crate::util::tool::{Tool, docker};
+use crate::util::tool::Tool;
 
 /// kind's oldest release that can run the pinned node image.
 const OLDEST_KIND: u32 = 27;
-
-#[derive(Default)]
-struct Findings {
-    missing: bool,
-}
-
-impl Findings {
-    fn need(&mut self, what: &str, found: Result<String, String>, remedy: &str) {
-        self.missing |= found.is_err();
-        show("missing", what, found, remedy);
-    }
-}
 
 fn show(otherwise: &str, what: &str, found: Result<String, String>, remedy: &str) {
     match found {
@@ -32,57 +20,38 @@ fn show(otherwise: &str, what: &str, found: Result<String, String>, remedy: &str
     }
 }
 
-async fn first_line(tool: Tool) -> Result<String, String> {
-    match tool.within(Duration::from_secs(30)).run().await {
+async fn version(program: &str, args: &[&str]) -> Result<String, String> {
+    match Tool::new(program).args(args).within(Duration::from_secs(30)).run().await {
         Ok(text) => Ok(text.lines().next().unwrap_or_default().to_owned()),
         Err(crate::util::tool::Error::Missing(_)) => Err("not on PATH".to_owned()),
         Err(error) => Err(error.to_string()),
     }
 }
 
-async fn version(program: &str, args: &[&str]) -> Result<String, String> {
-    first_line(Tool::new(program).args(args)).await
-}
-
 pub async fn doctor() -> Exit {
-    let mut findings = Findings::default();
-    findings.need(
-        "docker",
-        version("docker", &["--version"]).await,
-        "install it: https://docs.docker.com/engine/install/",
-    );
-    let engine = first_line(docker([
-        "info",
-        "--format",
-        "{{with .ServerVersion}}{{.}}, cgroup v{{$.CgroupVersion}}{{end}}",
-    ]))
-    .await;
+    let mut is_complete = true;
+    let mut need = |what: &str, found: Result<String, String>, remedy: &str| {
+        is_complete &= found.is_ok();
+        show("missing", what, found, remedy);
+    };
+    let remedy = "install it: https://docs.docker.com/engine/install/";
+    need("docker", version("docker", &["--version"]).await, remedy);
+    let format = "{{with .ServerVersion}}{{.}}, cgroup v{{$.CgroupVersion}}{{end}}";
+    let engine = version("docker", &["info", "--format", format]).await;
     let engine =
         engine.and_then(|text| if text.is_empty() { Err("none answers".to_owned()) } else { Ok(text) });
     let has_engine = engine.is_ok();
     let remedy = "start Docker and let this user use it, or run `ci/lab CMD` in a checkout, which starts a private one";
-    findings.need("engine", engine, remedy);
+    need("engine", engine, remedy);
     let kind = version("kind", &["version"]).await.and_then(recent_kind);
-    findings.need("kind", kind, "install 0.31: https://kind.sigs.k8s.io/docs/user/quick-start/");
-    findings.need(
-        "ldd",
-        version("ldd", &["--version"]).await,
-        "it comes with the C library; without it, pass --agent-image",
-    );
+    need("kind", kind, "install 0.31: https://kind.sigs.k8s.io/docs/user/quick-start/");
+    let remedy = "it comes with the C library; without it, pass --agent-image";
+    need("ldd", version("ldd", &["--version"]).await, remedy);
 
-    let kubectl = version("kubectl", &["version", "--client"]).await;
-    show(
-        "optional",
-        "kubectl",
-        kubectl,
-        "profiles with a kustomize folder or a URL need it: https://kubernetes.io/docs/tasks/tools/",
-    );
-    show(
-        "optional",
-        "helm",
-        version("helm", &["version", "--short"]).await,
-        "profiles with a chart need it: https://helm.sh/docs/intro/install/",
-    );
+    let remedy = "profiles with a kustomize folder or a URL need it: https://kubernetes.io/docs/tasks/tools/";
+    show("optional", "kubectl", version("kubectl", &["version", "--client"]).await, remedy);
+    let remedy = "profiles with a chart need it: https://helm.sh/docs/intro/install/";
+    show("optional", "helm", version("helm", &["version", "--short"]).await, remedy);
     for (setting, least) in [("max_user_instances", 512), ("max_user_watches", 100_000)] {
         let limit = std::fs::read_to_string(format!("/proc/sys/fs/inotify/{setting}"))
             .ok()
@@ -92,22 +61,14 @@ pub async fn doctor() -> Exit {
             show("low", "inotify", Err(format!("{setting} is {limit}")), &remedy);
         }
     }
-    show(
-        "optional",
-        "loop devices",
-        kernel_has("loop", "/proc/devices"),
-        "scenarios with a `class` of quorate's need them: sudo modprobe loop",
-    );
-    show(
-        "optional",
-        "XFS",
-        kernel_has("xfs", "/proc/filesystems"),
-        "scenarios with a `class` of quorate's need it: sudo modprobe xfs",
-    );
+    let remedy = "scenarios with a `class` of quorate's need them: sudo modprobe loop";
+    show("optional", "loop devices", kernel_has("loop", "/proc/devices"), remedy);
+    let remedy = "scenarios with a `class` of quorate's need it: sudo modprobe xfs";
+    show("optional", "XFS", kernel_has("xfs", "/proc/filesystems"), remedy);
     if has_engine {
         images().await;
     }
-    if findings.missing { Exit::NO_VERDICT } else { Exit::PASSED }
+    if is_complete { Exit::PASSED } else { Exit::NO_VERDICT }
 }
 
 /// Whether this machine's kernel lists a driver, or has it as a module that it loads on first use.
@@ -137,27 +98,16 @@ async fn images() {
     for (what, stock) in [("node image", Stock::Node), ("etcd image", Stock::Etcd)] {
         let found = image::cached_or_present(stock).await.ok_or_else(|| "not in the engine yet".to_owned());
         all_present &= found.is_ok();
-        show(
-            "later",
-            what,
-            found,
-            &format!("a run or `quorate prepare` pulls {}, or builds a stand-in", stock.reference()),
-        );
+        let remedy = format!("a run or `quorate prepare` pulls {}, or builds a stand-in", stock.reference());
+        show("later", what, found, &remedy);
     }
     if !all_present {
-        let why = "building an image that cannot be pulled needs it";
-        show(
-            "optional",
-            "mmdebstrap",
-            version("mmdebstrap", &["--version"]).await,
-            &format!("{why}: apt-get install mmdebstrap"),
-        );
-        show(
-            "optional",
-            "micromamba",
-            version("micromamba", &["--version"]).await,
-            &format!("{why}: https://mamba.readthedocs.io"),
-        );
+        let builders =
+            [("mmdebstrap", "apt-get install mmdebstrap"), ("micromamba", "https://mamba.readthedocs.io")];
+        for (program, source) in builders {
+            let remedy = format!("building an image that cannot be pulled needs it: {source}");
+            show("optional", program, version(program, &["--version"]).await, &remedy);
+        }
     }
 }
 

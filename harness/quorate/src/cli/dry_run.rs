@@ -17,21 +17,13 @@ pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
         let this @ (_, timings, disks) = shape(turn.plan, options);
         if last.replace(this) != Some(this) && options.context.is_none() {
             let timings = if timings == Timings::Stock { "stock" } else { "short" };
-            say(format!(
-                "a cluster: {}, {timings} timings{}",
-                scenario.cluster.name,
-                if disks { ", the volume driver" } else { "" }
-            ));
+            let driver = if disks { ", the volume driver" } else { "" };
+            say(format!("a cluster: {}, {timings} timings{driver}", scenario.cluster.name));
             clusters += 1;
         }
         runs += 1;
-        say(format!(
-            "{}: {} members, {}, on {}",
-            header.folder(),
-            header.members,
-            scenario.storage,
-            header.operator
-        ));
+        let (name, members) = (header.folder(), header.members);
+        say(format!("{name}: {members} members, {}, on {}", scenario.storage, header.operator));
         scenario.steps.iter().for_each(|step| tell(step, 1));
         for planned in &header.checks {
             planned.waived.iter().for_each(|reason| say(format!("  {} is waived: {reason}", planned.check)));

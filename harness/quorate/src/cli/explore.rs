@@ -47,13 +47,11 @@ impl Args {
             None => (if self.members > 3 { "five-workers" } else { "three-workers" }).to_owned(),
         };
         let profile = self.common.profile()?;
-        let mut space =
-            SearchSpace::new(profile, self.common.set.clone(), cluster, self.members).map_err(|error| {
-                match error {
-                    explore::Error::Plan(error) => miette::Report::new(*error),
-                    other => problem(other),
-                }
-            })?;
+        let space = SearchSpace::new(profile, self.common.set.clone(), cluster, self.members);
+        let mut space = space.map_err(|error| match error {
+            explore::Error::Plan(error) => miette::Report::new(*error),
+            other => problem(other),
+        })?;
         let faults = space.faults();
         for fault in &self.exclude {
             if !faults.contains(&fault.as_str()) {
@@ -82,11 +80,8 @@ pub async fn explore(args: Args) -> miette::Result<Exit> {
     let ExploreReport { summary, findings, generated: (schedules, faults), error } =
         explore::explore(&space, &limit, &options).await.map_err(problem)?;
     findings.iter().for_each(|finding| say(tell(finding)));
-    say(format!(
-        "explored with seed {}: {schedules} schedules, {faults} faults, {} findings",
-        options.seed,
-        findings.len()
-    ));
+    let (seed, found) = (options.seed, findings.len());
+    say(format!("explored with seed {seed}: {schedules} schedules, {faults} faults, {found} findings"));
     let exit = conclude(&summary, &options);
     error.map_or(Ok(exit), |error| Err(problem(error)))
 }

@@ -41,11 +41,8 @@ async fn list(args: &Args) -> miette::Result<Snapshot> {
     let unusable = |error: &dyn std::error::Error| {
         problem(format!("no file was given, and the kubeconfig is unusable: {}", chain(error)))
     };
-    let file = args
-        .kubeconfig
-        .as_ref()
-        .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
-        .map_err(|error| unusable(&error))?;
+    let file = args.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+    let file = file.map_err(|error| unusable(&error))?;
     let choice = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
     let config = Config::from_custom_kubeconfig(file, &choice).await.map_err(|error| unusable(&error))?;
     snapshot(&Client::try_from(config).map_err(|error| unusable(&error))?).await.map_err(problem)

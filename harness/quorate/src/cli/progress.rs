@@ -33,22 +33,16 @@ impl Reporter {
         let mut live = lock(&self.live);
         let line = match progress {
             Progress::Started(header) => {
-                *live = self.on_terminal.then(|| Live {
-                    bar: spinner(),
-                    state: State::new(header.members),
-                    acknowledged: 0,
-                });
+                let state = State::new(header.members);
+                *live = self.on_terminal.then(|| Live { bar: spinner(), state, acknowledged: 0 });
                 Some(format!("{} on {} (seed {})", header.folder(), header.operator, header.seed))
             }
             Progress::Event(stamped) => {
                 if let Some(live) = live.as_mut() {
                     live.state.apply(stamped);
                     if matches!(stamped.event, Event::Sample(_)) {
-                        let status = format!(
-                            "{} writes acknowledged; {}",
-                            live.acknowledged,
-                            live.state.describe_health()
-                        );
+                        let health = live.state.describe_health();
+                        let status = format!("{} writes acknowledged; {health}", live.acknowledged);
                         live.bar.set_message(printable(&status));
                     }
                 }

@@ -89,14 +89,8 @@ impl Cluster {
 
 /// A command for a person who wants to look inside a cluster.
 pub fn how_to_reach(kubeconfig: &std::path::Path) -> String {
-    shell_words::join([
-        "kubectl",
-        "--kubeconfig",
-        &kubeconfig.to_string_lossy(),
-        "get",
-        "pods",
-        "--all-namespaces",
-    ])
+    let kubeconfig = kubeconfig.to_string_lossy();
+    shell_words::join(["kubectl", "--kubeconfig", &kubeconfig, "get", "pods", "--all-namespaces"])
 }
 
 /// Confines a pod to the control plane, which faults leave alone.

@@ -94,11 +94,8 @@ impl ScheduleGenerator {
             faults
                 .extend(fitting.choose(&mut self.random).and_then(|it| it.choose(&mut self.random)).cloned());
         }
-        let longest = if faults.iter().any(|it| it.has(Effect::SilencesNodes)) {
-            PAST_EVICTION
-        } else {
-            self.long_hold
-        };
+        let silences = faults.iter().any(|it| it.has(Effect::SilencesNodes));
+        let longest = if silences { PAST_EVICTION } else { self.long_hold };
         let hold = *[0, 3, self.long_hold, longest].choose(&mut self.random)?;
         let round = Round { faults, hold };
         Some(Round { hold: if round.is_held() { hold } else { 0 }, ..round })

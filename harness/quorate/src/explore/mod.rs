@@ -83,10 +83,8 @@ pub(crate) async fn explore(
     options: &Options,
 ) -> Result<ExploreReport, Error> {
     // All trials share one cluster, so install the volume driver if any fault may need it.
-    let options = &Options {
-        with_disks: space.candidates.iter().flatten().any(|it| it.needs_disks()),
-        ..options.clone()
-    };
+    let with_disks = space.candidates.iter().flatten().any(|it| it.needs_disks());
+    let options = &Options { with_disks, ..options.clone() };
     crate::run::learn_secrets(space.plans());
     let runner = Runner::open(options, &[], None)?;
     let mut explorer = Explorer {

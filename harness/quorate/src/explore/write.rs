@@ -43,9 +43,8 @@ impl Schedule {
             let evicts = fault.has(Effect::Drains) || fault.has(Effect::ReplacesNodes);
             if evicts && before.iter().any(|it| !it.has(Effect::KillsOperator)) {
                 let has_left = has_lost && self.storage == Storage::Memory;
-                steps.push(
-                    json!({"settle": if has_left { &["membership", "budget"][..] } else { &["budget"] }}),
-                );
+                let states = if has_left { &["membership", "budget"][..] } else { &["budget"] };
+                steps.push(json!({"settle": states}));
             }
             if has_lost && matches!(fault.spec, FaultSpec::Drain(_)) {
                 (step["drain"]["timeout"], step["drain"]["may-block"]) = (json!("8s"), json!(true));
@@ -109,10 +108,8 @@ fn flow(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(line)).join(", ")),
         Value::Object(entries) => {
-            format!(
-                "{{{}}}",
-                Vec::from_iter(entries.iter().map(|(key, it)| format!("{key}: {}", flow(it)))).join(", ")
-            )
+            let entries = Vec::from_iter(entries.iter().map(|(key, it)| format!("{key}: {}", flow(it))));
+            format!("{{{}}}", entries.join(", "))
         }
         Value::String(text) if is_word(text) && parse_yaml(text).is_ok_and(|it| it == [value.clone()]) => {
             text.clone()

@@ -105,10 +105,7 @@ impl<'a> RunContext<'a> {
         unseen: String,
         seen: impl Fn(&State) -> bool,
     ) -> Result<(), Error> {
-        self.recorder
-            .wait_for(within, |state| seen(state).then_some(()))
-            .await
-            .ok_or(Error::Unconfirmed(unseen))
+        if self.recorder.wait_until(within, seen).await { Ok(()) } else { Err(Error::Unconfirmed(unseen)) }
     }
 
     /// Records how far the operator got with a change that the API server has stored. `reconciles` judges that.

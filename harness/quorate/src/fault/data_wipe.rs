@@ -18,12 +18,8 @@ find "$folder" -mindepth 1 -delete
 
 impl Fault for DataWipe {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
-        let folder = cx
-            .profile
-            .members
-            .data
-            .as_deref()
-            .ok_or_else(|| no_target("the data", "the profile has no `members.data`"))?;
+        let folder = cx.profile.members.data.as_deref();
+        let folder = folder.ok_or_else(|| no_target("the data", "the profile has no `members.data`"))?;
         let victims = cx.members_with(self.member).await?;
         let containers = cx.containers(&victims).await?;
         // There is nothing to undo: the data must come back from the other members.

@@ -89,13 +89,7 @@ pub(super) async fn empty(
     }
     let timeout_ms = drain.timeout.0.as_millis().try_into().unwrap_or(u64::MAX);
     let (is_empty, may_block) = (left.is_empty(), drain.may_block);
-    cx.recorder.event(Event::DrainEnded(quorate_evidence::Drain {
-        fault,
-        node,
-        timeout_ms,
-        may_block,
-        left,
-        forecast,
-    }));
+    let ended = quorate_evidence::Drain { fault, node, timeout_ms, may_block, left, forecast };
+    cx.recorder.event(Event::DrainEnded(ended));
     Ok(is_empty)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::api::{ListParams, PostParams};
+use kube::api::PostParams;
 use kube::core::Status;
 use kube::runtime::wait::{await_condition, conditions};
 use kube::{Api, Client, ResourceExt};
@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use super::{Error, StepContext};
 use crate::k8s::views::budget_view;
 use crate::k8s::{self, during};
+use crate::util::chain;
 
 /// kubectl's pause before it asks again.
 const RETRY: Duration = Duration::from_secs(5);
@@ -47,10 +48,9 @@ pub(super) async fn evict(
 
     loop {
         let mut budgets = budgets_over(client, &pod).await?;
-        let (answer, message) = match pods
-            .create_subresource::<Value, Value>("eviction", name, &PostParams::default(), &body)
-            .await
-        {
+        let params = PostParams::default();
+        let evicted = pods.create_subresource::<Value, Value>("eviction", name, &params, &body).await;
+        let (answer, message) = match evicted {
             Ok(_) => (Answer::Accepted, String::new()),
             Err(kube::Error::Api(status)) if !is_outage(&status) => {
                 // The server sets this when it finds a budget's status stale, which the list may not have.
@@ -71,16 +71,10 @@ pub(super) async fn evict(
             Answer::Accepted => {
                 let deadline =
                     if drain.may_block { deadline.max(Instant::now() + TIME_TO_STOP) } else { deadline };
-                return match timeout_at(deadline, await_condition(pods, name, conditions::is_deleted(&uid)))
-                    .await
-                {
-                    Ok(Ok(_)) => Ok(None),
-                    Ok(Err(error)) => Err(Error::Unconfirmed(format!(
-                        "lost sight of {name}: {}",
-                        crate::util::chain(&error)
-                    ))),
-                    Err(_) => Ok(Some(left)),
-                };
+                let gone = await_condition(pods, name, conditions::is_deleted(&uid));
+                let Ok(watched) = timeout_at(deadline, gone).await else { return Ok(Some(left)) };
+                watched.map_err(|it| Error::Unconfirmed(format!("lost sight of {name}: {}", chain(&it))))?;
+                return Ok(None);
             }
             Answer::Budget | Answer::Later => {
                 sleep_until(deadline.min(Instant::now() + RETRY)).await;
@@ -112,9 +106,8 @@ fn classify(status: &Status, terminating: bool) -> Answer {
 }
 
 async fn budgets_over(client: &Client, pod: &Pod) -> Result<Vec<BudgetView>, k8s::Error> {
-    let budgets: Api<PodDisruptionBudget> =
-        Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
-    let budgets = budgets.list(&ListParams::default()).await.map_err(during("list budgets"))?;
+    let api = Api::<PodDisruptionBudget>::namespaced(client.clone(), &pod.namespace().unwrap_or_default());
+    let budgets = k8s::list(&api, "budgets").await?;
     Ok(budgets.iter().map(budget_view).filter(|budget| budget.selects(pod.labels())).collect())
 }
 

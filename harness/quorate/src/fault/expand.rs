@@ -62,16 +62,15 @@ fn refusal(error: &Error) -> Option<String> {
 impl Attempt<'_> {
     /// In whole seconds, since errors tell of it.
     pub fn left(&self) -> Duration {
-        Duration::from_secs(
-            self.deadline.saturating_duration_since(Instant::now()).as_secs_f64().ceil() as u64
-        )
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        Duration::from_secs(left.as_secs_f64().ceil() as u64)
     }
 
     /// Waits until every member's claim is `ready`, or else names one that is not.
     pub async fn await_claims(&self, ready: fn(&ClaimView, u64) -> bool) -> Growth {
         let (recorder, size) = (self.cx.recorder, self.expand.size.0);
         let lagging = |state: &State| state.claims().find(|claim| !ready(claim, size)).cloned();
-        recorder.wait_for(self.left(), |state| lagging(state).is_none().then_some(())).await;
+        recorder.wait_until(self.left(), |state| lagging(state).is_none()).await;
         recorder.state(lagging).map_or(Growth::Done, |claim| {
             let stage = claim.stage.as_deref().unwrap_or("not growing");
             Growth::Unfinished(format!("the claim {} has {} ({stage})", claim.name, quantity(claim.capacity)))

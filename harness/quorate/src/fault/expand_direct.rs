@@ -50,11 +50,7 @@ pub(super) async fn carry_out(attempt: &Attempt<'_>, with_owner: bool) -> Result
         };
         scale(Some(0)).await?;
         let grow = async {
-            if recorder
-                .wait_for(attempt.left(), |state| state.member_pods().next().is_none().then_some(()))
-                .await
-                .is_none()
-            {
+            if !recorder.wait_until(attempt.left(), |state| state.member_pods().next().is_none()).await {
                 return Ok(Growth::Unfinished("the members did not stop".to_owned()));
             }
             patch_all().await?;
@@ -64,10 +60,8 @@ pub(super) async fn carry_out(attempt: &Attempt<'_>, with_owner: bool) -> Result
         match grow.await {
             Ok(Growth::Done) => Growth::Done,
             other => {
-                return scale(set.spec.as_ref().and_then(|it| it.replicas))
-                    .await
-                    .map_err(Error::from)
-                    .and(other);
+                scale(set.spec.as_ref().and_then(|it| it.replicas)).await?;
+                return other;
             }
         }
     };
@@ -87,9 +81,8 @@ async fn recreate(
 ) -> Result<(), Error> {
     let ObjectMeta { name, uid, labels, annotations, owner_references, .. } = set.metadata;
     let (own, uid) = (name.clone().unwrap_or_default(), uid.unwrap_or_default());
-    sets.delete(&own, &DeleteParams::orphan())
-        .await
-        .map_err(during(format!("delete the StatefulSet {own}")))?;
+    let deleted = sets.delete(&own, &DeleteParams::orphan()).await;
+    deleted.map_err(during(format!("delete the StatefulSet {own}")))?;
     let gone = await_condition(sets.clone(), &own, conditions::is_deleted(&uid));
     if !matches!(tokio::time::timeout(attempt.expand.timeout.0, gone).await, Ok(Ok(_))) {
         return Err(Error::Unfinished(format!("the StatefulSet {own} did not go")));

@@ -31,10 +31,8 @@ impl Fault for KubeletRollout {
         if self.gate
             && let Some(node) = unhealthy(workers).await?.first()
         {
-            return Err(Error::Unconfirmed(format!(
-                "the kubelet of {} fails the gate before any change",
-                node.0
-            )));
+            let cause = format!("the kubelet of {} fails the gate before any change", node.0);
+            return Err(Error::Unconfirmed(cause));
         }
 
         let batches = workers.chunks((workers.len() * self.batch.0 as usize).div_ceil(100).max(1));
@@ -87,10 +85,7 @@ async fn await_kubernetes(
     };
     cx.recorder.wait_for(within, answered).await.ok_or_else(|| {
         let what = if is_last { "enter full disruption" } else { "evict their pods or hold back" };
-        Error::Unfinished(format!(
-            "{} hung, but Kubernetes did not {what} within {}",
-            node_names(batch),
-            span(within)
-        ))
+        let names = node_names(batch);
+        Error::Unfinished(format!("{names} hung, but Kubernetes did not {what} within {}", span(within)))
     })
 }

@@ -1,6 +1,7 @@
 //! `member-stall`: a member's process is suspended, as by a long pause of its collector or its disk. Its
 //! connections stay open.
 
+use quorate_judge::State;
 use quorate_plan::action::MemberStall;
 
 use super::pod_kill::signal;
@@ -22,10 +23,7 @@ impl Fault for MemberStall {
 
         signal(&containers, "SIGSTOP").await?;
         let (since, unseen) = (cx.recorder.now(), format!("{} kept answering", names(&victims)));
-        fault
-            .confirm(self.timeout.0, unseen, |state| {
-                victims.iter().all(|pod| state.is_silent_since(&pod.uid, since))
-            })
-            .await
+        let is_silent = |state: &State| victims.iter().all(|pod| state.is_silent_since(&pod.uid, since));
+        fault.confirm(self.timeout.0, unseen, is_silent).await
     }
 }

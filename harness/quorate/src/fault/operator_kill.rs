@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::ListParams;
 use kube::{Api, ResourceExt};
 use quorate_plan::action::OperatorKill;
 use tokio::time::{sleep, timeout};
@@ -11,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use super::pod_kill::{delete, signal};
 use super::{Confirmed, Error, Fault, StepContext, Victims, no_target};
 use crate::cluster::running;
-use crate::k8s::during;
+use crate::k8s;
 use crate::util::span;
 
 impl Fault for OperatorKill {
@@ -53,7 +52,7 @@ impl Fault for OperatorKill {
 }
 
 async fn live(api: &Api<Pod>) -> Result<Vec<Pod>, Error> {
-    let mut pods = api.list(&ListParams::default()).await.map_err(during("list the operator's pods"))?.items;
+    let mut pods = k8s::list(api, "the operator's pods").await?;
     pods.retain(|pod| pod.metadata.deletion_timestamp.is_none() && running(pod).next().is_some());
     Ok(pods)
 }

@@ -96,13 +96,8 @@ async fn from_peers(
 async fn from_api_server(cx: &StepContext<'_>, spec: &Partition, aim: &Aim) -> Result<Confirmed, Error> {
     // By port, so that it holds behind a load balancer too. Pods on the node lose the server with the kubelet.
     let rules = || ["output", "forward"].map(|hook| (hook, "tcp dport 6443".to_owned())).to_vec();
-    let (fault, _) = drop_packets(
-        cx,
-        spec,
-        Victims::nodes(aim, &[]),
-        aim.nodes.iter().map(|node| (node, rules())).collect(),
-    )
-    .await?;
+    let matches = aim.nodes.iter().map(|node| (node, rules())).collect();
+    let (fault, _) = drop_packets(cx, spec, Victims::nodes(aim, &[]), matches).await?;
     fault.confirm_silence(spec.timeout.0, &aim.nodes).await
 }
 

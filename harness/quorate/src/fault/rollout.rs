@@ -19,7 +19,7 @@ impl Fault for Rollout {
         let fault = fault.confirm_by_answer();
 
         let left = |state: &State| state.member_pods().filter(|pod| old.contains(&pod.uid)).count();
-        recorder.wait_for(within, |state| (left(state) == 0).then_some(())).await;
+        recorder.wait_until(within, |state| left(state) == 0).await;
         cx.end_request(fault.id(), "the rollout", within, recorder.state(left));
         Ok(fault)
     }

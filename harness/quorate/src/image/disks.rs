@@ -2,18 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Error, fetch, is_present};
+use super::{Announce, Error, builder, fetch, is_present};
 use crate::util::owned::{OwnedResources, at};
-use crate::util::tool::Tool;
 
 const RECIPE: &str = include_str!("../../disk-image/build");
 const DEBIAN: &str = "debian:13-slim";
 
 /// The image's name, once the engine has it.
-pub async fn provide_disk_tools(
-    scratch: &OwnedResources,
-    announce: &(dyn Fn(String) + Sync),
-) -> Result<String, Error> {
+pub async fn provide_disk_tools(scratch: &OwnedResources, announce: Announce<'_>) -> Result<String, Error> {
     let tag = format!("quorate.local/disks:{:.12}", crate::util::digest(RECIPE));
     if is_present(&tag).await {
         return Ok(tag);
@@ -22,13 +18,7 @@ pub async fn provide_disk_tools(
     let script = scratch.dir.join("disks");
     std::fs::write(&script, RECIPE).map_err(at(&script))?;
     let base = fetch(DEBIAN).await.is_ok().then_some(DEBIAN);
-    let build = Tool::new("bash")
-        .arg(script)
-        .arg(&tag)
-        .args(base)
-        .env("WORK", &scratch.dir)
-        .env("OWNER", &scratch.name)
-        .env("LABEL", scratch.label());
+    let build = builder(&script, scratch).arg(&tag).args(base);
     let built = scratch.watched(build.within(Duration::from_secs(1200)))?.run().await;
     built.map(|_| tag).map_err(|cause| Error::Build { stock: "An image of xfsprogs", cause })
 }

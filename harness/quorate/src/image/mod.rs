@@ -14,7 +14,10 @@ use quorate_plan::ImageName;
 pub use self::disks::provide_disk_tools;
 pub use self::packages::{Stock, cached_or_present, provide};
 use crate::util::owned::{self, OwnedResources};
-use crate::util::tool::{self, docker};
+use crate::util::tool::{self, Tool, docker};
+
+/// Tells of work that takes a while.
+pub type Announce<'a> = &'a (dyn Fn(String) + Sync);
 
 /// Where the relay and the specimen come from.
 #[derive(Debug, Clone)]
@@ -92,7 +95,7 @@ impl Image {
     pub async fn of_source(
         source: &str,
         scratch: &OwnedResources,
-        announce: &(dyn Fn(String) + Sync),
+        announce: Announce<'_>,
     ) -> Result<Self, Error> {
         let copy = scratch.dir.join(format!("{}.tar", crate::util::random_token()));
         if is_archive(source) {
@@ -106,17 +109,19 @@ impl Image {
             None => fetch(source).await.map(|()| source.to_owned())?,
         };
         let reference = tagged(&reference).await?;
-        docker(["save", "--output"])
-            .arg(&copy)
-            .args(["--", &reference])
-            .within(Duration::from_secs(600))
-            .run()
-            .await?;
+        let save = docker(["save", "--output"]).arg(&copy).args(["--", &reference]);
+        save.within(Duration::from_secs(600)).run().await?;
         let mut image = archive::inspect(copy).await?;
         let pulled_as = inspect(&reference, r#"{{join .RepoDigests "\n"}}"#).await?;
         image.manifests.extend(pulled_as.lines().filter_map(|line| Some(line.split_once('@')?.1.to_owned())));
         Ok(image)
     }
+}
+
+/// Runs the script that builds an image, in such a way that whatever it leaves belongs to `scratch`.
+fn builder(script: &Path, scratch: &OwnedResources) -> Tool {
+    let bash = Tool::new("bash").arg(script);
+    bash.env("WORK", &scratch.dir).env("OWNER", &scratch.name).env("LABEL", scratch.label())
 }
 
 fn is_archive(source: &str) -> bool {

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::{Error, fetch, is_present};
+use super::{Announce, Error, builder, fetch, is_present};
 use crate::util::owned::{OwnedResources, at};
-use crate::util::tool::Tool;
 
 static RECIPE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/node-image");
 
@@ -80,7 +79,7 @@ pub async fn cached_or_present(stock: Stock) -> Option<String> {
 pub async fn provide(
     stock: Stock,
     scratch: &OwnedResources,
-    announce: &(dyn Fn(String) + Sync),
+    announce: Announce<'_>,
 ) -> Result<String, Error> {
     let Err(unavailable) = fetch(stock.reference()).await else { return Ok(stock.reference().to_owned()) };
     let (base, tag) = (built("base"), built(stock.target()));
@@ -95,13 +94,9 @@ pub async fn provide(
     std::fs::create_dir_all(&recipe).and_then(|()| RECIPE.extract(&recipe)).map_err(at(&recipe))?;
     for (target, tag) in [("base", &base), (stock.target(), &tag)] {
         if !is_present(tag).await {
-            let build = Tool::new("bash")
-                .arg(recipe.join("build"))
+            let build = builder(&recipe.join("build"), scratch)
                 .args([target, tag, &base])
                 .env("KUBERNETES_VERSION", KUBERNETES)
-                .env("WORK", &scratch.dir)
-                .env("OWNER", &scratch.name)
-                .env("LABEL", scratch.label())
                 .within(Duration::from_secs(1800));
             scratch.watched(build)?.run().await.map_err(|cause| Error::Build { stock: name, cause })?;
         }

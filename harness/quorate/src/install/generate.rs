@@ -1,6 +1,7 @@
 //! The Secrets that a profile asks quorate to make up.
 
 use quorate_plan::{Content, Generated};
+use rcgen::ExtendedKeyUsagePurpose::{ClientAuth, ServerAuth};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
@@ -35,11 +36,8 @@ pub fn certificates(hosts: &[String]) -> Result<Value, rcgen::Error> {
         let key = KeyPair::generate()?;
         Ok::<_, rcgen::Error>((params.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))
     };
-    let server = issue(
-        named(hosts, "member")?,
-        &[ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth],
-    )?;
-    let client = issue(named(&[], "client")?, &[ExtendedKeyUsagePurpose::ClientAuth])?;
+    let server = issue(named(hosts, "member")?, &[ServerAuth, ClientAuth])?;
+    let client = issue(named(&[], "client")?, &[ClientAuth])?;
     Ok(
         json!({"ca.crt": ca, "tls.crt": server.0, "tls.key": server.1, "client.crt": client.0, "client.key": client.1}),
     )

@@ -5,19 +5,17 @@ use std::time::Duration;
 
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 
 use super::Error;
-use crate::k8s::{self, Locator, during};
+use crate::k8s::{self, Locator};
 
 /// The leases that the operator's pods hold. By convention a holder's name starts with its pod's.
 pub async fn held_leases(client: &Client, namespaces: &[String]) -> Result<Vec<Locator>, Error> {
     let mut held = Vec::new();
     for namespace in namespaces {
         let pods = staying_pods(client, namespace).await?;
-        let leases = Api::<Lease>::namespaced(client.clone(), namespace).list(&ListParams::default()).await;
-        for lease in leases.map_err(during("list leases"))? {
+        for lease in k8s::list(&Api::<Lease>::namespaced(client.clone(), namespace), "leases").await? {
             if is_among(lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()), &pods) {
                 held.push(Locator::new("coordination.k8s.io/v1", "Lease", &lease.name_any(), namespace));
             }
@@ -40,13 +38,8 @@ pub async fn await_handover(client: &Client, leases: &[Locator], within: Duratio
 }
 
 async fn staying_pods(client: &Client, namespace: &str) -> Result<BTreeSet<String>, k8s::Error> {
-    let pods = Api::<Pod>::namespaced(client.clone(), namespace).list(&ListParams::default()).await;
-    let pods = pods.map_err(during("list pods"))?;
-    Ok(pods
-        .iter()
-        .filter(|pod| pod.metadata.deletion_timestamp.is_none())
-        .map(ResourceExt::name_any)
-        .collect())
+    let pods = k8s::list(&Api::<Pod>::namespaced(client.clone(), namespace), "pods").await?;
+    Ok(pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()).map(Pod::name_any).collect())
 }
 
 fn is_among(holder: Option<&str>, pods: &BTreeSet<String>) -> bool {

@@ -24,10 +24,8 @@ const MOVABLE: [&str; 2] = ["Deployment", "StatefulSet"];
 pub async fn install(cluster: &Cluster, steps: &[Install]) -> Result<Vec<String>, Error> {
     let mut namespaces = BTreeSet::new();
     for step in steps {
-        let used = install_step(cluster, step)
-            .await
-            .map_err(|cause| Error::Step(step.name.clone(), Box::new(cause)))?;
-        namespaces.extend(used);
+        let used = install_step(cluster, step).await;
+        namespaces.extend(used.map_err(|cause| Error::Step(step.name.clone(), Box::new(cause)))?);
     }
     Ok(Vec::from_iter(namespaces))
 }
@@ -63,19 +61,10 @@ async fn install_step(cluster: &Cluster, step: &Install) -> Result<BTreeSet<Stri
 }
 
 async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), k8s::Error> {
-    let namespaces: Api<Namespace> = Api::all(cluster.client.clone());
-    if namespaces
-        .get_opt(name)
-        .await
-        .map_err(k8s::during(format!("look for the namespace {name}")))?
-        .is_none()
-    {
-        k8s::apply(
-            &cluster.client,
-            &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
-            "",
-        )
-        .await?;
+    let found = Api::<Namespace>::all(cluster.client.clone()).get_opt(name).await;
+    if found.map_err(k8s::during(format!("look for the namespace {name}")))?.is_none() {
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        k8s::apply(&cluster.client, &namespace, "").await?;
     }
     Ok(())
 }
@@ -136,11 +125,8 @@ fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
 async fn helm(cluster: &Cluster, step: &Install, chart: &Helm) -> Result<Vec<Locator>, Error> {
     let helm = || {
         // Helm also takes its server from the environment, which may point at someone's real cluster.
-        let tool = Tool::new("helm")
-            .env("HELM_KUBECONTEXT", "")
-            .env("HELM_KUBEAPISERVER", "")
-            .env("HELM_KUBETOKEN", "");
-        tool.env("KUBECONFIG", &cluster.kubeconfig).within(step.timeout)
+        let tool = Tool::new("helm").env("HELM_KUBECONTEXT", "").env("HELM_KUBEAPISERVER", "");
+        tool.env("HELM_KUBETOKEN", "").env("KUBECONFIG", &cluster.kubeconfig).within(step.timeout)
     };
     let option = |name: &str, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
     let values = if chart.values.is_null() { json!({}) } else { chart.values.clone() };

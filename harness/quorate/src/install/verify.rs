@@ -63,11 +63,8 @@ pub fn verify_image(
     if impostors.is_empty() && running.iter().any(|it| asked.is(&it.id)) {
         return Ok(());
     }
-    let unstarted: Vec<String> = running
-        .iter()
-        .filter(|it| it.id.is_empty())
-        .map(|it| format!("{} has not started", it.pod))
-        .collect();
+    let unstarted = running.iter().filter(|it| it.id.is_empty());
+    let unstarted: Vec<String> = unstarted.map(|it| format!("{} has not started", it.pod)).collect();
     if impostors.is_empty() && (running.is_empty() || !unstarted.is_empty()) {
         let why = if running.is_empty() { "it has no pod".to_owned() } else { unstarted.join(", ") };
         return Err(Error::NotRunning { role: role.to_owned(), why });
@@ -75,11 +72,8 @@ pub fn verify_image(
     let shown = if impostors.is_empty() { running.iter().collect() } else { impostors };
     let found: Vec<String> =
         shown.iter().map(|it| format!("{} runs {} ({})", it.pod, it.name, it.id)).collect();
-    Err(Error::WrongImage {
-        role: role.to_owned(),
-        asked: format!("{} ({})", asked.reference(), asked.id),
-        found: found.join(", "),
-    })
+    let asked = format!("{} ({})", asked.reference(), asked.id);
+    Err(Error::WrongImage { role: role.to_owned(), asked, found: found.join(", ") })
 }
 
 #[cfg(test)]

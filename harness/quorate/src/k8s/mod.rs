@@ -4,18 +4,21 @@ mod snapshot;
 mod startup;
 pub mod views;
 
+use std::fmt::Debug;
 use std::path::Path;
 use std::pin::pin;
 use std::time::Duration;
 
 use backon::Retryable;
 use futures::StreamExt;
-use kube::api::{DynamicObject, GroupVersionKind, Patch, PatchParams};
+use k8s_openapi::api::core::v1::{ContainerStatus, PodStatus};
+use kube::api::{DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::core::GroupVersion;
 use kube::discovery::{Scope, pinned_kind};
 use kube::runtime::watcher::watch_object;
 use kube::{Api, Client, Config};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
@@ -142,23 +145,27 @@ pub async fn apply(client: &Client, object: &Value, namespace: &str) -> Result<L
     let locator = Locator::of(object, namespace);
     let api = locator.api(client).await?;
     let (params, patch) = (PatchParams::apply("quorate").force().validation_strict(), Patch::Apply(object));
-    once_served(
-        || api.patch(&locator.name, &params, &patch),
-        |error| explain(error).contains("failed calling webhook"),
-    )
-    .await
-    .map_err(during(format!("apply {locator}")))?;
+    let lacks_webhook = |error: &kube::Error| explain(error).contains("failed calling webhook");
+    let applied = once_served(|| api.patch(&locator.name, &params, &patch), lacks_webhook).await;
+    applied.map_err(during(format!("apply {locator}")))?;
     Ok(locator)
 }
 
 /// Changes some fields of an object, and returns it as stored.
 pub async fn merge(client: &Client, locator: &Locator, patch: &Value) -> Result<Value, Error> {
     let api = locator.api(client).await?;
-    let stored = api
-        .patch(&locator.name, &PatchParams::default(), &Patch::Merge(patch))
-        .await
-        .map_err(during(format!("patch {locator}")))?;
-    Ok(serde_json::json!(stored))
+    let stored = api.patch(&locator.name, &PatchParams::default(), &Patch::Merge(patch)).await;
+    Ok(serde_json::json!(stored.map_err(during(format!("patch {locator}")))?))
+}
+
+/// Every object that an API covers. An error calls them `what`.
+pub async fn list<K: Clone + DeserializeOwned + Debug>(api: &Api<K>, what: &str) -> Result<Vec<K>, Error> {
+    Ok(api.list(&ListParams::default()).await.map_err(during(format!("list {what}")))?.items)
+}
+
+/// The statuses of a pod's containers, init containers first.
+pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+    status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
 }
 
 /// Watches an object until it exists and `lacks` finds nothing lacking in it, and returns it.

@@ -12,7 +12,7 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, ResourceExt};
 use tokio::time::{Instant, interval, timeout};
 
-use super::Error;
+use super::{Error, containers};
 use crate::util::tool::last_lines;
 
 /// A missing Secret may be on its way, and a failed pull may be a hiccup. After this long, neither is.
@@ -97,8 +97,7 @@ async fn pod_failure(client: &Client, namespaces: &BTreeSet<String>, restarts: i
 
 fn symptom(pod: &Pod, restarts: i32) -> Option<Symptom> {
     let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
-    let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
-    containers.find_map(|container| container_symptom(container, restarts))
+    containers(status).find_map(|container| container_symptom(container, restarts))
 }
 
 fn container_symptom(container: &ContainerStatus, restarts: i32) -> Option<Symptom> {
@@ -109,11 +108,8 @@ fn container_symptom(container: &ContainerStatus, restarts: i32) -> Option<Sympt
         return Some(Symptom::Stuck(format!("{reason}: {}", waiting.message.as_deref().unwrap_or_default())));
     }
     let before = container.last_state.as_ref().and_then(|last| last.terminated.as_ref());
-    let ended = state
-        .terminated
-        .as_ref()
-        .filter(|end| end.exit_code != 0)
-        .or(before.filter(|_| state.waiting.is_some()))?;
+    let failed = state.terminated.as_ref().filter(|end| end.exit_code != 0);
+    let ended = failed.or(before.filter(|_| state.waiting.is_some()))?;
     (container.restart_count >= restarts).then(|| Symptom::Crashing {
         container: container.name.clone(),
         reason: format!(

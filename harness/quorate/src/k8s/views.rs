@@ -21,11 +21,11 @@ pub fn pod_view(pod: &Pod, members: &Members) -> PodView {
     view.claim = data_claim(pod, members);
     view.member = members.selector.iter().all(|(key, value)| view.labels.get(key) == Some(value));
     view.node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
-    view.ready = status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True");
-    let is_true =
-        |name: &String| status.conditions.iter().flatten().any(|it| it.type_ == *name && it.status == "True");
+    let holding =
+        |name: &str| status.conditions.iter().flatten().find(|it| it.type_ == name && it.status == "True");
+    view.ready = holding("Ready").is_some();
     let gates = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten());
-    view.gates = gates.map(|gate| gate.condition_type.clone()).filter(is_true).collect();
+    view.gates = gates.map(|gate| gate.condition_type.clone()).filter(|it| holding(it).is_some()).collect();
     view.gated = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten()).next().is_some();
     view.probe_seconds = probe_seconds(pod).unwrap_or(0);
     view.terminating = pod.metadata.deletion_timestamp.is_some();
@@ -34,10 +34,7 @@ pub fn pod_view(pod: &Pod, members: &Members) -> PodView {
     view.problem = problem(&status);
     let controller = pod.owner_references().iter().find(|owner| owner.controller == Some(true));
     view.owner = controller.map(|owner| format!("{}/{}", owner.kind, owner.name));
-    let mut conditions = status.conditions.iter().flatten();
-    view.disruption = conditions
-        .find(|it| it.type_ == "DisruptionTarget" && it.status == "True")
-        .and_then(|it| it.reason.clone());
+    view.disruption = holding("DisruptionTarget").and_then(|it| it.reason.clone());
     view.phase = status.phase.unwrap_or_default();
     view.ip = status.pod_ip;
     view
@@ -140,12 +137,9 @@ pub fn budget_view(budget: &PodDisruptionBudget) -> BudgetView {
 
 pub fn event_view(event: &Event) -> KubeEvent {
     let about = &event.involved_object;
+    let [kind, name] = [&about.kind, &about.name].map(|it| it.as_deref().unwrap_or_default());
     KubeEvent {
-        object: format!(
-            "{}/{}",
-            about.kind.as_deref().unwrap_or_default(),
-            about.name.as_deref().unwrap_or_default()
-        ),
+        object: format!("{kind}/{name}"),
         reason: event.reason.clone().unwrap_or_default(),
         message: event.message.clone().unwrap_or_default(),
         warning: event.type_.as_deref() == Some("Warning"),

@@ -2,14 +2,13 @@
 
 use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, Pod};
 use kube::Api;
-use kube::api::ListParams;
 use quorate_agent::csi::bytes;
 use quorate_evidence::Disk;
 use quorate_plan::Members;
 
 use crate::cluster::{Cluster, running};
 use crate::k8s::views::{claim_view, pod_view};
-use crate::k8s::{self, during, explain};
+use crate::k8s::{self, explain};
 
 const SIZE: &str = r#"echo $(($(stat --file-system --format '%b * %S' "$folder")))"#;
 
@@ -23,7 +22,7 @@ pub async fn measure_disks(
     let claims = Api::<PersistentVolumeClaim>::namespaced(cluster.client.clone(), namespace);
     let volumes = Api::<PersistentVolume>::all(cluster.client.clone());
     let mut disks = Vec::new();
-    for pod in pods.list(&ListParams::default()).await.map_err(during("list the members"))? {
+    for pod in k8s::list(&pods, "the members").await? {
         let view = pod_view(&pod, members);
         let Some(claim) = view.claim.filter(|_| view.member && !view.terminating) else { continue };
         let sizes = async {
@@ -35,10 +34,8 @@ pub async fn measure_disks(
             let measure = node.script_in(&id, members.data.as_deref().unwrap_or_default(), SIZE);
             let size =
                 measure.run().await.map_err(|it| it.to_string())?.parse().map_err(|_| "stat gave no size")?;
-            Ok::<(u64, u64), String>((
-                bytes(volume.spec.as_ref().and_then(|it| it.capacity.as_ref()?.get("storage"))),
-                size,
-            ))
+            let capacity = bytes(volume.spec.as_ref().and_then(|it| it.capacity.as_ref()?.get("storage")));
+            Ok::<(u64, u64), String>((capacity, size))
         };
         let sizes = sizes.await;
         disks.push(Disk { pod: view.name, claim, sizes });

@@ -12,6 +12,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::api::LogParams;
 use kube::{Api, Client, ResourceExt};
 
+use crate::k8s;
 use crate::record::{Recorder, TaskGroup};
 use crate::util::lock;
 
@@ -47,11 +48,7 @@ impl Logs {
     pub fn follow(&self, pod: &Pod) {
         let (namespace, uid) = (pod.namespace().unwrap_or_default(), pod.uid().unwrap_or_default());
         let folder = format!("{FOLDER}/{}-{uid:.8}", pod.name_any());
-        for status in pod
-            .status
-            .iter()
-            .flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses).flatten())
-        {
+        for status in pod.status.iter().flat_map(k8s::containers) {
             let started = status.state.as_ref().is_some_and(|state| state.waiting.is_none());
             let before =
                 status.last_state.as_ref().and_then(|last| last.terminated.as_ref()?.container_id.as_ref());
@@ -91,9 +88,7 @@ impl Life {
     async fn has_ended(&self) -> bool {
         let Ok(pod) = self.pods.get_opt(&self.pod).await else { return false };
         let status = pod.and_then(|pod| pod.status).unwrap_or_default();
-        let mut containers =
-            status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
-        !containers.any(|it| {
+        !k8s::containers(&status).any(|it| {
             it.container_id.as_ref() == Some(&self.id)
                 && it.state.as_ref().is_some_and(|state| state.running.is_some())
         })

@@ -111,13 +111,8 @@ async fn sample(tasks: TaskGroup, registry: MemberRegistry, place: Place, member
     while registry.has(&place, member.number) {
         let asked_ns = tasks.recorder.now();
         let answer = member.view(&tasks.recorder).await;
-        let error = answer.as_ref().err().cloned();
-        tasks.recorder.event(Event::Sample(Sample {
-            pod: member.pod.clone(),
-            asked_ns,
-            view: answer.ok(),
-            error,
-        }));
+        let (error, view) = (answer.as_ref().err().cloned(), answer.ok());
+        tasks.recorder.event(Event::Sample(Sample { pod: member.pod.clone(), asked_ns, view, error }));
         clock.tick().await;
     }
 }

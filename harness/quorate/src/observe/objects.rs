@@ -24,6 +24,7 @@ use crate::cluster::Cluster;
 use crate::k8s::views::{budget_view, claim_view, event_view, lease_view, node_view, pod_view};
 use crate::k8s::{self, Locator};
 use crate::record::{Recorder, TaskGroup};
+use crate::util::secrets::add_from_secret;
 
 /// Starts the observers of everything that Kubernetes says about the store's namespace and the nodes.
 pub fn watch_cluster(tasks: &TaskGroup, cluster: &Cluster, namespace: &str, members: Members) {
@@ -51,35 +52,17 @@ pub fn watch_cluster(tasks: &TaskGroup, cluster: &Cluster, namespace: &str, memb
         Some(Event::Pod(pod_view(pod, &members)))
     };
     follow(tasks, "pods", pods, "", pod_changed, |pod| Some(Event::PodGone(pod)));
-    follow(
-        tasks,
-        "nodes",
-        Api::<Node>::all(client()),
-        "",
-        |it| Some(Event::Node(node_view(it))),
-        |it| Some(Event::NodeGone(it.name)),
-    );
+    let node = |it: &Node| Some(Event::Node(node_view(it)));
+    follow(tasks, "nodes", Api::all(client()), "", node, |it| Some(Event::NodeGone(it.name)));
     let leases = Api::<Lease>::namespaced(client(), "kube-node-lease");
     follow(tasks, "leases", leases, "", |it| lease_view(it).map(Event::Lease), |_| None);
     let budgets = Api::<PodDisruptionBudget>::namespaced(client(), namespace);
-    follow(
-        tasks,
-        "budgets",
-        budgets,
-        "",
-        |it| Some(Event::Budget(budget_view(it))),
-        |it| Some(Event::BudgetGone(it.name)),
-    );
+    let budget = |it: &PodDisruptionBudget| Some(Event::Budget(budget_view(it)));
+    follow(tasks, "budgets", budgets, "", budget, |it| Some(Event::BudgetGone(it.name)));
 
     let claims = Api::<PersistentVolumeClaim>::namespaced(client(), namespace);
-    follow(
-        tasks,
-        "claims",
-        claims,
-        "",
-        |it| Some(Event::Claim(claim_view(it))),
-        |it| Some(Event::ClaimGone(it.name)),
-    );
+    let claim = |it: &PersistentVolumeClaim| Some(Event::Claim(claim_view(it)));
+    follow(tasks, "claims", claims, "", claim, |it| Some(Event::ClaimGone(it.name)));
     let event = |it: &KubeEvent| Some(Event::Kube(event_view(it)));
     follow(tasks, "events", Api::namespaced(client(), namespace), "", event, |_| None);
     // Events about nodes are kept in `default`, where those of earlier scenarios still lie.
@@ -89,28 +72,16 @@ pub fn watch_cluster(tasks: &TaskGroup, cluster: &Cluster, namespace: &str, memb
         it.last_timestamp.as_ref().is_none_or(|time| time.0.as_second().unsigned_abs() >= since)
     };
     let node_event = move |it: &KubeEvent| event(it).filter(|_| recent(it));
-    follow(
-        tasks,
-        "node events",
-        Api::namespaced(client(), "default"),
-        "involvedObject.kind=Node",
-        node_event,
-        |_| None,
-    );
+    let events = Api::namespaced(client(), "default");
+    follow(tasks, "node events", events, "involvedObject.kind=Node", node_event, |_| None);
 
     for namespace in cluster.facts.operator_namespaces.iter().map(String::as_str).chain([namespace]) {
         let found = |secret: &Secret| {
-            secret
-                .data
-                .iter()
-                .flatten()
-                .for_each(|(key, value)| crate::util::secrets::add_from_secret(key, &value.0));
+            secret.data.iter().flatten().for_each(|(key, value)| add_from_secret(key, &value.0));
             None
         };
-        let secrets = Api::namespaced(client(), namespace);
-        follow(tasks, &format!("secrets in {namespace}"), secrets, "type!=helm.sh/release.v1", found, |_| {
-            None
-        });
+        let (watch, secrets) = (format!("secrets in {namespace}"), Api::namespaced(client(), namespace));
+        follow(tasks, &watch, secrets, "type!=helm.sh/release.v1", found, |_| None);
     }
     for namespace in &cluster.facts.operator_namespaces {
         let (logs, exits) = (logs.clone(), Exits::new(tasks, client()));
@@ -134,14 +105,8 @@ pub async fn watch_resource(
     resource: &Locator,
 ) -> Result<(), k8s::Error> {
     let status = |it: &DynamicObject| it.data.get("status").cloned().map(Event::Status);
-    follow(
-        tasks,
-        "the resource",
-        resource.api(client).await?,
-        &format!("metadata.name={}", resource.name),
-        status,
-        |_| None,
-    );
+    let name = format!("metadata.name={}", resource.name);
+    follow(tasks, "the resource", resource.api(client).await?, &name, status, |_| None);
     Ok(())
 }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Pod, Service, ServicePort, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 use quorate_evidence::Event;
 use quorate_plan::Members;
@@ -33,16 +32,15 @@ pub async fn watch_service(
     members: &Members,
     namespace: &str,
 ) -> Result<ClientService, k8s::Error> {
-    let (services, all) = (Api::<Service>::namespaced(client.clone(), namespace), ListParams::default());
-    let pods =
-        Api::<Pod>::namespaced(client.clone(), namespace).list(&all).await.map_err(during("list pods"))?;
-    let store = Store { members: members.clone(), pods: pods.items };
+    let services = Api::<Service>::namespaced(client.clone(), namespace);
+    let pods = k8s::list(&Api::namespaced(client.clone(), namespace), "pods").await?;
+    let store = Store { members: members.clone(), pods };
     let found = match &members.service {
         Some(name) => {
             k8s::wait(client, &Locator::new("v1", "Service", name, namespace), APPEARING, |_| None).await?;
             Some(services.get(name).await.map_err(during(format!("read the Service {name}")))?)
         }
-        None => store.likeliest(&services.list(&all).await.map_err(during("list Services"))?.items).cloned(),
+        None => store.likeliest(&k8s::list(&services, "Services").await?).cloned(),
     };
     let service = match found {
         Some(service) if store.address(&service).is_some() => service,

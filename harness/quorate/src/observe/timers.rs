@@ -58,11 +58,8 @@ pub fn watch_timers(tasks: &TaskGroup, cluster: &Cluster) {
 fn starved(node: &str, line: &str) -> Option<Event> {
     let (over, waited) = line.split_once(' ')?;
     let (over_ms, waited_ms): (u64, u64) = (over.parse().ok()?, waited.parse().ok()?);
-    (waited_ms.saturating_mul(100) >= over_ms.saturating_mul(RECORDED_PERCENT)).then(|| Event::Starved {
-        node: node.to_owned(),
-        over_ms,
-        waited_ms,
-    })
+    let is_notable = waited_ms.saturating_mul(100) >= over_ms.saturating_mul(RECORDED_PERCENT);
+    is_notable.then(|| Event::Starved { node: node.to_owned(), over_ms, waited_ms })
 }
 
 #[cfg(test)]

@@ -7,12 +7,9 @@ use quorate_evidence::Environment;
 use quorate_plan::{Install, KindFile, Timings};
 
 use super::{Cluster, Error, Images, Pool};
-use crate::image::Image;
+use crate::image::{Announce, Image};
 use crate::record::Recorder;
 use crate::util::owned::{self, Home};
-
-/// Tells of work that takes a while.
-pub type Announce<'a> = &'a (dyn Fn(String) + Sync);
 
 /// The cluster that a scenario needs.
 pub struct ClusterSpec<'a> {

@@ -33,21 +33,16 @@ pub(super) async fn survey(cluster: &Cluster) -> Result<Baseline, Error> {
 pub(super) async fn restore(cluster: &Cluster, baseline: &Baseline) -> Result<(), Error> {
     Journal::of(cluster).undo_all().await?;
     let namespaces: Api<Namespace> = Api::all(cluster.client.clone());
-    let used = namespaces
-        .list(&ListParams::default().labels(SCENARIO_LABEL))
-        .await
-        .map_err(during("list namespaces"))?;
+    let used = namespaces.list(&ListParams::default().labels(SCENARIO_LABEL)).await;
+    let used = used.map_err(during("list namespaces"))?;
     for name in used.iter().filter(|it| it.metadata.deletion_timestamp.is_none()).map(ResourceExt::name_any) {
-        namespaces
-            .delete(&name, &DeleteParams::default())
-            .await
-            .map_err(during(format!("delete the namespace {name}")))?;
+        let deleted = namespaces.delete(&name, &DeleteParams::default()).await;
+        deleted.map_err(during(format!("delete the namespace {name}")))?;
         // The namespace's controller would otherwise sit out half of the pods' grace period.
         let pods: Api<Pod> = Api::namespaced(cluster.client.clone(), &name);
         let soon = DeleteParams::default().grace_period(1);
-        pods.delete_collection(&soon, &ListParams::default())
-            .await
-            .map_err(during(format!("empty {name}")))?;
+        let emptied = pods.delete_collection(&soon, &ListParams::default()).await;
+        emptied.map_err(during(format!("empty {name}")))?;
     }
 
     // A finalizer that never runs shows here as a namespace or a volume that stays.
@@ -65,23 +60,19 @@ pub(super) async fn restore(cluster: &Cluster, baseline: &Baseline) -> Result<()
 }
 
 async fn survey_objects(cluster: &Cluster) -> Result<Baseline, k8s::Error> {
-    let (client, all) = (&cluster.client, ListParams::default());
+    let client = &cluster.client;
     let mut facts = Baseline::new();
-    for node in Api::<KubeNode>::all(client.clone()).list(&all).await.map_err(during("list nodes"))? {
+    for node in k8s::list(&Api::<KubeNode>::all(client.clone()), "nodes").await? {
         let view = node_view(&node);
         facts.insert(format!("node {} has Ready={}", view.name, view.ready));
         facts.extend(view.unschedulable.then(|| format!("node {} is cordoned", view.name)));
         facts.extend(view.taints.iter().map(|taint| format!("node {} has the taint {taint}", view.name)));
     }
-    for namespace in
-        Api::<Namespace>::all(client.clone()).list(&all).await.map_err(during("list namespaces"))?
-    {
+    for namespace in k8s::list(&Api::<Namespace>::all(client.clone()), "namespaces").await? {
         let whose = if namespace.labels().contains_key(SCENARIO_LABEL) { "scenario " } else { "" };
         facts.insert(format!("{whose}namespace {} exists", namespace.name_any()));
     }
-    for volume in
-        Api::<PersistentVolume>::all(client.clone()).list(&all).await.map_err(during("list volumes"))?
-    {
+    for volume in k8s::list(&Api::<PersistentVolume>::all(client.clone()), "volumes").await? {
         facts.insert(format!("volume {} exists", volume.name_any()));
     }
     Ok(facts)

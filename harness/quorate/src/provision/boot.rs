@@ -68,13 +68,8 @@ pub(super) async fn load_images(
     is_worker: bool,
     booted: &OnceLock<()>,
 ) -> Result<(), Error> {
-    let distinct: BTreeMap<String, &Image> = spec
-        .images
-        .values()
-        .chain([spec.agent])
-        .chain(spec.disk_tools)
-        .map(|image| (image.reference(), image))
-        .collect();
+    let all = spec.images.values().chain([spec.agent]).chain(spec.disk_tools);
+    let distinct: BTreeMap<String, &Image> = all.map(|image| (image.reference(), image)).collect();
     // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
     let on_workers = |image: &Image| {
         image.id != spec.agent.id

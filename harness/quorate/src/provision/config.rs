@@ -115,11 +115,8 @@ pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Val
         if index == 0 {
             set(node, "labels", "quorate.test/first", "true");
             // With no host port, kind picks a free one.
-            push(
-                node,
-                "extraPortMappings",
-                json!({"containerPort": RELAY_PORT, "listenAddress": "127.0.0.1"}),
-            );
+            let mapping = json!({"containerPort": RELAY_PORT, "listenAddress": "127.0.0.1"});
+            push(node, "extraPortMappings", mapping);
         }
     }
     config

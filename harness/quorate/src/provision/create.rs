@@ -108,8 +108,7 @@ async fn await_nodes(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Er
     try_join_all(cluster.nodes().map(|node| each(&node.0)).collect::<Vec<_>>()).await?;
 
     // They had no workers to count when they were installed.
-    let sets = Api::<DaemonSet>::all(client.clone()).list(&ListParams::default()).await;
-    for set in sets.map_err(k8s::during("list the DaemonSets"))? {
+    for set in k8s::list(&Api::<DaemonSet>::all(client.clone()), "the DaemonSets").await? {
         k8s::wait(client, &Locator::of(&json!(set), ""), START_UP, |it| k8s::unready("DaemonSet", it))
             .await?;
     }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Node as KubeNode;
-use kube::api::ListParams;
 use kube::{Api, ResourceExt};
 use quorate_agent::relay::Relay;
 use quorate_evidence::{Environment, Event};
@@ -16,12 +15,11 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::backend::Announce;
 use super::{
     AGENT, Backend, CONTROL_PLANE, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT,
     SCENARIO_LABEL, START_UP, relay,
 };
-use crate::image::{Agent, Image};
+use crate::image::{Agent, Announce, Image};
 use crate::k8s::{self, during};
 use crate::record::Recorder;
 use crate::undo::Journal;
@@ -109,25 +107,17 @@ async fn attach(
     namespace: &str,
 ) -> Result<Cluster, Error> {
     // A copy, so that the undo reaches the same cluster whatever becomes of the user's file.
-    let view = Tool::new("kubectl").args([
-        "config",
-        "view",
-        "--minify",
-        "--flatten",
-        &format!("--context={context}"),
-    ]);
+    let view = Tool::new("kubectl").args(["config", "view", "--minify", "--flatten"]);
+    let view = view.arg(format!("--context={context}"));
     std::fs::write(owned.kubeconfig(), view.run().await?).map_err(at(&owned.dir))?;
     std::fs::write(owned.dir.join(MARK), context).map_err(at(&owned.dir))?;
     let mut cluster = connect(owned).await?;
 
-    let nodes = Api::<KubeNode>::all(cluster.client.clone()).list(&ListParams::default()).await;
-    for node in
-        nodes.map_err(during("list nodes"))?.iter().filter(|it| !it.labels().contains_key(CONTROL_PLANE))
-    {
+    let nodes = k8s::list(&Api::<KubeNode>::all(cluster.client.clone()), "nodes").await?;
+    for node in nodes.iter().filter(|it| !it.labels().contains_key(CONTROL_PLANE)) {
         cluster.workers.push(Node(node.name_any()));
-        cluster
-            .zones
-            .extend(node.labels().get(KindFile::ZONE_LABEL).map(|zone| (node.name_any(), zone.clone())));
+        let zone = node.labels().get(KindFile::ZONE_LABEL);
+        cluster.zones.extend(zone.map(|zone| (node.name_any(), zone.clone())));
     }
     let version = cluster.client.apiserver_version().await.map_err(during("ask for the server's version"))?;
     cluster.facts.versions.insert("kubernetes".to_owned(), version.git_version);
@@ -162,30 +152,19 @@ async fn start_relay(cluster: &Cluster, namespace: &str, agent: &Image) -> Resul
 async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Error> {
     let complaints = cluster.dir.join("port-forward.log");
     let mut command = Command::new("kubectl");
-    command.args([
-        "port-forward",
-        "--address=127.0.0.1",
-        "--namespace",
-        namespace,
-        &format!("pod/{}", relay::NAME),
-        &format!(":{RELAY_PORT}"),
-    ]);
     command
+        .args(["port-forward", "--address=127.0.0.1", "--namespace", namespace])
+        .args([format!("pod/{}", relay::NAME), format!(":{RELAY_PORT}")])
         .env("KUBECONFIG", &cluster.kubeconfig)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(std::fs::File::create(&complaints).map_err(at(&complaints))?);
-    let mut child = command
-        .process_group(0)
-        .kill_on_drop(true)
-        .spawn()
-        .map_err(|error| Error::Relay(error.to_string()))?;
+    let child = command.process_group(0).kill_on_drop(true).spawn();
+    let mut child = child.map_err(|error| Error::Relay(error.to_string()))?;
     let silent = || {
         let said = std::fs::read_to_string(&complaints).unwrap_or_default();
-        Error::Relay(format!(
-            "`kubectl port-forward` gave no port: {}",
-            said.lines().last().unwrap_or("it said nothing")
-        ))
+        let last = said.lines().last().unwrap_or("it said nothing");
+        Error::Relay(format!("`kubectl port-forward` gave no port: {last}"))
     };
     let mut lines = BufReader::new(child.stdout.take().ok_or_else(silent)?).lines();
     let first = tokio::time::timeout(START_UP, lines.next_line()).await.ok().and_then(Result::ok).flatten();

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::backend::Announce;
 use super::{Backend, Error};
-use crate::image::{self, Agent, Image, Stock};
+use crate::image::{self, Agent, Announce, Image, Stock};
 use crate::record::Recorder;
 use crate::util::owned::{self, OwnedResources};
 

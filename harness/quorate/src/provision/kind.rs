@@ -6,9 +6,8 @@ use async_trait::async_trait;
 use quorate_agent::relay::Relay;
 use quorate_evidence::{Environment, Event};
 
-use super::backend::Announce;
 use super::{AGENT, Backend, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT};
-use crate::image::{self, Agent, Image};
+use crate::image::{self, Agent, Announce, Image};
 use crate::k8s;
 use crate::record::Recorder;
 use crate::util::owned::{self, Home, OwnedResources};

@@ -21,15 +21,8 @@ const STATE_FILE: &str = "cluster.json";
 impl ClusterSpec<'_> {
     /// Clusters of one family stand in for each other as images and charts are rebuilt.
     fn family(&self) -> String {
-        crate::util::digest(
-            json!([
-                self.kind_file.config,
-                self.timings == Timings::Stock,
-                self.disk_tools.map(|it| &it.id),
-                self.profile
-            ])
-            .to_string(),
-        )
+        let (is_stock, disks) = (self.timings == Timings::Stock, self.disk_tools.map(|it| &it.id));
+        crate::util::digest(json!([self.kind_file.config, is_stock, disks, self.profile]).to_string())
     }
 
     /// Equal keys mean the same kind file, timings, images and installation, by content.
@@ -132,12 +125,8 @@ impl Pool {
             fs::write(owned.dir.join(KEPT), "").map_err(at(&owned.dir))?;
         }
         let cluster = create::create(owned, spec, node_image, recorder).await?;
-        let state = State {
-            family: spec.family(),
-            key,
-            facts: cluster.facts.clone(),
-            baseline: baseline::survey(&cluster).await?,
-        };
+        let baseline = baseline::survey(&cluster).await?;
+        let state = State { family: spec.family(), key, facts: cluster.facts.clone(), baseline };
         fs::write(owned.dir.join(STATE_FILE), json!(state).to_string()).map_err(at(&owned.dir))?;
         Ok((cluster, false))
     }

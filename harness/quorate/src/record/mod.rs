@@ -166,6 +166,11 @@ impl Recorder {
         tokio::time::timeout(within, wait).await.ok().flatten()
     }
 
+    /// Waits until something holds of the state, and says whether it did in time.
+    pub async fn wait_until(&self, within: Duration, holds: impl Fn(&State) -> bool) -> bool {
+        self.wait_for(within, |state| holds(state).then_some(())).await.is_some()
+    }
+
     /// Waits until the state gives a value.
     pub async fn wait_for<T>(
         &self,

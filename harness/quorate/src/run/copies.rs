@@ -22,11 +22,8 @@ pub(super) async fn read(registry: &MemberRegistry, recorder: &Recorder) {
     let mut readings = Vec::new();
     for _ in 0..PASSES {
         readings = join_all(members.iter().map(|member| read_one(member, recorder))).await;
-        let moved = join_all(
-            members.iter().zip(&mut readings).map(|(member, reading)| void_if_moved(member, reading)),
-        )
-        .await;
-        if !moved.contains(&true) {
+        let looks = members.iter().zip(&mut readings).map(|(member, it)| void_if_moved(member, it));
+        if !join_all(looks).await.contains(&true) {
             break;
         }
     }
@@ -54,10 +51,8 @@ async fn void_if_moved(member: &MemberHandle, reading: &mut Reading) -> bool {
     let after = member.client.catch_up().await;
     let moved = after.as_ref() != Ok(before);
     if moved {
-        reading.copy = Err(after.map_or_else(
-            |cause| cause,
-            |_| "its data kept changing after the writes had stopped".to_owned(),
-        ));
+        let changing = || "its data kept changing after the writes had stopped".to_owned();
+        reading.copy = Err(after.err().unwrap_or_else(changing));
     }
     moved
 }

@@ -62,30 +62,23 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
                 let cause = format!("{} is a run of the same scenario", other.display());
                 return Err(Error::Unmergeable(folder, cause));
             } else if !has_plain_name(&header) {
-                return Err(Error::Unmergeable(
-                    folder,
-                    "its scenario's name is no name of a folder".to_owned(),
-                ));
+                let cause = "its scenario's name is no name of a folder".to_owned();
+                return Err(Error::Unmergeable(folder, cause));
             }
             found.push(header);
         }
         if let Some(this) = Whole::read(dir)? {
             if whole.as_ref().is_some_and(|whole| whole.selection() != this.selection()) {
-                return Err(Error::Unmergeable(
-                    dir.clone(),
-                    "it is a shard of another run than the ones before it".to_owned(),
-                ));
+                let cause = "it is a shard of another run than the ones before it".to_owned();
+                return Err(Error::Unmergeable(dir.clone(), cause));
             }
             present.insert(this.index);
             whole = Some(this);
         }
     }
 
-    let missing = whole
-        .iter()
-        .flat_map(|whole| 1..=whole.of.min(10_000))
-        .filter(|index| !present.contains(index))
-        .collect();
+    let shards = whole.iter().flat_map(|whole| 1..=whole.of.min(10_000));
+    let missing = shards.filter(|index| !present.contains(index)).collect();
     let mut headers = whole.map(|whole| whole.runs).unwrap_or_default();
     headers.retain(has_plain_name);
     let listed: BTreeSet<String> = headers.iter().map(Header::folder).collect();

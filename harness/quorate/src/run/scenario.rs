@@ -172,10 +172,8 @@ async fn run_steps(
     let cx = RunContext::new(plan, releases, cluster, namespace, recorder, registry, options.seed);
     let runner = StepRunner { cx, pause_on_failure: options.pause_on_failure };
     let deadline = runner.cx.scaled_timeout(plan.scenario.deadline);
-    match timeout(deadline, runner.sequence(&plan.scenario.steps))
-        .await
-        .unwrap_or(Err(steps::Error::Deadline(deadline)))
-    {
+    let ended = timeout(deadline, runner.sequence(&plan.scenario.steps)).await;
+    match ended.unwrap_or(Err(steps::Error::Deadline(deadline))) {
         Ok(()) => {}
         Err(harness_error) if options.pause_on_failure => return Err(harness_error),
         // The rest still runs: a step that cannot be taken is often the sign of a failure that it will show.

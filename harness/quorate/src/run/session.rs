@@ -22,10 +22,8 @@ impl Session {
     pub async fn close(mut self, listener: &Listener) {
         let say = |text: String| listener(Progress::Notice(&crate::util::secrets::mask(&text)));
         let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
-        for error in [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())]
-            .into_iter()
-            .flatten()
-        {
+        let errors = [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())];
+        for error in errors.into_iter().flatten() {
             say(format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
         }
         self.pool.owed.iter().for_each(|error| say(error.to_string()));

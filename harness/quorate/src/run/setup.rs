@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 
-use quorate_evidence::{Environment, Event, PodRef};
+use quorate_evidence::{Environment, Event, PodRef, PodView};
 use quorate_judge::State;
 use quorate_plan::Plan;
 use quorate_plan::action::Need;
@@ -130,13 +130,8 @@ pub(super) async fn store(
     }
 
     recorder.stage(format!("deploying {} members in the namespace {namespace}", plan.members));
-    let labels = json!({SCENARIO_LABEL: plan.scenario.name});
-    k8s::apply(
-        client,
-        &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}),
-        "",
-    )
-    .await?;
+    let metadata = json!({"name": namespace, "labels": {SCENARIO_LABEL: plan.scenario.name}});
+    k8s::apply(client, &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}), "").await?;
     observe::watch_cluster(observers, cluster, namespace, profile.members.clone());
     observe::watch_pulse(observers, client, namespace);
     observe::watch_timers(observers, cluster);
@@ -151,12 +146,8 @@ pub(super) async fn store(
     };
     let credentials =
         k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, deploy).await.map_err(|error| {
-            let pods = recorder.state(|state| {
-                state
-                    .pods()
-                    .filter_map(|pod| Some(format!("; {}: {}", pod.name, pod.problem.as_ref()?)))
-                    .collect()
-            });
+            let problem = |pod: &PodView| Some(format!("; {}: {}", pod.name, pod.problem.as_ref()?));
+            let pods = recorder.state(|state| state.pods().filter_map(problem).collect());
             match error {
                 install::Error::Api(cause @ k8s::Error::NotReady { .. }) => Error::NotReady(cause, pods),
                 other => other.into(),
@@ -174,14 +165,10 @@ pub(super) async fn store(
         let (reach, tls) = (reach.clone(), tls.clone());
         move |pod: &PodRef, ip: IpAddr| reach(&pod.name, SocketAddr::new(ip, port), tls.clone())
     });
-    let healthy = async {
-        Ok::<_, Error>(
-            recorder.wait_for(profile.ready_timeout, |state| is_healthy(state).then_some(())).await,
-        )
-    };
-    k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, healthy)
-        .await?
-        .ok_or_else(|| Error::NeverHealthy(recorder.state(describe_readiness)))?;
+    let healthy = async { Ok::<_, Error>(recorder.wait_until(profile.ready_timeout, is_healthy).await) };
+    if !k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, healthy).await? {
+        return Err(Error::NeverHealthy(recorder.state(describe_readiness)));
+    }
     verify_store(plan, env, recorder).await?;
     if let Some(class) = &plan.scenario.class {
         let on_class =
@@ -204,17 +191,11 @@ async fn verify_store(plan: &Plan, env: &TestEnvironment, recorder: &Recorder) -
     let members = &env.first.profile.members;
     let selector: Vec<String> =
         members.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    let running = install::running_images(
-        &env.cluster.client,
-        std::slice::from_ref(&env.namespace),
-        &selector.join(","),
-    )
-    .await?;
+    let namespaces = std::slice::from_ref(&env.namespace);
+    let running = install::running_images(&env.cluster.client, namespaces, &selector.join(",")).await?;
     let is_store = |it: &Running| it.container == members.container;
-    let found = running
-        .iter()
-        .find(|it| is_store(it) && !it.id.is_empty())
-        .ok_or_else(|| Error::NoContainer(members.container.clone()))?;
+    let found = running.iter().find(|it| is_store(it) && !it.id.is_empty());
+    let found = found.ok_or_else(|| Error::NoContainer(members.container.clone()))?;
 
     match env.first.images.get("store").filter(|_| env.cluster.is_own()) {
         // The user's own resource names its own image.
@@ -223,10 +204,8 @@ async fn verify_store(plan: &Plan, env: &TestEnvironment, recorder: &Recorder) -
         }
         _ => {
             let mut environment = env.environment.clone();
-            environment.images.insert(
-                "store".to_owned(),
-                quorate_evidence::Image { name: found.name.clone(), id: found.id.clone() },
-            );
+            let image = quorate_evidence::Image { name: found.name.clone(), id: found.id.clone() };
+            environment.images.insert("store".to_owned(), image);
             recorder.event(Event::Environment(environment));
             Ok(())
         }

@@ -13,10 +13,8 @@ pub(super) fn is_healthy(state: &State) -> bool {
 
 /// What stands in the way of [`is_healthy`].
 pub(super) fn describe_readiness(state: &State) -> String {
-    let unready = state
-        .answering()
-        .filter(|(pod, _)| !pod.ready)
-        .map(|(pod, _)| format!("; {} is not Ready", pod.name));
+    let unready = state.answering().filter(|(pod, _)| !pod.ready);
+    let unready = unready.map(|(pod, _)| format!("; {} is not Ready", pod.name));
     state.describe_health() + &unready.collect::<String>()
 }
 
@@ -31,10 +29,8 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         Settled::Replacement => state.member_pods().any(|pod| pod.node.is_none() && !pod.terminating),
         Settled::Budget => {
             let healthy = |budget: &BudgetView| {
-                state
-                    .pods()
-                    .filter(|pod| pod.ready && !pod.terminating && budget.selects(&pod.labels))
-                    .count()
+                let serving = state.pods().filter(|pod| pod.ready && !pod.terminating);
+                serving.filter(|pod| budget.selects(&pod.labels)).count()
             };
             let caught_up = |budget: &BudgetView| {
                 budget.current && usize::try_from(budget.healthy) == Ok(healthy(budget))

@@ -51,11 +51,8 @@ impl Http {
         let exchange = async {
             let response = sender.send_request(request).await.map_err(|error| chain(&error))?;
             let status = response.status().as_u16();
-            let body = Limited::new(response.into_body(), MAX_BODY)
-                .collect()
-                .await
-                .map_err(|error| chain(&*error))?;
-            Ok((status, body.to_bytes()))
+            let body = Limited::new(response.into_body(), MAX_BODY).collect().await;
+            Ok((status, body.map_err(|error| chain(&*error))?.to_bytes()))
         };
         let answer = timeout(within, exchange)
             .await

@@ -75,13 +75,8 @@ impl Typesense {
             self.create_collection().await?;
         }
         let document = json!({"id": id(key), "key": key, "value": String::from_utf8_lossy(value)});
-        self.call(
-            &format!("{COLLECTION}/documents?action=upsert"),
-            Some(document),
-            &[200, 201],
-            OPERATION_TIMEOUT,
-        )
-        .await?;
+        let path = format!("{COLLECTION}/documents?action=upsert");
+        self.call(&path, Some(document), &[200, 201], OPERATION_TIMEOUT).await?;
         Ok(Reply { value: None, revision: None, swapped: None })
     }
 
@@ -109,10 +104,8 @@ impl Typesense {
         }
         while self.read(&key, OPERATION_TIMEOUT).await?.value.as_ref() != Some(&mark) {
             if Instant::now() > deadline {
-                return Err(Failure {
-                    outcome: Outcome::Unknown,
-                    cause: "its own write never reached it".to_owned(),
-                });
+                let cause = "its own write never reached it".to_owned();
+                return Err(Failure { outcome: Outcome::Unknown, cause });
             }
             sleep(Duration::from_millis(50)).await;
         }
@@ -138,10 +131,8 @@ impl StoreClient for Typesense {
     async fn view(&self) -> Result<MemberView, String> {
         let version = self.version.get_or_try_init(async || {
             let (_, debug) = self.ask("/debug", &[200]).await?;
-            Ok::<String, String>(format!(
-                "Typesense {}",
-                debug["version"].as_str().unwrap_or("of unknown version")
-            ))
+            let version = debug["version"].as_str().unwrap_or("of unknown version");
+            Ok::<String, String>(format!("Typesense {version}"))
         });
         let mut view = MemberView::default();
         view.version.clone_from(version.await?);
@@ -205,10 +196,8 @@ fn parse(body: &[u8]) -> Value {
 fn classify(status: u16, body: &[u8]) -> Failure {
     let message = parse(body)["message"].as_str().unwrap_or_default().to_owned();
     let refused = NOT_PROPOSED.iter().any(|(code, words)| *code == status && message.starts_with(words));
-    Failure {
-        outcome: if refused { Outcome::Refused } else { Outcome::Unknown },
-        cause: format!("{status} {message:.200}"),
-    }
+    let outcome = if refused { Outcome::Refused } else { Outcome::Unknown };
+    Failure { outcome, cause: format!("{status} {message:.200}") }
 }
 
 #[cfg(test)]

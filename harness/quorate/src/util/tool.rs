@@ -42,14 +42,8 @@ impl Tool {
         let mut command = Command::new(program);
         // In a group of its own, so that Ctrl-C reaches quorate alone and does not cut a clean-up short.
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        Self {
-            command,
-            input: None,
-            deadline: Duration::from_secs(120),
-            name: None,
-            lock: None,
-            is_stoppable: true,
-        }
+        let deadline = Duration::from_secs(120);
+        Self { command, input: None, deadline, name: None, lock: None, is_stoppable: true }
     }
 
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {

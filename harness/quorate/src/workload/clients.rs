@@ -26,26 +26,16 @@ pub struct Clients {
 
 impl Clients {
     pub fn new(recorder: &Arc<Recorder>, registry: MemberRegistry, service: ServiceRoute) -> Arc<Self> {
-        let (tasks, salt) =
-            (TaskGroup::new(Arc::clone(recorder)), crate::util::random_token()[..6].to_owned());
-        Arc::new(Self {
-            tasks,
-            service,
-            salt,
-            written: Written::default(),
-            registry,
-            abandoned: CancellationToken::new(),
-        })
+        let tasks = TaskGroup::new(Arc::clone(recorder));
+        let (salt, abandoned) = (crate::util::random_token()[..6].to_owned(), CancellationToken::new());
+        Arc::new(Self { tasks, service, salt, written: Written::default(), registry, abandoned })
     }
 
     /// Writes the key by which a member of this cluster is told from one that has founded another.
     pub async fn plant_sentinel(&self) -> Result<(), String> {
         let member = self.voters().pop().ok_or("no voter answers")?;
-        member
-            .client
-            .put(SENTINEL.to_owned(), self.salt.clone().into())
-            .await
-            .map_err(|failure| failure.cause)?;
+        let planted = member.client.put(SENTINEL.to_owned(), self.salt.clone().into()).await;
+        planted.map_err(|failure| failure.cause)?;
         self.tasks.recorder.event(Event::SentinelPlanted);
         Ok(())
     }

@@ -84,10 +84,8 @@ impl Draft<'_> {
         for path in earlier {
             // Reports get another ending, so that a search for JUnit files does not count them again.
             let ending = if path.is_dir() { "" } else { "old" };
-            moves.push((
-                path.clone(),
-                shelf.join(path.file_name().unwrap_or_default()).with_added_extension(ending),
-            ));
+            let shelved = shelf.join(path.file_name().unwrap_or_default()).with_added_extension(ending);
+            moves.push((path.clone(), shelved));
         }
         let vacated: BTreeSet<&PathBuf> = earlier.iter().collect();
         for entry in fs::read_dir(&self.dir).map_err(at(dir))? {

@@ -58,14 +58,8 @@ impl Output {
         }
         reports.write(&draft, dir)?;
         draft.publish(&folder.earlier()?)?;
-        Ok(Self {
-            folder,
-            reports,
-            under_way: None,
-            opened: Instant::now(),
-            spent: Duration::ZERO,
-            is_stale: false,
-        })
+        let opened = Instant::now();
+        Ok(Self { folder, reports, under_way: None, opened, spent: Duration::ZERO, is_stale: false })
     }
 
     /// Makes room for one more run, and gives its index.

@@ -82,25 +82,13 @@ fn log_lines(folder: &Path, started: &str, at: Nanos) -> Vec<LogLine> {
         let source = name.rsplit_once('-').map_or(name.as_str(), |(pod, _)| pod);
         let parse = |line: String| {
             let (stamp, text) = line.split_once(' ')?;
-            let at_ns: Nanos = humantime::parse_rfc3339(stamp)
-                .ok()?
-                .duration_since(zero)
-                .ok()?
-                .as_nanos()
-                .try_into()
-                .ok()?;
-            let shorten = || text.chars().take(LOG_WIDTH).collect();
-            (at_ns.abs_diff(at) <= LOG_REACH).then(|| LogLine {
-                at_ns,
-                source: source.to_owned(),
-                text: shorten(),
-            })
+            let elapsed = humantime::parse_rfc3339(stamp).ok()?.duration_since(zero).ok()?;
+            let at_ns = Nanos::try_from(elapsed.as_nanos()).ok().filter(|it| it.abs_diff(at) <= LOG_REACH)?;
+            Some(LogLine { at_ns, source: source.to_owned(), text: text.chars().take(LOG_WIDTH).collect() })
         };
         let logs = entries(pod.clone()).filter_map(|log| File::open(log).ok());
-        let mut near: Vec<LogLine> = logs
-            .flat_map(|log| BufReader::new(log).lines().map_while(Result::ok))
-            .filter_map(parse)
-            .collect();
+        let lines = logs.flat_map(|log| BufReader::new(log).lines().map_while(Result::ok));
+        let mut near: Vec<LogLine> = lines.filter_map(parse).collect();
         near.sort_by_key(|line| line.at_ns.abs_diff(at));
         all.extend(near.into_iter().take(LOG_LINES));
     }

@@ -55,10 +55,8 @@ impl Etcd {
 
         let options =
             self.login.as_ref().map(|(user, password)| ConnectOptions::new().with_user(user, password));
-        let client = match timeout(LOGIN_TIMEOUT, open(options))
-            .await
-            .map_err(|_| "no answer to the login")?
-        {
+        let login = timeout(LOGIN_TIMEOUT, open(options)).await;
+        let client = match login.map_err(|_| "no answer to the login")? {
             // Some operators make the password long before they turn authentication on.
             Err(error) if describe(&error) == "etcdserver: authentication is not enabled" => open(None).await,
             other => other,
@@ -121,11 +119,8 @@ impl StoreClient for Etcd {
     async fn get(&self, key: String, reads: Reads) -> Result<Reply, Failure> {
         let options = (reads == Reads::Local).then(|| GetOptions::new().with_serializable());
         let answer = self.read(OPERATION_TIMEOUT, key, options).await?;
-        Ok(Reply {
-            value: value_in(&answer),
-            revision: answer.header().map(ResponseHeader::revision),
-            swapped: None,
-        })
+        let revision = answer.header().map(ResponseHeader::revision);
+        Ok(Reply { value: value_in(&answer), revision, swapped: None })
     }
 
     async fn catch_up(&self) -> Result<i64, String> {
@@ -147,12 +142,8 @@ impl StoreClient for Etcd {
         })?;
         let header = status.header().ok_or("its status has no header")?;
         let ids = |learners: bool| {
-            let mut ids: Vec<String> = list
-                .members()
-                .iter()
-                .filter(|it| it.is_learner() == learners)
-                .map(|it| hex(it.id()))
-                .collect();
+            let members = list.members().iter().filter(|it| it.is_learner() == learners);
+            let mut ids: Vec<String> = members.map(|it| hex(it.id())).collect();
             ids.sort();
             ids
         };
@@ -167,12 +158,8 @@ impl StoreClient for Etcd {
         view.learners = ids(true);
         view.serving = read.is_ok();
         view.sentinel = read.is_ok_and(|answer| !answer.kvs().is_empty());
-        view.alarms = status
-            .errors()
-            .iter()
-            .filter(|it| *it != "etcdserver: no leader")
-            .map(|it| it.trim().to_owned())
-            .collect();
+        let alarms = status.errors().iter().filter(|it| *it != "etcdserver: no leader");
+        view.alarms = alarms.map(|it| it.trim().to_owned()).collect();
         view.version = format!("etcd {}", status.version());
         Ok(view)
     }
@@ -185,11 +172,9 @@ impl StoreClient for Etcd {
             let options = GetOptions::new().with_range(end.clone()).with_serializable().with_limit(PAGE);
             let page =
                 self.read(EXPORT_TIMEOUT, from, Some(options)).await.map_err(|failure| failure.cause)?;
-            data.extend(
-                page.kvs().iter().map(|pair| {
-                    (String::from_utf8_lossy(pair.key()).into_owned(), fingerprint(pair.value()))
-                }),
-            );
+            for pair in page.kvs() {
+                data.insert(String::from_utf8_lossy(pair.key()).into_owned(), fingerprint(pair.value()));
+            }
             match page.kvs().last() {
                 Some(last) if page.more() => from = [last.key(), &[0]].concat(),
                 _ => return Ok(data),

@@ -105,12 +105,8 @@ impl OwnedResources {
     }
 
     fn helper_lock(&self) -> Result<File, Error> {
-        File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(self.dir.join(HELPER_LOCK))
-            .map_err(at(&self.dir))
+        let lock = File::options().read(true).append(true).create(true).open(self.dir.join(HELPER_LOCK));
+        lock.map_err(at(&self.dir))
     }
 
     /// Removes all that it stands for and, last, the folder.
