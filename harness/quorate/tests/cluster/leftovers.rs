@@ -121,17 +121,23 @@ fn await_worker(run: &mut Run) -> String {
     format!("{}-worker", run.cluster())
 }
 
-#[test]
+#[rstest]
 #[ignore = "in ci/groups"]
-fn clean_finds_a_cluster_whose_home_is_gone_but_spares_its_run() {
+fn clean_finds_a_cluster_whose_home_is_gone_but_spares_its_run(
+    #[values(false, true)] loses_its_network: bool,
+) {
     let (lab, before) = (Lab::new(), Before::now());
     let mut run = start(&lab, "homeless");
-    await_worker(&mut run);
+    let worker = await_worker(&mut run);
     run.signal(Signal::STOP);
     fs::remove_dir_all(lab.dir.path()).and_then(|()| fs::create_dir(lab.dir.path())).unwrap();
     assert!(lab.clean().contains(&format!("left {} alone", run.cluster())));
     run.signal(Signal::KILL);
-    run.finish();
+    let cluster = run.finish().cluster();
+    if loses_its_network {
+        output("docker", &["stop", "--time=0", &worker, &format!("{cluster}-control-plane")]);
+        output("docker", &["network", "rm", &cluster]);
+    }
     lab.clean();
     before.assert_nothing_is_left(&lab);
 }

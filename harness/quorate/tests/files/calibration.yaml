@@ -51,7 +51,7 @@
     - defect: none
       says: apart from an excused one
     - defect: rebootstrap
-      fails: [durable, linearizable, one-cluster, no-self-harm]
+      fails: [durable, linearizable, service, one-cluster, no-self-harm]
       says: acknowledged writes are missing from
 
 - run: impatient-drain
