@@ -60,7 +60,7 @@
     - defect: none
       says: 3 members healthy
     - defect: fork-on-restart
-      fails: [durable, agree, linearizable, converges, membership, one-cluster]
+      fails: [durable, agree, linearizable, service, converges, membership, one-cluster]
       says: belongs to another cluster
     - defect: no-replacement
       fails: [converges, membership]
@@ -147,7 +147,7 @@
     - defect: none
       says: had the sentinel
     - defect: fork-on-restart
-      fails: [durable, agree, linearizable, converges, membership, one-cluster]
+      fails: [durable, agree, linearizable, service, converges, membership, one-cluster]
       says: lacked the sentinel
 
 - run: partition
