@@ -35,7 +35,7 @@ impl ClusterSpec<'_> {
     }
 }
 
-/// Written once a cluster is complete. A lease without it is never reused.
+/// Written once a cluster is complete. A cluster without it is never reused.
 #[derive(Serialize, Deserialize)]
 struct State {
     family: String,
@@ -52,7 +52,7 @@ impl State {
     }
 }
 
-/// Runs the undos that are owed, and removes all that a lease stands for. The lease itself stays while one is owed.
+/// Runs the undos that are owed, and removes the resources. Their folder stays while an undo is owed.
 pub async fn dispose(owned: &OwnedResources, give_up: bool) -> Result<(), Error> {
     let undone = match existing::is_attached(owned) {
         true => existing::undo(owned).await,
@@ -68,7 +68,7 @@ pub async fn dispose(owned: &OwnedResources, give_up: bool) -> Result<(), Error>
     }
 }
 
-/// Holds one cluster at a time. A lease is in here before its cluster exists, so an interrupted creation is
+/// Holds one cluster at a time. Its folder is in here before its cluster exists, so an interrupted creation is
 /// released like any other.
 pub struct Pool {
     home: Home,

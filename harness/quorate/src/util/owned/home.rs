@@ -1,4 +1,4 @@
-//! Where leases are kept, and finding those whose run has ended.
+//! Where the folders of owned resources are kept, and finding those whose run has ended.
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::label::{self, Owner};
-use super::{CONTEXTS, Error, OwnedResources, PREFIX, at, is_kept, is_lease_name};
+use super::{CONTEXTS, Error, OwnedResources, PREFIX, at, is_kept, is_owned_name};
 use crate::util::tool::{self, docker};
 
-/// The folder of the leases on one Docker engine.
+/// Holds the folders of the resources in one Docker engine.
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 
@@ -46,7 +46,7 @@ impl Home {
         Ok(Self(std::path::absolute(dir).map_err(at(dir))?))
     }
 
-    /// Held while leases are made or listed, so that none is seen between its creation and its locking.
+    /// Held while folders are made or listed, so that none is seen between its creation and its locking.
     fn exclusive(&self) -> Result<File, Error> {
         let folder = File::open(&self.0).map_err(at(&self.0))?;
         folder.lock().map_err(at(&self.0))?;
@@ -61,7 +61,7 @@ impl Home {
         OwnedResources::take(&dir, &name)?.ok_or(Error::Busy(name))
     }
 
-    /// Takes every lease that `wanted` picks by its folder and that no process holds. Also names those held.
+    /// Takes every set of resources that `wanted` picks by its folder and that no process holds. Also names those held.
     pub fn unheld(
         &self,
         wanted: impl Fn(&Path) -> bool,
@@ -70,7 +70,7 @@ impl Home {
         let (mut taken, mut held) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(&self.0).map_err(at(&self.0))? {
             let dir = entry.map_err(at(&self.0))?.path();
-            let name = dir.file_name().and_then(|name| name.to_str()).filter(|name| is_lease_name(name));
+            let name = dir.file_name().and_then(|name| name.to_str()).filter(|name| is_owned_name(name));
             if let Some(name) = name.filter(|_| wanted(&dir)) {
                 match OwnedResources::take(&dir, name)? {
                     Some(owned) => taken.push(owned),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{OwnedResources, is_kept, is_lease_name};
+use super::{OwnedResources, is_kept, is_owned_name};
 use crate::util::tool::{self, docker};
 
 const LABEL: &str = "quorate.test/owner";
@@ -100,7 +100,7 @@ fn read(containers: &str, networks: &str) -> Vec<Owner> {
         let labelled = serde_json::from_str::<Owner>(label).ok().filter(|it| it.folder.ends_with(&it.name));
         let has_lost_its_network = cluster == network && !networks.contains(&format!("|{network}|"));
         let owner = labelled.or_else(|| has_lost_its_network.then(|| Owner::here(cluster)));
-        owners.extend(owner.filter(|it| is_lease_name(&it.name)).map(|it| (it.name.clone(), it)));
+        owners.extend(owner.filter(|it| is_owned_name(&it.name)).map(|it| (it.name.clone(), it)));
     }
     owners.into_values().collect()
 }

@@ -1,7 +1,7 @@
 //! Ownership of whatever quorate creates, in a form that survives `kill -9`.
 //!
-//! A lease is a folder, made before the things that it stands for. Containers and networks carry its name and its
-//! label. Its owner holds a file lock, which the kernel releases however the owner dies, so a lease that can be
+//! Each set of resources has a folder, made before the things that it stands for. Containers and networks carry its name and its
+//! label. Its owner holds a file lock, which the kernel releases however the owner dies, so a folder that can be
 //! locked belongs to no run in progress.
 
 mod home;
@@ -17,11 +17,11 @@ use self::label::{Beacon, Owner};
 use crate::util::tool::{self, Tool};
 
 const PREFIX: &str = "quorate-";
-/// The home of the leases on existing clusters, which stand for nothing in an engine.
+/// The home of the folders for existing clusters, which stand for nothing in an engine.
 const CONTEXTS: &str = "contexts";
-/// The folder in a lease that holds the undos.
+/// The subfolder that holds the undos.
 pub const JOURNAL: &str = "undo";
-/// Its presence marks a lease whose cluster is left up on purpose.
+/// Its presence marks a cluster that is left up on purpose.
 pub const KEPT: &str = "kept";
 const OWNER_LOCK: &str = "owner.lock";
 const HELPER_LOCK: &str = "helper.lock";
@@ -45,7 +45,7 @@ pub fn at(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
     move |error| Error::Io(path.to_owned(), error)
 }
 
-fn is_lease_name(name: &str) -> bool {
+fn is_owned_name(name: &str) -> bool {
     name.strip_prefix(PREFIX)
         .is_some_and(|id| id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
@@ -83,7 +83,7 @@ impl OwnedResources {
         self.dir.join("kubeconfig")
     }
 
-    /// `kind`, confined to this lease's cluster and network.
+    /// `kind`, confined to this cluster and network.
     pub fn kind(&self, verb: &str, object: &str) -> Tool {
         Tool::new("kind")
             .args([verb, object, "--name", &self.name])

@@ -1,4 +1,4 @@
-//! Removing a lease's containers and network from the engine.
+//! Removing owned containers and their network from the engine.
 
 use std::fs::File;
 use std::time::Duration;
