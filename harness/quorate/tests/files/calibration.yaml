@@ -188,7 +188,7 @@
     - defect: none
       says: Ready trailed the members by
     - defect: blind-probe
-      fails: [gate-true]
+      fails: [service, gate-true]
       says: Ready stayed true on
 
 - run: kill-all --set budget-free=true
