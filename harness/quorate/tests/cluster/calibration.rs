@@ -42,6 +42,19 @@ impl Row {
 }
 
 impl Case {
+    fn scenario(&self) -> String {
+        let name = self.run.split(' ').next().unwrap();
+        Some(file(&format!("{name}.yaml")))
+            .filter(|own| std::path::Path::new(own).exists())
+            .unwrap_or(name.into())
+    }
+
+    /// Equal for cases that can share a cluster.
+    fn shape(&self) -> String {
+        let scenario = quorate_plan::select(&[self.scenario()]).unwrap().remove(0);
+        format!("{} {:?} {}", scenario.cluster.name, scenario.timings, scenario.class.is_some())
+    }
+
     fn allows(&self, row: &Row, check: &str, verdict: Verdict) -> bool {
         let among = |names: &[String]| names.iter().any(|it| it == check || it == "all");
         match verdict {
@@ -59,10 +72,8 @@ impl Case {
     fn surprise(&self, row: &Row, lab: &Lab, turn: u32) -> Option<String> {
         let mut args: Vec<&str> = self.run.split(' ').collect();
         let name = format!("{}-{}-{turn}", row.defect, self.run.replace([' ', '='], "-"));
-        let (own, defect) = (file(&format!("{}.yaml", args[0])), format!("defect={}", row.defect));
-        if std::path::Path::new(&own).exists() {
-            args[0] = &own;
-        }
+        let (scenario, defect) = (self.scenario(), format!("defect={}", row.defect));
+        args[0] = &scenario;
         let run = lab.run(&name, &[&args[..], &["--keep", "--set", &defect]].concat());
 
         let report = run.report();
@@ -89,10 +100,16 @@ fn assert_failures_are_explained(run: &Run, setting: &str) {
 }
 
 fn assert_rows_hold(group: u32, turns: u32) {
-    let (lab, cases) = (Lab::new(), Vec::from_iter(cases().into_iter().filter(|case| case.group == group)));
+    let (lab, mut cases) =
+        (Lab::new(), Vec::from_iter(cases().into_iter().filter(|case| case.group == group)));
+    cases.sort_by_cached_key(Case::shape);
     let mut surprises = Vec::new();
-    for (turn, case) in (1..=turns).flat_map(|turn| cases.iter().map(move |case| (turn, case))) {
-        surprises.extend(case.rows.iter().filter_map(|row| case.surprise(row, &lab, turn)));
+    for alike in cases.chunk_by(|a, b| a.shape() == b.shape()) {
+        for (turn, case) in (1..=turns).flat_map(|turn| alike.iter().map(move |case| (turn, case))) {
+            surprises.extend(case.rows.iter().filter_map(|row| case.surprise(row, &lab, turn)));
+        }
+        // A cluster that stayed up would starve the next.
+        lab.clean();
     }
     assert!(!cases.is_empty() && surprises.is_empty(), "{surprises:#?}");
 }
