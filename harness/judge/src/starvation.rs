@@ -9,6 +9,9 @@ use crate::span::{SECOND, Span, length, merged, millis};
 
 /// A timer that waits for this share of its time is starved. A busy but sound machine stays under half of it.
 const STARVED_PERCENT: u64 = 20;
+/// Twice the time between heartbeats. A scheduler may wake the nodes' idle timers at once, and yet hold up the
+/// clients and the relay, whose path the heartbeat shares.
+const LATE_HEARTBEAT: Nanos = SECOND / 10;
 /// The work that has piled up takes a moment to clear.
 const BACKLOG: Nanos = SECOND;
 /// The share of the time before a deadline that may have been starved.
@@ -21,7 +24,7 @@ const UPSETTING: Nanos = 5 * SECOND;
 pub(crate) struct Starvation {
     /// When a timer in some node was starved, in time order.
     pub machine: Vec<Span>,
-    /// When one waited for longer than usual, which is all that the record tells of. That delays answers and endpoints.
+    /// When one waited for longer than usual, or the heartbeat was late. That delays answers and endpoints.
     pub strained: Vec<Span>,
     /// The starved times, and the ones in which the API server was slow. That delays an operator, but no store.
     pub control_plane: Vec<Span>,
@@ -30,6 +33,7 @@ pub(crate) struct Starvation {
 impl Starvation {
     pub fn of(record: &Record) -> Self {
         let (mut machine, mut strained, mut slow) = (Vec::new(), Vec::new(), Vec::new());
+        let mut last_beat = None;
         for stamped in &record.events {
             let last = |ms: u64| Span { from: stamped.at_ns.saturating_sub(millis(ms)), to: stamped.at_ns };
             match stamped.event {
@@ -37,6 +41,13 @@ impl Starvation {
                     let span = Span { to: stamped.at_ns.saturating_add(BACKLOG), ..last(over_ms) };
                     machine.extend((waited_ms >= over_ms / (100 / STARVED_PERCENT)).then_some(span));
                     strained.push(span);
+                }
+                Event::Heartbeat => {
+                    let late = last_beat
+                        .replace(stamped.at_ns)
+                        .filter(|at| stamped.at_ns.saturating_sub(*at) > LATE_HEARTBEAT);
+                    strained
+                        .extend(late.map(|from| Span { from, to: stamped.at_ns.saturating_add(BACKLOG) }));
                 }
                 Event::ApiServerSlow(ms) => slow.push(last(ms)),
                 _ => {}

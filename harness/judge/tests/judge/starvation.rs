@@ -64,6 +64,13 @@ fn a_strained_machine_explains_slow_answers() {
 }
 
 #[test]
+fn so_does_a_late_heartbeat_while_the_timers_are_on_time() {
+    let mut record = harm(Sim::warm().run(15_000).finish(), 2_000..17_000, 100, |_| true, delay(2_000));
+    record.events.retain(|it| it.event != Event::Heartbeat || (it.at_ns / 50_000_000).is_multiple_of(3));
+    expect(&record, Responsive, Error, "the machine was starved");
+}
+
+#[test]
 fn a_slow_api_server_explains_stale_endpoints_and_not_a_members_refusals() {
     let record = with_all_clients(Sim::warm().run(15_000).event(Event::ApiServerSlow(15_000)).finish());
     let record = harm(record, 2_000..17_000, 50, |_| true, refuse);

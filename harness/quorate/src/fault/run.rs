@@ -43,7 +43,12 @@ impl Fault for Run {
         let program = self.command.first().cloned().unwrap_or_default();
         let undo = self.undo.as_ref().map(|words| Undo::each(commands(words), Undo::Run));
         let fault = cx.start(self, Victims::none(&program), undo)?;
-        let runs: Vec<_> = commands(&self.command).iter().map(|command| command.tool().run()).collect();
+        let mut runs = Vec::new();
+        for command in commands(&self.command) {
+            let tool =
+                if command.node.is_none() { cx.journal.watched(command.tool())? } else { command.tool() };
+            runs.push(tool.run());
+        }
         let printed = try_join_all(runs).await.map_err(Error::Command)?;
         let fault = fault.confirm_by_answer();
         for text in printed.iter().filter(|text| !text.is_empty()) {

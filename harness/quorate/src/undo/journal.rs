@@ -3,11 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use backon::Retryable;
 use serde_json::json;
 
 use super::{Error, Members, Undo};
 use crate::cluster::Cluster;
 use crate::k8s::Locator;
+use crate::util::polling;
+use crate::util::tool::Tool;
 
 pub struct Journal<'a> {
     cluster: &'a Cluster,
@@ -38,6 +41,14 @@ impl<'a> Journal<'a> {
     pub fn delete_afterwards(&self, namespaces: &[&str]) -> Result<(), Error> {
         let delete = |name: &&str| Undo::Restore(Locator::new("v1", "Namespace", name, ""), None);
         self.write(0, &Undo::each(namespaces, delete).afterwards())
+    }
+
+    /// For a command on this machine. It outlives `kill -9`, and could take hold after its undo, so it inherits a
+    /// lock that [`undo_local`] waits for.
+    pub fn watched(&self, tool: Tool) -> Result<Tool, Error> {
+        let lock = command_lock(&self.cluster.dir)?;
+        lock.lock_shared().map_err(|error| Error::Io(self.cluster.dir.clone(), error))?;
+        Ok(tool.holding(lock))
     }
 
     fn entry(&self, fault: u32) -> PathBuf {
@@ -108,12 +119,21 @@ pub async fn undo_local(owned: &Path) -> Result<(), Error> {
     for entry in latest_first(&dir).map(|fault| dir.join(fault.to_string())) {
         let undo = read(&entry)?;
         let Some(command) = undo.local() else { continue };
+        // No longer than the command may take, since it may have started a daemon for its undo to stop.
+        let lock = command_lock(owned)?;
+        let has_ended = || std::future::ready(lock.try_lock());
+        let _ = has_ended.retry(polling(100, command.timeout.as_millis() as usize / 100)).await;
         match command.undo().await {
             Ok(()) => fs::remove_file(&entry).map_err(|error| Error::Io(entry, error))?,
             Err(error) => failures.push(Error::Local(command.folder.clone(), error)),
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(Error::Several(failures)) }
+}
+
+fn command_lock(owned: &Path) -> Result<fs::File, Error> {
+    let lock = fs::File::options().read(true).append(true).create(true).open(owned.join("command.lock"));
+    lock.map_err(|error| Error::Io(owned.to_owned(), error))
 }
 
 fn latest_first(dir: &Path) -> impl Iterator<Item = u32> + use<> {

@@ -163,6 +163,9 @@ fn with_inherited(command: &Command, file: File) -> Command {
         Tool::new("/bin/sh").args(["-c", r#"exec "$@" 9<&0 </dev/null"#, "sh"]).input_file(file).command;
     shell.arg(command.get_program()).args(command.get_args());
     shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    if let Some(folder) = command.get_current_dir() {
+        shell.current_dir(folder);
+    }
     shell
 }
 
@@ -234,6 +237,13 @@ mod tests {
             .await
             .unwrap_err();
         assert_eq!(error.to_string(), "`sh` failed: ERROR: no image | why");
+    }
+
+    #[tokio::test]
+    async fn a_program_that_holds_a_lock_keeps_its_folder() {
+        let pwd =
+            Tool::new("pwd").in_folder(std::path::Path::new("/")).holding(tempfile::tempfile().unwrap());
+        assert_eq!(pwd.run().await.unwrap(), "/");
     }
 
     #[tokio::test]

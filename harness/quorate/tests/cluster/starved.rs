@@ -113,5 +113,6 @@ fn an_online_expansion_does_not_fail_on_a_busy_machine() {
     let mut run = lab.start("busy", &["expand-online"]);
     run.until("step 1");
     let report = finish_on_a_busy_machine(run, Duration::from_secs(90)).report();
-    assert!(report.verdict != Verdict::Fail && was_starved(&report));
+    let was_felt = was_starved(&report) || report.checks.iter().any(|it| it.message.contains("was starved"));
+    assert!(report.verdict != Verdict::Fail && was_felt);
 }
