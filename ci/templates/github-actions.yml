@@ -17,16 +17,15 @@ jobs:
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: docker build --tag operator:candidate .
       - &get-quorate
         run: curl --fail --silent --show-error --location "$QUORATE_ARCHIVE" | tar -xz -C "$RUNNER_TEMP" --strip-components=1
-      - run: sudo sysctl fs.inotify.max_user_instances=512 fs.inotify.max_user_watches=524288
       - run: >-
           "$RUNNER_TEMP/quorate" run conformance --operator quorate.yaml --set image=operator:candidate
           --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out evidence
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: evidence
@@ -37,7 +36,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - *get-quorate
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -45,7 +44,7 @@ jobs:
       - if: always()
         run: cat evidence/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: evidence
           path: evidence

@@ -12,7 +12,7 @@ checks:
   status-true: {lag: 45s}
 
 values:
-  # Of the published chart and image. `chart` and `image` override either.
+  # Of the published chart and image. `chart` and `image` override either. Charts before 0.5.2 cannot be given etcd's image.
   version: "0.5.4"
   chart: oci://ghcr.io/cozystack/charts/etcd-operator
   image: ""

@@ -26,14 +26,15 @@ install:
       controller: "{{ images.operator.ref }}"
 
 size-field: /spec/size
-rollout-field: /spec/podTemplate/metadata/annotations/quorate.test~1rollout
+# v0.1.0 has neither `podTemplate` nor `imageRegistry`, and always takes gcr.io/etcd-development/etcd.
+rollout-field: "{{ '/spec/podTemplate/metadata/annotations/quorate.test~1rollout' if values.version != '0.1.0' }}"
 resource:
   apiVersion: operator.etcd.io/v1alpha1
   kind: EtcdCluster
   metadata: {name: "{{ name }}"}
   spec:
     size: "{{ members }}"
-    imageRegistry: "{{ images.store.repository }}"
+    imageRegistry: "{{ images.store.repository if values.version != '0.1.0' }}"
     version: "{{ images.store.tag }}"
     storageSpec: {volumeSizeRequest: "{{ volume.size }}", storageClassName: "{{ volume.class or 'standard' }}"}
     etcdOptions: "{{ ['--quota-backend-bytes=' ~ quota] if quota }}"

@@ -47,7 +47,7 @@ resource:
               - topologyKey: kubernetes.io/hostname
                 labelSelector:
                   matchLabels: {app: "{{ name }}"}
-        securityContext: {runAsNonRoot: true, runAsUser: 65532}
+        securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
         enableServiceLinks: false
         containers:
           - name: etcd
@@ -79,8 +79,11 @@ resource:
                   - --peer-trusted-ca-file=/tls/ca.crt
                   - --peer-cert-file=/tls/tls.crt
                   - --peer-key-file=/tls/tls.key
-                  # A peer's address would be checked against DNS, which lags behind a restarted pod.
-                  - --experimental-peer-skip-client-san-verification
+                  # A peer's address would be checked against DNS, which lags behind a restarted pod. etcd 3.6
+                  # knows the flag with and without its prefix, 3.5 only with it, and 3.7 only without.
+                  - >-
+                    {% set tag = images.store.tag | trim('v') -%}
+                    --{{ '' if tag[:2] == '3.' and tag[2:4] not in ['4.', '5.'] else 'experimental-' }}peer-skip-client-san-verification
             readinessProbe:
               httpGet: {path: /health, port: 2381}
               periodSeconds: 1

@@ -11,7 +11,10 @@ values:
   chart: oci://ghcr.io/appscode-charts/kubedb
   # The first release with this API.
   version: v2026.8.14-rc.0
-  # The text of the licence, which is bound to one cluster.
+  # A licence is bound to one cluster, and each kind cluster is a new one. So this names a program that prints the
+  # licence for $QUORATE_CLUSTER_ID.
+  issuer: ""
+  # The text of a licence that is bound to none.
   license: ""
   # The name of an EtcdVersion.
   etcd-version: "3.6.4"
@@ -24,6 +27,8 @@ install:
       version: "{{ values.version }}"
       values:
         global: {license: "{{ values.license }}", featureGates: {Etcd: true}}
+      value-commands:
+        global.license: "{{ [values.issuer] if values.issuer }}"
     wait: {timeout: 10m}
 
 size-field: /spec/replicas

@@ -94,7 +94,7 @@ install:
               labels: {app: specimen}
             spec:
               serviceAccountName: specimen
-              securityContext: {runAsNonRoot: true}
+              securityContext: {runAsNonRoot: true, runAsUser: 65532}
               containers:
                 - name: operator
                   image: "{{ images.operator.ref }}"

@@ -44,7 +44,7 @@ resource:
               - topologyKey: kubernetes.io/hostname
                 labelSelector:
                   matchLabels: {app: "{{ name }}"}
-        securityContext: {runAsNonRoot: true, runAsUser: 65532}
+        securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
         enableServiceLinks: false
         terminationGracePeriodSeconds: 10
         # The server gets its peers by address, since it does not survive a name that fails to resolve.

@@ -3,3 +3,4 @@
 pub mod csi;
 pub mod peers;
 pub mod relay;
+pub mod tunnel;

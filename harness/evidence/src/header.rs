@@ -41,6 +41,9 @@ pub struct Header {
     /// Which of several runs of the scenario it is, from 1, where it is repeated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<u32>,
+    /// The version of Kubernetes, where one was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes: Option<String>,
     /// The checks that are known not to pass.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub known: BTreeMap<Check, KnownFailure>,
@@ -62,6 +65,7 @@ impl Header {
             promises: Promises::default(),
             skipped: None,
             turn: None,
+            kubernetes: None,
             known: BTreeMap::new(),
         }
     }
@@ -78,10 +82,16 @@ impl Header {
         self
     }
 
-    /// The name of its folder among those of one run. No scenario's name has a dot.
+    /// The name of its folder among those of one run.
     pub fn folder(&self) -> String {
-        self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
+        run_name(&self.scenario, self.turn, self.kubernetes.as_deref())
     }
+}
+
+/// A run's name, such as `smoke.2@1.31`. No scenario's name has a dot or an `@`.
+pub fn run_name(scenario: &str, turn: Option<u32>, kubernetes: Option<&str>) -> String {
+    let turn = turn.map(|turn| format!(".{turn}")).unwrap_or_default();
+    format!("{scenario}{turn}{}", kubernetes.map(|version| format!("@{version}")).unwrap_or_default())
 }
 
 /// How a check is known not to pass.

@@ -28,7 +28,7 @@ pub use cluster::{BudgetView, Disruption, Environment, Image, KubeEvent, LeaseVi
 pub use effect::Effect;
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
-pub use header::{FORMAT, Header, KnownFailure, Limits, Planned, Promises};
+pub use header::{FORMAT, Header, KnownFailure, Limits, Planned, Promises, run_name};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
 pub use operator::{OperatorExit, Request};

@@ -70,6 +70,16 @@ impl MemberView {
         self.voters.contains(&self.id)
     }
 
+    /// Whether it counts itself a learner.
+    pub fn is_learner(&self) -> bool {
+        self.learners.contains(&self.id)
+    }
+
+    /// Whether it has told its member list. A learner of etcd tells only that it is one.
+    pub fn has_list(&self) -> bool {
+        !(self.is_learner() && self.voters.is_empty())
+    }
+
     /// Whether it claims to lead. A deposed leader may still do so.
     pub fn claims_lead(&self) -> bool {
         self.leader.as_ref() == Some(&self.id)

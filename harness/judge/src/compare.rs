@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use quorate_evidence::run_name;
+
 use crate::size::Size;
 use crate::verdict::{CheckReport, OUTDATED, RunReport, Summary, Verdict};
 
@@ -31,7 +33,7 @@ pub enum Shift {
 /// One check of one scenario on both sides. A scenario that was repeated has its gravest verdict.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
-    /// The scenario's name.
+    /// The scenario's name, with the version of Kubernetes in a matrix.
     pub scenario: String,
     /// The check's name.
     pub check: String,
@@ -71,6 +73,8 @@ pub struct Comparison {
     pub drifts: Vec<Drift>,
     /// The candidate's known failures that pass, and the failures whose sizes cannot be compared.
     pub notes: Vec<String>,
+    /// The versions of Kubernetes that the baseline and the candidate ran on.
+    pub kubernetes: [Option<String>; 2],
 }
 
 impl Comparison {
@@ -95,11 +99,16 @@ struct Case<'a> {
     beyond_bound: bool,
 }
 
-fn cases(summary: &Summary) -> BTreeMap<(&str, &str), Case<'_>> {
+type Runs<'a> = BTreeMap<String, Vec<&'a RunReport>>;
+
+fn cases<'a>(runs: &'a Runs<'a>) -> BTreeMap<(&'a str, &'a str), Case<'a>> {
     let mut cases: BTreeMap<(&str, &str), Case<'_>> = BTreeMap::new();
-    for (run, check) in summary.runs.iter().flat_map(|run| run.checks.iter().map(move |check| (run, check))) {
+    let checks = |(scenario, runs): (&'a String, &'a Vec<&RunReport>)| {
+        runs.iter().flat_map(|run| &run.checks).map(move |check| (scenario, check))
+    };
+    for (scenario, check) in runs.iter().flat_map(checks) {
         let first = Case { gravest: check, size: Size::default(), beyond_bound: false };
-        let case = cases.entry((&run.scenario, &check.name)).or_insert(first);
+        let case = cases.entry((scenario, &check.name)).or_insert(first);
         if check.real_verdict() > case.gravest.real_verdict() || !check.size.is_within(&case.size) {
             case.gravest = check;
         }
@@ -109,15 +118,24 @@ fn cases(summary: &Summary) -> BTreeMap<(&str, &str), Case<'_>> {
     cases
 }
 
-fn by_scenario(summary: &Summary) -> BTreeMap<&String, Vec<&RunReport>> {
-    let mut runs: BTreeMap<&String, Vec<&RunReport>> = BTreeMap::new();
-    summary.runs.iter().for_each(|run| runs.entry(&run.scenario).or_default().push(run));
+/// In a matrix, each version's runs stand alone. One that asked for no version goes by the minor one that it got.
+fn by_scenario(summary: &Summary, is_matrix: bool) -> Runs<'_> {
+    let mut runs = Runs::new();
+    for run in &summary.runs {
+        let minor = run.server_version().and_then(|it| Some(it.strip_prefix('v')?.rsplit_once('.')?.0));
+        let version = run.kubernetes.as_deref().or(minor).filter(|_| is_matrix);
+        runs.entry(run_name(&run.scenario, None, version)).or_default().push(run);
+    }
     runs
 }
 
-/// Holds a candidate to a baseline. Cases are matched by scenario and check, whatever the operator.
+/// Holds a candidate to a baseline. Cases are matched by scenario and check, whatever the operator. They are matched
+/// by the version of Kubernetes too, if either side has asked for several.
 pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
-    let (old, new) = (cases(baseline), cases(candidate));
+    let has_several = |side: &Summary| side.runs.iter().any(|run| run.kubernetes != side.runs[0].kubernetes);
+    let is_matrix = has_several(baseline) || has_several(candidate);
+    let (old_runs, new_runs) = (by_scenario(baseline, is_matrix), by_scenario(candidate, is_matrix));
+    let (old, new) = (cases(&old_runs), cases(&new_runs));
     let difference = |case: &(&str, &str)| {
         let sides = [old.get(case), new.get(case)];
         let [before, after] = sides.map(|side| side.map(|it| it.gravest.real_verdict()));
@@ -146,10 +164,9 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
     let measures: [(&str, Measure); 2] =
         [("outage", |run| run.outage_seconds), ("recovery", |run| run.recovery_seconds)];
     let mut drifts = Vec::new();
-    let (old_runs, new_runs) = (by_scenario(baseline), by_scenario(candidate));
-    for &scenario in old_runs.keys() {
+    for scenario in old_runs.keys() {
         for (measure, read) in measures {
-            let median = |runs: &BTreeMap<&String, Vec<&RunReport>>| {
+            let median = |runs: &Runs<'_>| {
                 let mut times: Vec<f64> = runs.get(scenario)?.iter().copied().filter_map(read).collect();
                 times.sort_by(f64::total_cmp);
                 times.get(times.len() / 2).copied()
@@ -175,5 +192,5 @@ pub fn compare(baseline: &Summary, candidate: &Summary) -> Comparison {
         )
     });
     let notes = candidate.runs.iter().flat_map(stale).chain(sizeless).collect();
-    Comparison { cases, drifts, notes }
+    Comparison { cases, drifts, notes, kubernetes: [baseline, candidate].map(Summary::server_versions) }
 }

@@ -1,8 +1,8 @@
 //! Verdicts, and the shape of `summary.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_evidence::{Environment, KnownFailure, Nanos};
+use quorate_evidence::{Environment, KnownFailure, Nanos, run_name};
 use serde::{Deserialize, Serialize};
 
 use crate::size::Size;
@@ -167,6 +167,9 @@ pub struct RunReport {
     /// Which of several runs of the scenario it is, from 1, where it is repeated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<u32>,
+    /// The version of Kubernetes, where one was asked for. [`RunReport::environment`] has the one that ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes: Option<String>,
     /// The longest gap between acknowledged writes, excused or not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outage_seconds: Option<f64>,
@@ -196,9 +199,19 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    /// The scenario's name, with the turn where it is repeated.
+    /// The scenario's name, with the turn where it is repeated, and the version of Kubernetes that was asked for.
     pub fn title(&self) -> String {
-        self.turn.map_or_else(|| self.scenario.clone(), |turn| format!("{}.{turn}", self.scenario))
+        run_name(&self.scenario, self.turn, self.kubernetes.as_deref())
+    }
+
+    /// What it has in common with its repeats.
+    pub(crate) fn subject(&self) -> String {
+        run_name(&self.scenario, None, self.kubernetes.as_deref())
+    }
+
+    /// The version that the API server gave, if set-up got so far.
+    pub(crate) fn server_version(&self) -> Option<&str> {
+        self.environment.versions.get("kubernetes").map(String::as_str)
     }
 
     /// Takes a check's failure or error for a skip as far as it is known, or notes that it passes after all.
@@ -266,6 +279,12 @@ impl Summary {
                 check.size = same.map(|it| it.size.clone()).unwrap_or_default();
             }
         }
+    }
+
+    /// Those of all its runs' API servers, as a list in words.
+    pub(crate) fn server_versions(&self) -> Option<String> {
+        let versions = BTreeSet::from_iter(self.runs.iter().filter_map(RunReport::server_version));
+        (!versions.is_empty()).then(|| Vec::from_iter(versions).join(", "))
     }
 
     /// The gravest verdict of its runs.

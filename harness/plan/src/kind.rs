@@ -23,6 +23,8 @@ pub struct KindFile {
     pub control_planes: u32,
     /// The zone of each worker that has one, by the worker's number.
     pub zones: BTreeMap<u32, String>,
+    /// The image of each node, in order. One that names none has the first that is named, so that versions agree.
+    pub images: Vec<Option<String>>,
 }
 
 /// Only what quorate depends on. The other keys are kind's to judge.
@@ -43,6 +45,7 @@ struct Node {
     role: NodeRole,
     #[serde(default)]
     labels: BTreeMap<String, Value>,
+    image: Option<String>,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -75,6 +78,7 @@ impl KindFile {
             workers: config.count(&NodeRole::Worker),
             control_planes: config.count(&NodeRole::ControlPlane),
             zones: config.zones(),
+            images: config.images(),
         })
     }
 }
@@ -82,6 +86,11 @@ impl KindFile {
 impl Config {
     fn count(&self, role: &NodeRole) -> u32 {
         self.nodes.iter().filter(|node| node.role == *role).count() as u32
+    }
+
+    fn images(&self) -> Vec<Option<String>> {
+        let named = |node: &Node| node.image.clone().filter(|image| !image.is_empty());
+        self.nodes.iter().map(|node| named(node).or_else(|| self.nodes.iter().find_map(named))).collect()
     }
 
     fn zones(&self) -> BTreeMap<u32, String> {

@@ -26,7 +26,7 @@ mod undo;
 mod util;
 mod workload;
 
-pub use image::Agent;
+pub use image::{Agent, Kubernetes};
 pub use record::Progress;
 pub use run::{Error, Interrupt, Options, Shard, run};
 

@@ -9,6 +9,7 @@ use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
 use k8s_openapi::api::storage::v1::VolumeAttachment;
 use k8s_openapi::serde::de::DeserializeOwned;
 use kube::api::ListParams;
+use kube::runtime::events::{Event, EventType, Recorder};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Config, Resource, ResourceExt};
 use tokio::time::timeout;
@@ -30,9 +31,9 @@ pub async fn run_controller() -> Result<(), Error> {
         changes::<PersistentVolume>(&client),
         changes::<VolumeAttachment>(&client),
     ]);
-    let mut disks = Disks::default();
+    let (events, mut disks) = (Recorder::new(client.clone(), DRIVER.into()), Disks::default());
     loop {
-        let passed = pass(&client, &mut disks).await;
+        let passed = pass(&client, &events, &mut disks).await;
         let done = passed.inspect_err(|error| warn!(%error, "cannot list")).unwrap_or(false);
         let _ = timeout(if done { RESYNC } else { RETRY }, changes.next()).await;
         while let Some(Some(())) = changes.next().now_or_never() {}
@@ -47,7 +48,7 @@ where
 }
 
 /// Takes each object one step further, and says whether all went well.
-async fn pass(client: &Client, disks: &mut Disks) -> Result<bool, Error> {
+async fn pass(client: &Client, events: &Recorder, disks: &mut Disks) -> Result<bool, Error> {
     let all = ListParams::default();
     let claims = Api::<PersistentVolumeClaim>::all(client.clone()).list(&all).await?.items;
     let mut volumes = Api::<PersistentVolume>::all(client.clone()).list(&all).await?.items;
@@ -61,10 +62,21 @@ async fn pass(client: &Client, disks: &mut Disks) -> Result<bool, Error> {
     };
     for claim in &claims {
         let name = provision::volume_name(claim);
-        let result = match volumes.iter().find(|volume| volume.name_any() == name) {
-            Some(volume) => resize::advance(client, disks, claim, volume).await,
-            None => provision::create(client, disks, claim).await,
+        let (reason, result) = match volumes.iter().find(|volume| volume.name_any() == name) {
+            Some(volume) => ("VolumeResizeFailed", resize::advance(client, disks, claim, volume).await),
+            None => ("ProvisioningFailed", provision::create(client, disks, claim).await),
         };
+        // As the standard sidecars do. A conflict with the kubelet is no news.
+        if let Some(error) = result.as_ref().err().filter(|error| !matches!(error, Error::Kubernetes(_))) {
+            let (reason, action, text) =
+                (reason.to_owned(), reason.to_owned(), format!("{:.1000}", error.to_string()));
+            let event =
+                Event { type_: EventType::Warning, reason, action, note: Some(text), secondary: None };
+            events
+                .publish(&event, &claim.object_ref(&()))
+                .await
+                .unwrap_or_else(|error| warn!(%error, "cannot publish"));
+        }
         note(claim.name_any(), result);
     }
     for attachment in &attachments {

@@ -1,9 +1,8 @@
 //! The backing files, and the devices that the controller holds open for them.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Error;
@@ -35,7 +34,8 @@ impl Disks {
         if !file(volume).exists() {
             let unfinished = file(volume).with_extension("new");
             File::create(&unfinished)?.set_len(size)?;
-            run("mkfs.xfs", &[&"-q", &unfinished]).await?;
+            // With the default, only Linux 5.19 and later could mount it.
+            run("mkfs.xfs", &[&"-q", &"-i", &"nrext64=0", &unfinished]).await?;
             fs::rename(unfinished, file(volume))?;
         }
         self.hold(volume).await
@@ -53,8 +53,7 @@ impl Disks {
                 let place = Path::new(FOLDER).join("mount");
                 fs::create_dir_all(&place)?;
                 run("mount", &[&"--no-mtab", &"-t", &"xfs", &"-o", &"loop", &file(volume), &place]).await?;
-                let opened = fs::set_permissions(&place, Permissions::from_mode(0o777));
-                let device = opened.map_err(Error::from).and_then(|()| Ok(File::open(find(volume)?)?));
+                let device = find(volume).and_then(|device| Ok(File::open(device)?));
                 run("umount", &[&"--no-mtab", &place]).await?;
                 device?
             }

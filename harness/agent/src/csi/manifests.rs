@@ -71,6 +71,7 @@ pub fn manifests(agent: &str, tools: &str) -> Vec<Value> {
     let rbac = "rbac.authorization.k8s.io";
     let rules = json!([
         {"apiGroups": [""], "resources": ["persistentvolumes", "persistentvolumeclaims", "persistentvolumeclaims/status"], "verbs": ["*"]},
+        {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch"]},
         {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses", "volumeattachments", "volumeattachments/status"], "verbs": ["*"]},
     ]);
     let binding = json!({

@@ -56,6 +56,9 @@ pub enum Error {
     /// More was asked for than a volume can have.
     #[error("a volume holds at most 64Gi")]
     TooLarge,
+    /// A claim has this field, which the driver does not implement.
+    #[error("the driver does not support {0}")]
+    Unsupported(&'static str),
 }
 
 /// A Kubernetes quantity of storage in bytes, or 0 if there is none.

@@ -17,7 +17,10 @@ use tower::service_fn;
 use tracing::warn;
 
 use super::device::{find, is_mount_point, require_unmounted, run, see_new_devices};
-use super::wire::{ABILITIES, Capabilities, Capability, Mounted, NodeInfo, PluginInfo, Publish, Rpc, Stage};
+use super::wire::{
+    ABILITIES, BYTES, Capabilities, Capability, INODES, Mounted, NodeInfo, PluginInfo, Publish, Rpc, Stage,
+    Stats, Usage,
+};
 use super::{DRIVER, Error, registration};
 
 pub(super) const KUBELET: &str = "/var/lib/kubelet";
@@ -58,6 +61,7 @@ async fn answer(request: http::Request<Body>, node: String) -> Result<http::Resp
         "NodeStageVolume" => unary(request, stage).await,
         "NodePublishVolume" => unary(request, publish).await,
         "NodeUnpublishVolume" | "NodeUnstageVolume" => unary(request, unmount).await,
+        "NodeGetVolumeStats" => unary(request, measure).await,
         "NodeExpandVolume" => unary(request, expand).await,
         _ => Status::unimplemented(method).into_http(),
     })
@@ -111,4 +115,16 @@ async fn unmount(Mounted { path }: Mounted) -> Result<(), Error> {
 
 async fn expand(Mounted { path }: Mounted) -> Result<(), Error> {
     run("xfs_growfs", &[&"-d", &path]).await
+}
+
+async fn measure(Mounted { path }: Mounted) -> Result<Stats, Error> {
+    let it = rustix::fs::statvfs(&path).map_err(std::io::Error::from)?;
+    let usage = |unit: i32, size: u64, [available, total, free]: [u64; 3]| Usage {
+        available: available * size,
+        total: total * size,
+        used: total.saturating_sub(free) * size,
+        unit,
+    };
+    let bytes = usage(BYTES, it.f_frsize, [it.f_bavail, it.f_blocks, it.f_bfree]);
+    Ok(Stats { usage: vec![bytes, usage(INODES, 1, [it.f_favail, it.f_files, it.f_ffree])] })
 }

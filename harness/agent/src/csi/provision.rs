@@ -31,6 +31,12 @@ pub(super) async fn create(
     if !is_wanted || note("storage-provisioner").is_none_or(|name| name != DRIVER) {
         return Ok(());
     }
+    // A clone or a restore would come up empty, and look healthy.
+    if spec.data_source.is_some() || spec.data_source_ref.is_some() {
+        return Err(Error::Unsupported("a dataSource"));
+    } else if spec.volume_mode.as_deref() == Some("Block") {
+        return Err(Error::Unsupported("the volumeMode Block"));
+    }
     let class =
         Api::<StorageClass>::all(client.clone()).get(&spec.storage_class_name.unwrap_or_default()).await?;
     let (name, size) = (volume_name(claim), size_for(requested(claim))?);

@@ -2,8 +2,11 @@
 
 use prost::Message;
 
-/// `STAGE_UNSTAGE_VOLUME` and `EXPAND_VOLUME`.
-pub(super) const ABILITIES: [i32; 2] = [1, 3];
+/// `STAGE_UNSTAGE_VOLUME`, `GET_VOLUME_STATS` and `EXPAND_VOLUME`.
+pub(super) const ABILITIES: [i32; 3] = [1, 2, 3];
+/// The units of [`Usage`].
+pub(super) const BYTES: i32 = 1;
+pub(super) const INODES: i32 = 2;
 
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct PluginInfo {
@@ -59,9 +62,28 @@ pub(super) struct Publish {
     pub read_only: bool,
 }
 
-/// The requests to unstage, to unpublish and to expand all begin so.
+/// The requests to unstage, to unpublish, to measure and to expand all begin so.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Mounted {
     #[prost(string, tag = "2")]
     pub path: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Stats {
+    #[prost(message, repeated, tag = "1")]
+    pub usage: Vec<Usage>,
+}
+
+/// The specification's numbers are signed, which is the same on the wire.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Usage {
+    #[prost(uint64, tag = "1")]
+    pub available: u64,
+    #[prost(uint64, tag = "2")]
+    pub total: u64,
+    #[prost(uint64, tag = "3")]
+    pub used: u64,
+    #[prost(int32, tag = "4")]
+    pub unit: i32,
 }

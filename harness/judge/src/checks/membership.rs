@@ -50,7 +50,7 @@ fn mismatches(state: &State) -> Vec<String> {
     live.sort_by_key(|(pod, _)| &pod.name);
     let ids: BTreeSet<&String> = live.iter().map(|(_, view)| &view.id).collect();
     let mut lines = Vec::new();
-    for (pod, view) in &live {
+    for (pod, view) in live.iter().filter(|(_, view)| view.has_list()) {
         let listed: BTreeSet<&String> = view.voters.iter().chain(&view.learners).collect();
         let kind = |id: &String| if view.voters.contains(id) { "voter" } else { "learner" };
         let ghosts = listed

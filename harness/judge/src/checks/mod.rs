@@ -78,6 +78,7 @@ pub fn judge(record: &Record) -> RunReport {
     let unfinished = (header.skipped.is_none() && shortfall.is_some()).then_some(Verdict::Error);
     let mut run = RunReport {
         turn: header.turn,
+        kubernetes: header.kubernetes.clone(),
         outage_seconds: available::longest_gap(&timeline).map(seconds),
         recovery_seconds: converges::recovery(&timeline).map(seconds),
         excused: timeline.workload.map(|workload| excuses(&timeline, workload)),

@@ -75,7 +75,10 @@ fn overclaims(timeline: &Timeline<'_>, workload: Span) -> Vec<Overclaim> {
         }
         // Until Kubernetes has noticed that a node is gone, it calls the pods there Ready, and so may the status.
         let unnoticed = state.member_pods().filter(|pod| pod.ready && state.is_unnoticed(pod));
-        let led = state.live_members().filter(|(_, view)| view.leader.is_some()).map(|(pod, _)| pod);
+        let led = state
+            .live_members()
+            .filter(|(_, view)| view.leader.is_some() && !view.is_learner())
+            .map(|(pod, _)| pod);
         let led = led.chain(unnoticed).map(|pod| &pod.uid).collect::<BTreeSet<_>>().len();
         let claim = if ready(claims, status) > led as u64 {
             Some(format!("{} ready members while {led} were", ready(claims, status)))

@@ -82,6 +82,7 @@ pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
     let last = history.answered().map(|call| call.end).max().unwrap_or(0);
     Ok(RunReport {
         turn: None,
+        kubernetes: None,
         outage_seconds: None,
         recovery_seconds: None,
         excused: None,

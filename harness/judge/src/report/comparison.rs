@@ -28,7 +28,11 @@ fn lines(comparison: &Comparison) -> Vec<String> {
         .iter()
         .map(|it| format!("{:<10} {}: {:.1} s -> {:.1} s", it.measure, it.scenario, it.before, it.after));
     let notes = comparison.notes.iter().map(|note| format!("{:<10} {note}", "note"));
-    cases.chain(drifts).chain(notes).collect()
+    let [before, after] = comparison.kubernetes.each_ref().map(|it| it.as_deref().unwrap_or("unknown"));
+    let change = if before == after { before.to_owned() } else { format!("{before} -> {after}") };
+    let kubernetes =
+        comparison.kubernetes.iter().any(Option::is_some).then(|| format!("kubernetes {change}"));
+    cases.chain(drifts).chain(notes).chain(kubernetes).collect()
 }
 
 fn totals(comparison: &Comparison) -> String {

@@ -35,7 +35,8 @@ fn suite(run: &RunReport, files: &[PathBuf]) -> TestSuite {
     let eighths = (run.seconds * 8.0 / run.checks.len().max(1) as f64).round() as i64;
     let time = Duration::milliseconds(eighths.saturating_mul(125));
     suite.add_testcases(run.checks.iter().map(|check| case(run, check, time, files)));
-    let notes = [excuses(run), run.notes.clone()].concat();
+    let version = run.server_version().map(|version| format!("Kubernetes {version}"));
+    let notes = [Vec::from_iter(version), excuses(run), run.notes.clone()].concat();
     if !notes.is_empty() {
         suite.set_system_out(&body(&notes.join("\n")));
     }

@@ -15,6 +15,9 @@ const ALIKE: usize = 3;
 /// A table of the runs, and then the cause of each that did not pass.
 pub fn markdown(summary: &Summary) -> String {
     let mut page = format!("## quorate: {}\n\n{}\n\n", summary.verdict(), totals(summary));
+    page.extend(
+        summary.server_versions().map(|versions| block(vec![format!("Kubernetes {versions}")]) + "\n"),
+    );
     page += "| Scenario | Operator | Verdict | Failed checks | Excused | Time |\n| --- | --- | --- | --- | ---: | ---: |\n";
     let mut rows: Vec<(Verdict, String)> = summary.runs.iter().map(|run| (run.verdict, row(run))).collect();
     if rows.iter().map(|(_, row)| row.len()).sum::<usize>() > PART {
@@ -32,10 +35,10 @@ pub fn markdown(summary: &Summary) -> String {
 
     let mut grave: Vec<&RunReport> = summary.runs.iter().filter(|run| run.verdict != Verdict::Pass).collect();
     grave.sort_by_key(|run| Reverse(run.verdict));
-    let mut seen: BTreeMap<(&str, Vec<Verdict>), usize> = BTreeMap::new();
+    let mut seen: BTreeMap<(String, Vec<Verdict>), usize> = BTreeMap::new();
     let distinct = grave.iter().filter(|run| {
         let alike =
-            seen.entry((&run.scenario, run.checks.iter().map(|it| it.verdict).collect())).or_default();
+            seen.entry((run.subject(), run.checks.iter().map(|it| it.verdict).collect())).or_default();
         *alike += 1;
         *alike <= ALIKE
     });

@@ -24,11 +24,11 @@ pub fn run_text(run: &RunReport) -> String {
 
 /// For each scenario that was repeated, how often it and each of its checks did not pass.
 pub fn rates(summary: &Summary) -> Vec<String> {
-    let mut turns: BTreeMap<&str, Vec<&RunReport>> = BTreeMap::new();
+    let mut turns: BTreeMap<String, Vec<&RunReport>> = BTreeMap::new();
     for run in summary.runs.iter().filter(|run| run.turn.is_some() && run.verdict != Verdict::Skipped) {
-        turns.entry(&run.scenario).or_default().push(run);
+        turns.entry(run.subject()).or_default().push(run);
     }
-    let line = |(scenario, runs): (&str, Vec<&RunReport>)| {
+    let line = |(scenario, runs): (String, Vec<&RunReport>)| {
         let count = |verdict: Verdict| runs.iter().filter(|run| run.verdict == verdict).count();
         let mut failures: BTreeMap<&str, usize> = BTreeMap::new();
         for check in runs.iter().flat_map(|run| &run.checks).filter(|check| check.verdict == Verdict::Fail) {

@@ -152,7 +152,7 @@ impl State {
             }
             _ => true,
         };
-        let views = self.answering().map(|(_, view)| view).filter(|view| may_govern(view));
+        let views = self.answering().map(|(_, view)| view).filter(|view| view.has_list() && may_govern(view));
         views.max_by_key(|view| (size(&view.cluster), view.applied))
     }
 

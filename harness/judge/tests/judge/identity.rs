@@ -20,6 +20,19 @@ fn a_learner_without_a_pod_fails_only_once_the_deadline_has_passed() {
 }
 
 #[test]
+fn a_learner_that_answers_is_no_ghost_and_its_lack_of_a_list_governs_nothing() {
+    let mut sim = Sim::warm();
+    for member in &mut sim.members {
+        member.view.voters.retain(|id| id != "m2");
+        member.view.learners = vec!["m2".into()];
+    }
+    (sim.members[2].view.voters, sim.members[2].view.applied) = (Vec::new(), 1 << 40);
+    let record = past_the_deadline(&mut sim);
+    expect(&record, Membership, Pass, "each of 3 live members");
+    expect(&record, quorate_evidence::Check::Converges, Fail, "2 of 3 members healthy");
+}
+
+#[test]
 fn a_member_that_lists_only_itself_fails() {
     let mut sim = Sim::warm();
     sim.members[2].view.voters = vec!["m2".into()];

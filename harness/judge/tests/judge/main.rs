@@ -22,5 +22,6 @@ mod sizes;
 mod starvation;
 mod support;
 mod traffic;
+mod versions;
 mod volumes;
 mod worst;

@@ -163,7 +163,7 @@ impl Sim {
     fn view(&self, index: usize) -> Option<MemberView> {
         let member = &self.members[index];
         let mut view = member.view.clone();
-        view.serving = self.serves(member);
+        view.serving = self.serves(member) && !view.is_learner();
         view.leader = view.serving.then(|| view.voters[0].clone());
         (member.up && member.observable).then_some(view)
     }

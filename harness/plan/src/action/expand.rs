@@ -42,7 +42,7 @@ impl ActionSpec for Expand {
     }
 
     fn needs(&self) -> Vec<Need> {
-        vec![Need::DataFolder, Need::Expansion(self.mode), Need::OwnCluster]
+        vec![Need::DataFolder, Need::Expansion(self.mode)]
     }
 
     fn effects(&self) -> Vec<Effect> {

@@ -54,7 +54,7 @@ pub enum Need {
     EarlierRelease,
     /// A cluster that quorate made, and so may reach into.
     OwnCluster,
-    /// A node image with dbus.
+    /// Nodes with dbus.
     Dbus,
     /// No worker to spare, so that a replacement pod stays Pending.
     NoSpareWorker,

@@ -58,6 +58,8 @@ pub struct Helm {
     pub version: Option<String>,
     /// A mapping, perhaps empty.
     pub values: Value,
+    /// For the path of a value, such as `global.license`, the command that prints it once the cluster exists.
+    pub value_commands: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +84,7 @@ struct WrittenStep {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct WrittenHelm {
     chart: Words,
     release: Option<Name>,
@@ -92,6 +94,8 @@ struct WrittenHelm {
     version: String,
     #[serde(default)]
     values: BTreeMap<String, Value>,
+    #[serde(default)]
+    value_commands: BTreeMap<String, Vec<Words>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -179,6 +183,11 @@ fn kustomize(text: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Err
 }
 
 fn helm(written: WrittenHelm, step: &Name, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Error> {
+    let mut value_commands = BTreeMap::new();
+    for (key, words) in written.value_commands {
+        let command = command(words, &at.key("value-commands").key(&key), paths);
+        value_commands.insert(key, command.map_err(|error| paths.rendered.document.explain(error))?);
+    }
     let (mut chart, at) = (written.chart.0, at.key("chart"));
     let [mut repo, mut version] =
         [written.repo, written.version].map(|text| Some(text).filter(|t| !t.is_empty()));
@@ -196,7 +205,18 @@ fn helm(written: WrittenHelm, step: &Name, at: &YamlPath, paths: &Paths<'_>) -> 
         (chart, repo, version) = (path.display().to_string(), None, None);
     }
     let release = written.release.unwrap_or_else(|| step.clone()).0;
-    Ok(Source::Helm(Helm { chart, release, repo, version, values: Map::from_iter(written.values).into() }))
+    let values = Map::from_iter(written.values).into();
+    Ok(Source::Helm(Helm { chart, release, repo, version, values, value_commands }))
+}
+
+/// A program with a slash in it is a path, and any other is looked for on `PATH`.
+fn command(words: Vec<Words>, at: &YamlPath, paths: &Paths<'_>) -> Result<Vec<String>, ParseError> {
+    let mut words: Vec<String> = words.into_iter().map(|word| word.0).collect();
+    let program = words.first_mut().ok_or_else(|| at.error("a command needs a program"))?;
+    if program.contains('/') {
+        *program = paths.existing(program, &at.item(0))?.display().to_string();
+    }
+    Ok(words)
 }
 
 /// Checks that `folder` has a file with one of `names`, and that it parses.

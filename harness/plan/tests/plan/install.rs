@@ -111,3 +111,22 @@ fn a_local_file_that_does_not_parse_is_refused(#[case] source: &str, #[case] fil
     let error = folder.plan(&format!("install: [{{name: a, {source}}}]"), &[]).unwrap_err();
     assert_refused(&error, &format!("{file}:2"), "duplicate key", "");
 }
+
+#[test]
+fn a_value_command_is_found_from_the_profiles_folder_or_refused() {
+    let folder = folder();
+    let issuer = folder.write("issuer", "").display().to_string();
+    let plan = |command: &str| {
+        folder.plan(
+            &format!("install: [{{name: a, helm: {{chart: chart, value-commands: {{a.b: {command}}}}}}}]"),
+            &[],
+        )
+    };
+    let Source::Helm(helm) = render(&plan("[./issuer, a/b]").unwrap()).install.remove(0).source else {
+        panic!()
+    };
+    assert_eq!(helm.value_commands["a.b"], [&issuer, "a/b"]);
+    assert!(plan("[cat]").is_ok());
+    assert!(plan("[./none]").unwrap_err().to_string().contains("cannot read"));
+    assert!(plan("[]").unwrap_err().to_string().contains("needs a program"));
+}

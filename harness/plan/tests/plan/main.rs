@@ -9,6 +9,7 @@ mod files;
 mod install;
 mod mutation;
 mod profiles;
+mod releases;
 mod resources;
 mod scenarios;
 mod templates;

@@ -26,6 +26,11 @@ impl<'a> Drain<'_, 'a> {
                 "the verdicts are those of the dry run; leave out --dry-run for those of the real drain",
             ));
         }
+        if self.flags.dry_run == DryRun::Server && self.flags.disable_eviction {
+            warnings.push(assumption(
+                "assumed kubectl 1.37 or later: with --disable-eviction and --dry-run=server, an earlier one waits for deletions that never come",
+            ));
+        }
         if let Some((_, before)) = drains.split_last()
             && let Some(stalled) = before.iter().find(|drain| drain.outcome == Outcome::Waits)
             && self.timeout().is_none()

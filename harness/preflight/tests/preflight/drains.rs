@@ -92,6 +92,13 @@ fn dry_runs_spend_nothing(#[case] line: &str, #[case] verdict: &str) {
     assert_eq!(run(&cluster, line).verdicts(), [verdict; 2]);
 }
 
+#[test]
+fn a_dry_run_on_which_older_kubectl_hangs_says_so() {
+    let hangs = |line: &str| run(&[pod("web-0", "a")], line).mentions("deletions that never come");
+    assert!(hangs("a --disable-eviction --dry-run=server"));
+    assert!(!hangs("a --disable-eviction --dry-run=client") && !hangs("a --dry-run=server"));
+}
+
 #[rstest]
 #[case("a", "wait")]
 #[case("a --grace-period=0", "evict")]

@@ -1,6 +1,7 @@
 //! `quorate clean`.
 
 use super::{Exit, complain, problem, say};
+use crate::util::engine;
 use crate::util::owned::{self, Home, OwnedResources, is_kept};
 use crate::util::tool;
 use crate::{provision, undo};
@@ -18,7 +19,8 @@ pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
         Ok(()) if abandoned.iter().all(|owned| spare_kept && is_kept(&owned.dir)) => say("nothing to remove"),
         Ok(()) => {}
         // A run on an existing cluster needs no Docker.
-        Err(owned::Error::NoEngine(tool::Error::Missing(_))) if !abandoned.is_empty() => {}
+        Err(owned::Error::Engine(engine::Error::Silent(tool::Error::Missing(_))))
+            if !abandoned.is_empty() => {}
         Err(error) => fail(error.to_string()),
     }
     for owned in abandoned {

@@ -13,7 +13,7 @@ use quorate_plan::Profile;
 
 use super::progress::Reporter;
 use super::{Exit, problem, say, signals};
-use crate::image::Agent;
+use crate::image::{Agent, Kubernetes};
 use crate::run::Options;
 use crate::util::secrets;
 
@@ -34,6 +34,9 @@ pub struct Common {
     /// Leave the cluster up, to look at or for a later run to use
     #[arg(long)]
     keep: bool,
+    /// The version of Kubernetes, such as 1.31. `run` takes several [default: the kind file's, or else 1.34]
+    #[arg(long, value_name = "VERSION", value_delimiter = ',', conflicts_with = "node_image")]
+    kubernetes: Vec<Kubernetes>,
     /// The nodes' image [default: a pinned kindest/node, or else one built from packages]
     #[arg(long, value_name = "IMAGE", env = "QUORATE_NODE_IMAGE")]
     node_image: Option<String>,
@@ -89,6 +92,7 @@ impl Common {
         };
         let mut options = Options::new(out, agent);
         options.seed = self.seed.unwrap_or(options.seed);
+        options.kubernetes.clone_from(&self.kubernetes);
         (options.node_image, options.keep) = (self.node_image.clone(), self.keep);
         let images = [("--node-image", self.node_image.clone()), ("--agent-image", self.agent_image.clone())];
         options.rerun_args = [settings("--set", &self.set), flags(images)].concat();

@@ -14,11 +14,13 @@ pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
             say(format!("{}: skipped: {reason}", header.folder()));
             continue;
         }
-        let this @ (_, timings, disks) = shape(turn.plan, options);
+        let this @ ((_, timings, extras), version) = (shape(turn.plan, options), turn.kubernetes);
         if last.replace(this) != Some(this) && options.context.is_none() {
             let timings = if timings == Timings::Stock { "stock" } else { "short" };
-            let driver = if disks { ", the volume driver" } else { "" };
-            say(format!("a cluster: {}, {timings} timings{driver}", scenario.cluster.name));
+            let version = version.map(|version| format!(", Kubernetes {version}")).unwrap_or_default();
+            let driver = if extras.volume_driver { ", the volume driver" } else { "" };
+            let dbus = if extras.dbus { ", dbus" } else { "" };
+            say(format!("a cluster: {}{version}, {timings} timings{driver}{dbus}", scenario.cluster.name));
             clusters += 1;
         }
         runs += 1;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::common::{Common, attend, conclude};
-use super::{Exit, problem, say};
+use super::{Exit, complain, problem, say};
 use crate::explore::{self, ExploreReport, Finding, SearchLimit, SearchSpace, ShrinkStatus};
 
 const MOST_SCHEDULES: u32 = 1000;
@@ -66,6 +66,10 @@ impl Args {
 pub async fn explore(args: Args) -> miette::Result<Exit> {
     let space = args.space()?;
     let mut options = args.common.options()?;
+    if options.kubernetes.len() > 1 {
+        complain(&problem("--kubernetes: `explore` takes one version"));
+        return Ok(Exit::USAGE);
+    }
     options.fail_fast = args.fail_fast;
     if args.dry_run {
         let files = space.preview(options.seed, args.schedules.unwrap_or(3));

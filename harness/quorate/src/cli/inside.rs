@@ -1,4 +1,4 @@
-//! Commands that run in pods.
+//! Commands that run in pods and containers.
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
@@ -42,4 +42,9 @@ pub async fn peers(args: PeersArgs) -> miette::Result<Exit> {
         _ = stop.recv() => {}
     }
     Ok(Exit::PASSED)
+}
+
+pub async fn tunnel() -> miette::Result<Exit> {
+    let streams = tokio::io::join(tokio::io::stdin(), tokio::io::stdout());
+    quorate_agent::tunnel::serve(streams).await.map(|()| Exit::PASSED).map_err(problem)
 }

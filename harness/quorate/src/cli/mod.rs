@@ -10,6 +10,7 @@ mod explore;
 mod files;
 mod inside;
 mod preflight;
+mod prepare;
 mod progress;
 mod release;
 mod run;
@@ -24,6 +25,7 @@ use tracing_subscriber::EnvFilter;
 
 use self::console::{complain, problem, say};
 use self::exit::Exit;
+use crate::image::Kubernetes;
 
 /// Does this operator keep its store's quorum and data when Kubernetes misbehaves?
 #[derive(Parser)]
@@ -79,9 +81,17 @@ enum Command {
     /// Print the JSON Schema of scenario files, for editors
     Schema,
     /// Name whatever is missing on this machine, and how to get it
-    Doctor,
+    Doctor {
+        /// The image of quorate that runs will be given, if any
+        #[arg(long, value_name = "IMAGE", env = "QUORATE_AGENT_IMAGE")]
+        agent_image: Option<String>,
+    },
     /// Pull or build the images now, so that runs need no network
-    Prepare,
+    Prepare {
+        /// The versions of Kubernetes to get node images of
+        #[arg(long, value_name = "VERSION", value_delimiter = ',', default_values_t = [Kubernetes::default()])]
+        kubernetes: Vec<Kubernetes>,
+    },
     /// Remove the clusters that were kept, or left by a killed run
     Clean {
         /// Leave the clusters that --keep left up
@@ -95,6 +105,8 @@ enum Command {
     Relay(inside::RelayArgs),
     #[command(hide = true)]
     Peers(inside::PeersArgs),
+    #[command(hide = true)]
+    Tunnel,
     #[command(hide = true)]
     Specimen,
     #[command(hide = true)]
@@ -181,13 +193,14 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
             say(quorate_plan::scenario_schema().trim_end());
             Ok(Exit::PASSED)
         }
-        Command::Doctor => Ok(doctor::doctor().await),
-        Command::Prepare => doctor::prepare().await,
+        Command::Doctor { agent_image } => Ok(doctor::doctor(agent_image.is_some()).await),
+        Command::Prepare { kubernetes } => prepare::prepare(&kubernetes).await,
         Command::Clean { spare_kept, give_up } => clean::clean(spare_kept, give_up).await,
         Command::DiskController => csi::run_controller().await.map(|()| Exit::PASSED).map_err(problem),
         Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
         Command::Peers(args) => inside::peers(args).await,
         Command::Relay(args) => inside::relay(args).await,
+        Command::Tunnel => inside::tunnel().await,
         Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
     }
 }

@@ -45,5 +45,5 @@ async fn list(args: &Args) -> miette::Result<Snapshot> {
     let file = file.map_err(|error| unusable(&error))?;
     let choice = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
     let config = Config::from_custom_kubeconfig(file, &choice).await.map_err(|error| unusable(&error))?;
-    snapshot(&Client::try_from(config).map_err(|error| unusable(&error))?).await.map_err(problem)
+    snapshot(&Client::try_from(config).map_err(|error| unusable(&error))?, |_| false).await.map_err(problem)
 }

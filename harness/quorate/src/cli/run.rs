@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Run on the existing cluster of this context of your kubeconfig, whose operator is installed already
-    #[arg(long, value_name = "NAME", requires_all = ["allow_disruption", "agent_image"], conflicts_with_all = ["keep", "from"])]
+    #[arg(long, value_name = "NAME", requires_all = ["allow_disruption", "agent_image"], conflicts_with_all = ["keep", "from", "kubernetes"])]
     context: Option<String>,
     /// Agree that nodes of that cluster are cordoned for a while
     #[arg(long, requires = "context")]

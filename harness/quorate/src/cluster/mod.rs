@@ -13,7 +13,7 @@ use kube::{Api, Client};
 use quorate_agent::relay::Relay;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::process::Child;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::node::Node;
 use crate::k8s::{self, Locator};
@@ -23,6 +23,11 @@ pub const AUDIT_LOG: &str = "/var/log/kubernetes/audit.log";
 pub const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 /// Its presence in a cluster's folder says that no later scenario may use the cluster.
 pub const RETIRED: &str = "retired";
+/// Its presence in a cluster's folder says that the kubeconfig there works only while a run holds a tunnel.
+pub const TUNNELLED: &str = "tunnelled";
+
+/// The task that leads from ports on loopback into a cluster. It ends with the last copy of this.
+pub type Tunnel = Arc<AbortOnDropHandle<()>>;
 
 /// What must be remembered to use a cluster from another process.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -56,8 +61,8 @@ pub struct Cluster {
     /// The zone of each worker that has one, by its name.
     pub zones: BTreeMap<String, String>,
     pub facts: Facts,
-    /// What leads to the relay of an existing cluster. It ends with the last copy of this.
-    pub tunnel: Option<Arc<Child>>,
+    /// Where its ports are not published on this machine's loopback.
+    pub tunnel: Option<Tunnel>,
 }
 
 impl Cluster {
@@ -89,8 +94,16 @@ impl Cluster {
 
 /// A command for a person who wants to look inside a cluster.
 pub fn how_to_reach(kubeconfig: &std::path::Path) -> String {
-    let kubeconfig = kubeconfig.to_string_lossy();
-    shell_words::join(["kubectl", "--kubeconfig", &kubeconfig, "get", "pods", "--all-namespaces"])
+    let folder = kubeconfig.parent().filter(|folder| folder.join(TUNNELLED).exists());
+    let node =
+        folder.and_then(std::path::Path::file_name).map(|name| format!("{}-control-plane", name.display()));
+    let (prefix, kubeconfig) = match &node {
+        Some(node) => (vec!["docker", "exec", node], "/etc/kubernetes/admin.conf".into()),
+        None => (Vec::new(), kubeconfig.to_string_lossy()),
+    };
+    shell_words::join(
+        [prefix, vec!["kubectl", "--kubeconfig", &kubeconfig, "get", "pods", "--all-namespaces"]].concat(),
+    )
 }
 
 /// Confines a pod to the control plane, which faults leave alone.

@@ -21,7 +21,7 @@ use self::shrink::{Outcome, shrink};
 pub(crate) use self::space::SearchSpace;
 use self::space::generated;
 use crate::record::Progress;
-use crate::run::{Options, Runner};
+use crate::run::{Extras, Options, Runner};
 
 /// In the folder of each trial.
 const FILE: &str = "scenario.yaml";
@@ -82,11 +82,21 @@ pub(crate) async fn explore(
     limit: &SearchLimit,
     options: &Options,
 ) -> Result<ExploreReport, Error> {
-    // All trials share one cluster, so install the volume driver if any fault may need it.
-    let with_disks = space.candidates.iter().flatten().any(|it| it.needs_disks());
-    let options = &Options { with_disks, ..options.clone() };
     crate::run::learn_secrets(space.plans());
-    let runner = Runner::open(options, &[], None)?;
+    let mut runner = Runner::open(options, &[], None)?;
+    // All trials share one cluster, so it gets what any fault may need.
+    let candidates = || space.candidates.iter().flatten();
+    let mut extras = Extras {
+        volume_driver: candidates().any(|it| it.needs_disks()),
+        dbus: candidates().any(|it| it.spec.needs().contains(&Need::Dbus)),
+    };
+    if extras.volume_driver
+        && let Some(reason) = runner.why_no_volumes(&space.idle.1, options).await
+    {
+        (options.listener)(Progress::Notice(&format!("leaving out each fault of volumes: {reason}")));
+        extras.volume_driver = false;
+    }
+    let options = &Options { extras, ..options.clone() };
     let mut explorer = Explorer {
         space,
         options,
@@ -107,10 +117,9 @@ impl Explorer<'_> {
         let (space, seed) = (self.space, self.options.seed);
         let mut generator = space.generator(seed);
         let mut was_set_up = false;
-        let can_reboot = self.can_reboot().await;
+        let has_volumes = self.options.extras.volume_driver;
         let is_possible = |schedule: &Schedule| {
-            space.applies(schedule)
-                && (can_reboot || schedule.faults().all(|it| !it.spec.needs().contains(&Need::Dbus)))
+            space.applies(schedule) && (has_volumes || schedule.faults().all(|it| !it.needs_disks()))
         };
         for number in 1..=self.limit.schedules {
             // What has been found would only be found again, and hide what comes after it.
@@ -140,15 +149,6 @@ impl Explorer<'_> {
                 break;
             }
         }
-    }
-
-    async fn can_reboot(&mut self) -> bool {
-        if !self.space.candidates.iter().flatten().any(|it| it.spec.needs().contains(&Need::Dbus)) {
-            return false;
-        }
-        let Some(reason) = self.runner.why_no_reboot(self.options).await else { return true };
-        (self.options.listener)(Progress::Notice(&format!("leaving out reboots: {reason}")));
-        false
     }
 
     /// Confirms and shrinks a failure, and runs what is left once more, as the file that is handed over.

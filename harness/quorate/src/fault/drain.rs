@@ -8,7 +8,7 @@ use kube::Api;
 use quorate_evidence::{Answer, Event, Forecast, Leftover};
 use quorate_plan::action::Drain;
 use quorate_preflight::{Flags, PodRow, Verdict, predict};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::eviction::evict;
@@ -61,11 +61,17 @@ pub(super) async fn empty(
         delete_emptydir_data: drain.delete_emptydir_data,
         ..Flags::default()
     };
-    let snapshot = k8s::snapshot(&cx.cluster.client).await?;
+    // The operator does not answer for other pods, such as the one in which kind's provisioner makes a volume.
+    let is_foreign = |object: &Value| {
+        let namespace = &object["metadata"]["namespace"];
+        let is_own = namespace == cx.namespace
+            || cx.cluster.facts.operator_namespaces.iter().any(|it| namespace == it);
+        object["kind"] == "Pod" && object["spec"]["nodeName"] == node && !is_own
+    };
+    let snapshot = k8s::snapshot(&cx.cluster.client, is_foreign).await?;
     let prediction = predict(&snapshot, std::slice::from_ref(&node), &flags, SystemTime::now())
         .map_err(k8s::Error::from)?;
-    let mut rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
-    rows.retain(|row| cx.cluster.is_own() || row.namespace == cx.namespace);
+    let rows: Vec<&PodRow> = prediction.nodes.iter().flat_map(|node| &node.pods).collect();
     let name = |row: &PodRow| format!("{}/{}", row.namespace, row.name);
     let forecast = Forecast {
         outcome: prediction.nodes.iter().map(|node| node.outcome.to_string()).collect(),
@@ -84,7 +90,7 @@ pub(super) async fn empty(
     if left.is_empty() {
         let deadline = Instant::now() + drain.timeout.0;
         let leaving = rows.iter().filter(|row| row.verdict != Verdict::Skip);
-        let evictions = leaving.map(|row| evict(cx, fault, row, drain, deadline));
+        let evictions = leaving.map(|row| evict(cx, fault, &node, row, drain, deadline));
         left.extend(try_join_all(evictions.collect::<Vec<_>>()).await?.into_iter().flatten());
     }
     let timeout_ms = drain.timeout.0.as_millis().try_into().unwrap_or(u64::MAX);

@@ -30,20 +30,23 @@ const TIME_TO_STOP: Duration = Duration::from_secs(60);
 pub(super) async fn evict(
     cx: &StepContext<'_>,
     fault: u32,
+    node: &str,
     row: &PodRow,
     drain: &Drain,
     deadline: Instant,
 ) -> Result<Option<Leftover>, Error> {
     let (client, name) = (&cx.cluster.client, &row.name);
     let pods: Api<Pod> = Api::namespaced(client.clone(), &row.namespace);
-    let Some(pod) = pods.get_opt(name).await.map_err(during(format!("read the pod {name}")))? else {
-        return Ok(None);
-    };
+    // A replacement may have the same name, and is not this drain's to evict.
+    let read = async || pods.get_opt(name).await.map_err(during(format!("read the pod {name}")));
+    let is_here = |pod: &Pod| pod.spec.as_ref().is_some_and(|spec| spec.node_name.as_deref() == Some(node));
+    let Some(pod) = read().await?.filter(is_here) else { return Ok(None) };
     let uid = pod.uid().unwrap_or_default();
+    let is_gone = async || read().await.map(|now| now.is_none_or(|now| now.uid() != pod.uid()));
     let body = json!({
         "apiVersion": "policy/v1", "kind": "Eviction",
         "metadata": {"name": name, "namespace": row.namespace},
-        "deleteOptions": {"gracePeriodSeconds": drain.grace_period.map(|grace| grace.0.as_secs())},
+        "deleteOptions": {"gracePeriodSeconds": drain.grace_period.map(|grace| grace.0.as_secs()), "preconditions": {"uid": uid}},
     });
 
     loop {
@@ -52,6 +55,7 @@ pub(super) async fn evict(
         let evicted = pods.create_subresource::<Value, Value>("eviction", name, &params, &body).await;
         let (answer, message) = match evicted {
             Ok(_) => (Answer::Accepted, String::new()),
+            Err(kube::Error::Api(status)) if status.code == 409 && is_gone().await? => return Ok(None),
             Err(kube::Error::Api(status)) if !is_outage(&status) => {
                 // The server sets this when it finds a budget's status stale, which the list may not have.
                 if status.details.as_ref().is_some_and(|details| details.retry_after_seconds > 0) {
@@ -71,14 +75,17 @@ pub(super) async fn evict(
             Answer::Accepted => {
                 let deadline =
                     if drain.may_block { deadline.max(Instant::now() + TIME_TO_STOP) } else { deadline };
-                let gone = await_condition(pods, name, conditions::is_deleted(&uid));
+                let gone = await_condition(pods.clone(), name, conditions::is_deleted(&uid));
                 let Ok(watched) = timeout_at(deadline, gone).await else { return Ok(Some(left)) };
                 watched.map_err(|it| Error::Unconfirmed(format!("lost sight of {name}: {}", chain(&it))))?;
                 return Ok(None);
             }
             Answer::Budget | Answer::Later => {
                 sleep_until(deadline.min(Instant::now() + RETRY)).await;
-                if Instant::now() >= deadline {
+                // The server charges a budget before it looks at the precondition.
+                if is_gone().await? {
+                    return Ok(None);
+                } else if Instant::now() >= deadline {
                     return Ok(Some(left));
                 }
             }

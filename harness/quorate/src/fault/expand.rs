@@ -86,6 +86,7 @@ impl Attempt<'_> {
     ) -> Result<Growth, Error> {
         let (client, cx) = (&self.cx.cluster.client, self.cx);
         let profile = if is_request {
+            cx.cluster.require_inside(&Locator::of(object, cx.namespace), cx.namespace).await?;
             k8s::apply(client, object, cx.namespace).await?
         } else {
             k8s::merge(client, &cx.locate(None), object).await.map(|_| cx.locate(None))?

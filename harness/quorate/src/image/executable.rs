@@ -16,11 +16,6 @@ const PROGRAM: &str = "/usr/local/bin/quorate";
 
 pub async fn pack(executable: &Path, scratch: &Path) -> Result<Image, Error> {
     let failed = |error: io::Error| Error::Executable(executable.to_owned(), error);
-    if !cfg!(target_os = "linux") {
-        return Err(failed(io::Error::other(
-            "it is not a Linux program; give a ready image with --agent-image",
-        )));
-    }
     let stripped = scratch.join("quorate");
     let program = match Tool::new("strip").arg("-o").arg(&stripped).arg(executable).run().await {
         Ok(_) => stripped,
@@ -36,9 +31,11 @@ pub async fn pack(executable: &Path, scratch: &Path) -> Result<Image, Error> {
     blocking(move || write(&program, &libraries, archive)).await.map_err(failed)
 }
 
+/// Both sides of each `A => B`. Where the loader has that form, as on Arch Linux, the program asks for it as A.
 fn libraries(ldd: &str) -> BTreeSet<PathBuf> {
-    let path = |line: &str| Some(line.rsplit("=> ").next()?.trim().rsplit_once(" (0x")?.0.to_owned());
-    ldd.lines().filter_map(path).map(PathBuf::from).filter(|path| path.is_absolute()).collect()
+    let names =
+        ldd.lines().filter_map(|line| line.trim().rsplit_once(" (0x")).flat_map(|it| it.0.split(" => "));
+    names.map(PathBuf::from).filter(|path| path.is_absolute()).collect()
 }
 
 fn write(program: &Path, libraries: &BTreeSet<PathBuf>, archive: PathBuf) -> io::Result<Image> {
@@ -96,6 +93,12 @@ mod tests {
             Vec::from_iter(libraries(listing)),
             [Path::new("/lib64/ld.so.2"), Path::new("/my lib/libc.so.6")]
         );
+    }
+
+    #[test]
+    fn a_loader_that_is_a_link_is_kept_under_the_name_that_the_program_asks_for() {
+        let found = libraries("\t/lib64/ld-linux-x86-64.so.2 => /usr/lib64/ld-linux-x86-64.so.2 (0x7f)");
+        assert!(found.contains(Path::new("/lib64/ld-linux-x86-64.so.2")), "{found:?}");
     }
 
     #[tokio::test]

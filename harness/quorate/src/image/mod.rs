@@ -1,17 +1,20 @@
 //! Images: from a name, an archive or quorate's own recipes to an archive with a known ID.
 
 mod archive;
-mod disks;
+mod derived;
 mod executable;
+mod kubernetes;
 mod packages;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use backon::Retryable;
 use quorate_plan::ImageName;
 
-pub use self::disks::provide_disk_tools;
+pub use self::derived::{provide_dbus, provide_disk_tools};
+pub use self::kubernetes::Kubernetes;
 pub use self::packages::{Stock, cached_or_present, provide};
 use crate::util::owned::{self, OwnedResources};
 use crate::util::tool::{self, Tool, docker};
@@ -33,10 +36,13 @@ pub enum Agent {
 pub enum Error {
     #[error("the image {0} is not in the Docker engine and cannot be pulled: {1}")]
     Unavailable(String, tool::Error),
+    #[error("{0}. Building a stand-in from packages failed too (see `quorate doctor`): {1}")]
+    Build(Box<Error>, Box<Error>),
     #[error(
-        "{stock} cannot be pulled, and building a stand-in from packages failed (see `quorate doctor`): {cause}"
+        "a graceful reboot needs dbus, which cannot be added to the node image: {0}. Give a --node-image that has it, or \
+         --exclude the reboot"
     )]
-    Build { stock: &'static str, cause: tool::Error },
+    Dbus(Box<Error>),
     #[error("`{0}` is not a built-in image: there are builtin:quorate, builtin:etcd and builtin:typesense")]
     UnknownBuiltin(String),
     #[error("{0} cannot be loaded into an existing cluster: give the name of an image that it can pull")]
@@ -81,9 +87,14 @@ impl Image {
             _ if source.starts_with("builtin:") || is_archive(source) => {
                 return Err(Error::NotPullable(source.to_owned()));
             }
-            _ => source,
+            _ => source.to_owned(),
         };
-        Ok(Self { name: split(reference), id: String::new(), manifests: Vec::new(), archive: PathBuf::new() })
+        Ok(Self {
+            name: split(&reference),
+            id: String::new(),
+            manifests: Vec::new(),
+            archive: PathBuf::new(),
+        })
     }
 
     /// The image of a program and its libraries.
@@ -120,7 +131,7 @@ impl Image {
 
 /// Runs the script that builds an image, in such a way that whatever it leaves belongs to `scratch`.
 fn builder(script: &Path, scratch: &OwnedResources) -> Tool {
-    let bash = Tool::new("bash").arg(script);
+    let bash = Tool::new("bash").arg(script).called("the recipe");
     bash.env("WORK", &scratch.dir).env("OWNER", &scratch.name).env("LABEL", scratch.label())
 }
 
@@ -133,14 +144,6 @@ pub async fn inspect(reference: &str, format: &str) -> Result<String, tool::Erro
     docker(["image", "inspect", "--format", format, "--", reference]).run().await
 }
 
-/// Whether a node image has the message bus over which logind tells the kubelet of a shutdown.
-pub async fn has_dbus(id: &str, scratch: &OwnedResources) -> Result<bool, Error> {
-    let look = docker(["run", "--rm", "--network=none", "--entrypoint=sh"])
-        .args(["--name", &format!("{}-look", scratch.name), "--label", &scratch.label(), id, "-c"])
-        .arg("command -v dbus-daemon || command -v dbus-broker || true");
-    Ok(!scratch.watched(look.unstoppable())?.run().await?.is_empty())
-}
-
 async fn is_present(reference: &str) -> bool {
     inspect(reference, "{{.Id}}").await.is_ok()
 }
@@ -148,10 +151,14 @@ async fn is_present(reference: &str) -> bool {
 /// Makes sure that the engine has an image. One that it has is never pulled again.
 pub async fn fetch(reference: &str) -> Result<(), Error> {
     if !is_present(reference).await {
-        let pull = docker(["pull", "--quiet", "--", reference]).within(Duration::from_secs(1200));
-        pull.run().await.map_err(|cause| Error::Unavailable(reference.to_owned(), cause))?;
+        let pulled = (|| pull(reference)).retry(crate::util::downloading()).when(tool::Error::is_failure);
+        pulled.await.map_err(|cause| Error::Unavailable(reference.to_owned(), cause))?;
     }
     Ok(())
+}
+
+async fn pull(reference: &str) -> Result<String, tool::Error> {
+    docker(["pull", "--quiet", "--", reference]).within(Duration::from_secs(1200)).run().await
 }
 
 /// A `NAME:TAG` for a reference. `docker save` drops the name of an image given by digest or ID, and saves

@@ -4,43 +4,40 @@ use std::time::Duration;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::{Announce, Error, builder, fetch, is_present};
+use super::{Announce, Error, Kubernetes, builder, fetch, is_present, pull};
 use crate::util::owned::{OwnedResources, at};
 
 static RECIPE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/node-image");
 
-/// The last release that accepts cgroup v1 by default.
-const KUBERNETES: &str = "1.34.3";
-
 #[derive(Debug, Clone, Copy)]
 pub enum Stock {
-    Node,
+    Node(Kubernetes),
     Etcd,
     Typesense,
 }
 
 impl Stock {
-    pub fn reference(self) -> &'static str {
+    pub fn reference(self) -> String {
         match self {
-            Self::Node => {
-                "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
-            }
-            Self::Etcd => "gcr.io/etcd-development/etcd:v3.5.16",
-            Self::Typesense => "typesense/typesense:30.2",
+            Self::Node(version) => version.node_image(),
+            Self::Etcd => "gcr.io/etcd-development/etcd:v3.5.16".to_owned(),
+            Self::Typesense => "typesense/typesense:30.2".to_owned(),
         }
     }
 
-    fn target(self) -> &'static str {
+    fn stand_in(self) -> String {
         match self {
-            Self::Node => "node",
-            Self::Etcd => "etcd",
-            Self::Typesense => "typesense",
+            Self::Node(version) => format!("quorate.local/node:{version}-{:.12}", recipe_digest(true)),
+            // Operators put an image's name together from a repository and etcd's version.
+            Self::Etcd => format!("quorate.local/etcd-{:.12}:v3.5.16", recipe_digest(false)),
+            // No distribution has it, so only `ci/lab` makes this one.
+            Self::Typesense => "quorate.local/typesense:0.24.1".to_owned(),
         }
     }
 }
 
 /// A built image's name has a digest of the files that decide its content, so a changed recipe builds anew.
-fn built(target: &str) -> String {
+fn recipe_digest(of_node: bool) -> String {
     fn gather(dir: &Dir<'_>, wanted: &dyn Fn(&str) -> bool, bytes: &mut Vec<u8>) {
         for entry in dir.entries() {
             let path = entry.path().to_string_lossy();
@@ -53,21 +50,14 @@ fn built(target: &str) -> String {
             }
         }
     }
-    let mut bytes = KUBERNETES.as_bytes().to_vec();
-    gather(&RECIPE, &|path| target == "node" || path == "build" || path == "pack", &mut bytes);
-    let digest = crate::util::digest(bytes);
-    match target {
-        // Operators put an image's name together from a repository and etcd's version.
-        "etcd" => format!("quorate.local/etcd-{digest:.12}:v3.5.16"),
-        // No distribution has it, so only `ci/lab` makes this one.
-        "typesense" => "quorate.local/typesense:0.24.1".to_owned(),
-        _ => format!("quorate.local/{target}:{digest:.12}"),
-    }
+    let mut bytes = Vec::new();
+    gather(&RECIPE, &|path| of_node || path == "build" || path == "pack", &mut bytes);
+    crate::util::digest(bytes)
 }
 
 /// The image that the engine already has for this purpose.
 pub async fn cached_or_present(stock: Stock) -> Option<String> {
-    for reference in [stock.reference().to_owned(), built(stock.target())] {
+    for reference in [stock.reference(), stock.stand_in()] {
         if is_present(&reference).await {
             return Some(reference);
         }
@@ -81,24 +71,27 @@ pub async fn provide(
     scratch: &OwnedResources,
     announce: Announce<'_>,
 ) -> Result<String, Error> {
-    let Err(unavailable) = fetch(stock.reference()).await else { return Ok(stock.reference().to_owned()) };
-    let (base, tag) = (built("base"), built(stock.target()));
-    if is_present(&tag).await {
-        return Ok(tag);
-    } else if matches!(stock, Stock::Typesense) {
-        return Err(unavailable);
+    let (reference, tag) = (stock.reference(), stock.stand_in());
+    // A machine that has the stand-in has no registry, as a rule, and should not wait for one on each run.
+    if !is_present(&reference).await && is_present(&tag).await {
+        return Ok(if pull(&reference).await.is_ok() { reference } else { tag });
     }
-    let name = stock.reference().split('@').next().unwrap_or_default();
-    announce(format!("{name} cannot be pulled: building {tag} from packages, once"));
-    let recipe = scratch.dir.join("recipe");
+    let Err(unavailable) = fetch(&reference).await else { return Ok(reference) };
+    let (target, version) = match stock {
+        Stock::Node(version) => ("node", version.to_string()),
+        Stock::Etcd => ("etcd", String::new()),
+        Stock::Typesense => return Err(unavailable),
+    };
+    announce(format!("{unavailable}. Building {tag} from packages, once"));
+    let (recipe, base) =
+        (scratch.dir.join("recipe"), format!("quorate.local/base:{:.12}", recipe_digest(false)));
     std::fs::create_dir_all(&recipe).and_then(|()| RECIPE.extract(&recipe)).map_err(at(&recipe))?;
-    for (target, tag) in [("base", &base), (stock.target(), &tag)] {
+    for (target, tag) in [("base", &base), (target, &tag)] {
         if !is_present(tag).await {
-            let build = builder(&recipe.join("build"), scratch)
-                .args([target, tag, &base])
-                .env("KUBERNETES_VERSION", KUBERNETES)
-                .within(Duration::from_secs(1800));
-            scratch.watched(build)?.run().await.map_err(|cause| Error::Build { stock: name, cause })?;
+            let build = builder(&recipe.join("build"), scratch).args([target, tag, &base, &version]);
+            if let Err(cause) = scratch.watched(build.within(Duration::from_secs(1800)))?.run().await {
+                return Err(Error::Build(unavailable.into(), Error::Tool(cause).into()));
+            }
         }
     }
     Ok(tag)

@@ -3,6 +3,7 @@
 mod deploy;
 mod generate;
 mod handover;
+mod helm;
 mod release;
 mod steps;
 mod verify;

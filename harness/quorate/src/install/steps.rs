@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+use backon::Retryable;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
@@ -15,10 +16,11 @@ use super::deploy::await_conditions;
 use crate::cluster::{Cluster, place_on_control_plane};
 use crate::image;
 use crate::k8s::{self, Locator, abort_on_pod_failure};
-use crate::util::tool::Tool;
+use crate::util::downloading;
+use crate::util::tool::{self, Tool};
 
 /// The kinds whose pods are moved to the control plane. A DaemonSet belongs on every node.
-const MOVABLE: [&str; 2] = ["Deployment", "StatefulSet"];
+pub(super) const MOVABLE: [&str; 2] = ["Deployment", "StatefulSet"];
 
 /// Installs each step once the one before is ready. Returns the namespaces in which they run pods.
 pub async fn install(cluster: &Cluster, steps: &[Install]) -> Result<Vec<String>, Error> {
@@ -39,7 +41,8 @@ async fn install_step(cluster: &Cluster, step: &Install) -> Result<BTreeSet<Stri
         // Helm waits for a chart's hooks, whose pods can be as doomed as any.
         Source::Helm(chart) => {
             let namespaces = BTreeSet::from([step.namespace.clone()]);
-            abort_on_pod_failure(&cluster.client, &namespaces, 2, helm(cluster, step, chart)).await?
+            abort_on_pod_failure(&cluster.client, &namespaces, 2, super::helm::install(cluster, step, chart))
+                .await?
         }
     };
     let runs_pods = |it: &&Locator| {
@@ -69,7 +72,11 @@ async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), k8s::Erro
     Ok(())
 }
 
-async fn apply(cluster: &Cluster, step: &Install, mut objects: Vec<Value>) -> Result<Vec<Locator>, Error> {
+pub(super) async fn apply(
+    cluster: &Cluster,
+    step: &Install,
+    mut objects: Vec<Value>,
+) -> Result<Vec<Locator>, Error> {
     // What others are made in or of comes first, and what would vet the rest before it runs comes last.
     objects.sort_by_key(|object| match object["kind"].as_str() {
         Some("Namespace" | "CustomResourceDefinition") => 0,
@@ -105,8 +112,9 @@ fn replace_images(pod: &mut Value, replacements: &BTreeMap<String, String>) {
 }
 
 async fn kustomize(step: &Install, folder: &str) -> Result<Vec<Value>, Error> {
-    let text = Tool::new("kubectl").args(["kustomize", "--", folder]).within(step.timeout).run().await?;
-    parse(folder, &text)
+    // Even a local kustomization may name a URL.
+    let build = || Tool::new("kubectl").args(["kustomize", "--", folder]).within(step.timeout).run();
+    parse(folder, &build.retry(downloading()).when(tool::Error::is_failure).await?)
 }
 
 /// kustomize fetches a URL, and unlike `kubectl apply` hands the objects back before they are applied.
@@ -118,52 +126,8 @@ async fn download(cluster: &Cluster, step: &Install, url: &str) -> Result<Vec<Va
     kustomize(step, &folder.to_string_lossy()).await
 }
 
-fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
+pub(super) fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
     Ok(quorate_plan::parse_objects(name, text).map_err(Box::new)?)
-}
-
-async fn helm(cluster: &Cluster, step: &Install, chart: &Helm) -> Result<Vec<Locator>, Error> {
-    let helm = || {
-        // Helm also takes its server from the environment, which may point at someone's real cluster.
-        let tool = Tool::new("helm").env("HELM_KUBECONTEXT", "").env("HELM_KUBEAPISERVER", "");
-        tool.env("HELM_KUBETOKEN", "").env("KUBECONFIG", &cluster.kubeconfig).within(step.timeout)
-    };
-    let option = |name: &str, value: &Option<String>| value.as_ref().map(|value| format!("--{name}={value}"));
-    let values = if chart.values.is_null() { json!({}) } else { chart.values.clone() };
-    let source = || option("repo", &chart.repo).into_iter().chain(option("version", &chart.version));
-    let installed = helm().args(["list", "--short", "--namespace", &step.namespace]).run().await?;
-    if installed.lines().any(|release| release == chart.release) {
-        // Helm installs what is in a chart's crds folder, but never upgrades it.
-        let shown = helm().args(["show", "crds"]).args(source()).args(["--", &chart.chart]).run().await?;
-        let about_pull = |line: &&str| line.starts_with("Pulled: ") || line.starts_with("Digest: ");
-        let definitions: Vec<&str> = shown.lines().skip_while(about_pull).collect();
-        apply(cluster, step, parse(&chart.chart, &definitions.join("\n"))?).await?;
-    }
-    helm()
-        .args(["upgrade", "--install", "--namespace", &step.namespace, "--values", "-"])
-        .args(source())
-        .args(["--", &chart.release, &chart.chart])
-        .input(values.to_string())
-        .run()
-        .await?;
-
-    let manifest =
-        helm().args(["get", "manifest", "--namespace", &step.namespace, "--", &chart.release]).run().await?;
-    let mut placed = Vec::new();
-    for mut object in if manifest.is_empty() { Vec::new() } else { parse(&chart.chart, &manifest)? } {
-        let locator = Locator::of(&object, &step.namespace);
-        // Not every chart has a value for placement, so it is patched in afterwards.
-        if let Some(pod) =
-            object.pointer_mut("/spec/template/spec").filter(|_| MOVABLE.contains(&locator.kind.as_str()))
-        {
-            place_on_control_plane(pod);
-            let placement = json!({"nodeSelector": pod["nodeSelector"], "tolerations": pod["tolerations"]});
-            k8s::merge(&cluster.client, &locator, &json!({"spec": {"template": {"spec": placement}}}))
-                .await?;
-        }
-        placed.push(locator);
-    }
-    Ok(placed)
 }
 
 /// What tells a source from itself as it was earlier, beyond its name. A remote one that may have changed,

@@ -70,15 +70,21 @@ pub fn unless_gone<T>(result: kube::Result<T>, doing: impl Into<String>) -> Resu
     }
 }
 
-/// A client for one of quorate's own clusters.
-pub async fn connect(kubeconfig: &Path) -> Result<Client, Error> {
+/// Whether a client takes the proxy that its kubeconfig or the environment names.
+#[derive(PartialEq, Eq)]
+pub enum Proxy {
+    AsConfigured,
+    /// For a cluster of quorate's own, which is on loopback.
+    Never,
+}
+
+pub async fn connect(kubeconfig: &Path, proxy: Proxy) -> Result<Client, Error> {
     let mut config =
         Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig)?, &KubeConfigOptions::default())
             .await?;
     // kube would retry a 429 by itself, and so hide a budget's refusals from the record.
     config.default_retry = false;
-    // The server is on loopback, whatever HTTPS_PROXY says.
-    config.proxy_url = None;
+    config.proxy_url.take_if(|_| proxy == Proxy::Never);
     Client::try_from(config).map_err(during("set up a client"))
 }
 

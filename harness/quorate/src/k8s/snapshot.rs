@@ -3,11 +3,12 @@
 use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::{Api, Client};
 use quorate_preflight::{NEEDED, OPTIONAL, Snapshot};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Error, during};
 
-pub async fn snapshot(client: &Client) -> Result<Snapshot, Error> {
+/// Has every object but those that are `left_out`.
+pub async fn snapshot(client: &Client, left_out: impl Fn(&Value) -> bool) -> Result<Snapshot, Error> {
     let mut snapshot = Snapshot::default();
     for &(api_version, kind, plural) in NEEDED.iter().chain(OPTIONAL) {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
@@ -31,7 +32,9 @@ pub async fn snapshot(client: &Client) -> Result<Snapshot, Error> {
                 // The items of a list do not say what they are.
                 let mut object = json!(object);
                 (object["apiVersion"], object["kind"]) = (json!(api_version), json!(kind));
-                snapshot.add(&object)?;
+                if !left_out(&object) {
+                    snapshot.add(&object)?;
+                }
             }
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {

@@ -15,12 +15,13 @@ use tokio::time::{Instant, interval, timeout};
 use super::{Error, containers};
 use crate::util::tool::last_lines;
 
-/// A missing Secret may be on its way, and a failed pull may be a hiccup. After this long, neither is.
+/// A missing Secret may be on its way. After this long, it is not.
 const PATIENCE: Duration = Duration::from_secs(8);
+/// The kubelet pulls again after 10 s and after 20 s more, and the last try takes its time.
+const PATIENCE_WITH_PULLS: Duration = Duration::from_secs(60);
 
-const STUCK: [&str; 7] = [
-    "ErrImagePull",
-    "ImagePullBackOff",
+const PULLING: [&str; 2] = ["ErrImagePull", "ImagePullBackOff"];
+const STUCK: [&str; 5] = [
     "ErrImageNeverPull",
     "InvalidImageName",
     "CreateContainerConfigError",
@@ -30,7 +31,7 @@ const STUCK: [&str; 7] = [
 
 #[derive(Debug, PartialEq, Eq)]
 enum Symptom {
-    Stuck(String),
+    Stuck(Duration, String),
     Crashing { container: String, reason: String, restarted: bool },
 }
 
@@ -72,7 +73,7 @@ async fn pod_failure(client: &Client, namespaces: &BTreeSet<String>, restarts: i
                         let reason = if words.is_empty() { reason } else { format!("{reason}: {words}") };
                         return Error::CannotStart { pod: name, reason };
                     }
-                    Some(Symptom::Stuck(reason)) => (name, Some(reason)),
+                    Some(Symptom::Stuck(patience, reason)) => (name, Some((patience, reason))),
                     None => (name, None),
                 }
             }
@@ -80,16 +81,16 @@ async fn pod_failure(client: &Client, namespaces: &BTreeSet<String>, restarts: i
             Some(Ok(set)) = sets.next() => {
                 let mut conditions = set.status.iter().flat_map(|status| status.conditions.iter().flatten());
                 let failure = conditions.find(|it| it.type_ == "ReplicaFailure" && it.status == "True");
-                (format!("of {}", set.name_any()), failure.and_then(|it| it.message.clone()))
+                (format!("of {}", set.name_any()), failure.and_then(|it| Some((PATIENCE, it.message.clone()?))))
             }
-            _ = tick.tick() => match stuck.iter().find(|(_, (since, _))| since.elapsed() >= PATIENCE) {
+            _ = tick.tick() => match stuck.iter().find(|(_, (deadline, _))| *deadline <= Instant::now()) {
                 Some((pod, (_, reason))) => return Error::CannotStart { pod: pod.clone(), reason: reason.clone() },
                 None => continue,
             },
         };
         match reason {
             // The first reason is the telling one: a back-off only repeats that there was an error.
-            Some(reason) => drop(stuck.entry(name).or_insert_with(|| (Instant::now(), reason))),
+            Some((patience, reason)) => _ = stuck.entry(name).or_insert((Instant::now() + patience, reason)),
             None => drop(stuck.remove(&name)),
         }
     }
@@ -103,9 +104,14 @@ fn symptom(pod: &Pod, restarts: i32) -> Option<Symptom> {
 fn container_symptom(container: &ContainerStatus, restarts: i32) -> Option<Symptom> {
     let state = container.state.as_ref()?;
     if let Some(waiting) = &state.waiting
-        && let Some(reason) = waiting.reason.as_deref().filter(|reason| STUCK.contains(reason))
+        && let Some(reason) =
+            waiting.reason.as_deref().filter(|it| STUCK.contains(it) || PULLING.contains(it))
     {
-        return Some(Symptom::Stuck(format!("{reason}: {}", waiting.message.as_deref().unwrap_or_default())));
+        let patience = if PULLING.contains(&reason) { PATIENCE_WITH_PULLS } else { PATIENCE };
+        return Some(Symptom::Stuck(
+            patience,
+            format!("{reason}: {}", waiting.message.as_deref().unwrap_or_default()),
+        ));
     }
     let before = container.last_state.as_ref().and_then(|last| last.terminated.as_ref());
     let failed = state.terminated.as_ref().filter(|end| end.exit_code != 0);
@@ -145,6 +151,15 @@ mod tests {
 
     fn crash() -> Value {
         json!({"terminated": {"exitCode": 1, "reason": "Error"}})
+    }
+
+    #[test]
+    fn a_failed_pull_is_given_the_kubelets_next_two_tries() {
+        let status =
+            serde_json::from_value(json!({"state": {"waiting": {"reason": "ErrImagePull"}}})).unwrap();
+        assert!(
+            matches!(container_symptom(&status, 2), Some(Symptom::Stuck(patience, _)) if patience.as_secs() > 10 + 20)
+        );
     }
 
     #[rstest]

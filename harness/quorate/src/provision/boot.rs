@@ -9,31 +9,51 @@ use futures::future::try_join_all;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE, Quirks};
+use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE};
 use super::{ClusterSpec, Error, Node};
 use crate::image::{self, Image};
 use crate::util::owned::{OwnedResources, at};
 use crate::util::polling;
 use crate::util::tool::docker;
 
-pub(super) async fn boot(
-    owned: &OwnedResources,
-    spec: &ClusterSpec<'_>,
-    node_image: &str,
-) -> Result<(), Error> {
-    let labels = image::inspect(node_image, "{{json .Config}}").await?;
-    let labels = serde_json::from_str::<Value>(&labels).unwrap_or_default();
-    let label = |name: &str| labels["Labels"][name].as_str().map(str::to_owned);
-    let quirks = Quirks { etcd_tag: label("quorate.etcd-tag"), proxy_mode: label("quorate.proxy-mode") };
-    let file = owned.dir.join("kind.yaml");
-    std::fs::write(&file, config::complete(&spec.kind_file.config, &quirks, spec.timings).to_string())
-        .map_err(at(&file))?;
+const MTU: &str = "com.docker.network.driver.mtu";
 
-    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share.
-    let network = docker(["network", "create", "--label", &owned.label(), &owned.name]);
+/// Without this route, packets for a pod that is gone would follow the default one, and leave the engine's host. As a
+/// unit, it is there after a restart too.
+const CONFINE_PODS: &str = r#"
+ip route replace unreachable "$1"
+cd /etc/systemd/system
+printf '[Service]\nType=oneshot\nExecStart=ip route replace unreachable %s\n' "$1" >pod-range.service
+ln -sf ../pod-range.service multi-user.target.wants/
+"#;
+
+/// kind picks another snapshotter than containerd's default on ZFS and on some rootless hosts.
+const IMPORT: &str = r#"
+snapshotter=$(sed -nE "s/^ *snapshotter *= *[\"']([^\"']+).*/\1/p" /etc/containerd/config.toml | head -n 1)
+exec ctr --namespace k8s.io images import --snapshotter "${snapshotter:-overlayfs}" -
+"#;
+
+pub(super) async fn boot(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Result<(), Error> {
+    // By ID, so that the nodes are what the summary says even if a tag moves now.
+    let images: Vec<&str> = spec.nodes.images.iter().map(|image| image.id.as_str()).collect();
+    let settings = image::inspect(images.first().unwrap_or(&""), "{{json .Config}}").await?;
+    let settings = serde_json::from_str::<Value>(&settings).unwrap_or_default();
+    let etcd_tag = settings["Labels"]["quorate.etcd-tag"].as_str();
+    let file = owned.dir.join("kind.yaml");
+    std::fs::write(
+        &file,
+        config::complete(&spec.kind_file.config, &images, etcd_tag, spec.timings).to_string(),
+    )
+    .map_err(at(&file))?;
+
+    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share. It takes the
+    // MTU of the default bridge, where the engine has one, or large packets would vanish behind a VPN.
+    let mtu =
+        docker(["network", "inspect", "bridge", "--format", &format!("{{{{index .Options {MTU:?}}}}}")]);
+    let mtu = mtu.run().await.ok().filter(|mtu| !mtu.is_empty()).map(|mtu| format!("--opt={MTU}={mtu}"));
+    let network = docker(["network", "create", "--label", &owned.label()]).args(mtu).arg(&owned.name);
     owned.watched(network.unstoppable())?.run().await?;
-    // By ID, so that the nodes are what the summary says even if the tag moves now.
-    let kind = owned.kind("create", "cluster").args(["--image", node_image, "--config"]).arg(&file);
+    let kind = owned.kind("create", "cluster").arg("--config").arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(owned.dir.join("kind.kubeconfig"));
     Ok(owned.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run().await.map(drop)?)
@@ -61,8 +81,8 @@ pub(super) async fn prime(
     Ok(())
 }
 
-/// Loads into the workers, or else the control planes, as soon as they run, the images that they may need.
-pub(super) async fn load_images(
+/// Gives the workers, or else the control planes, as soon as they run, their route and the images that they may need.
+pub(super) async fn equip(
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
     is_worker: bool,
@@ -85,6 +105,7 @@ pub(super) async fn load_images(
         };
         once_up(booted, || node.script(&format!("{is_patched}; systemctl is-active containerd")).run())
             .await?;
+        node.script(CONFINE_PODS).arg(config::ranges(&spec.kind_file.config)[0]).run().await?;
         for image in distinct.values().filter(|image| !is_worker || on_workers(image)) {
             import(&node, image).await?;
         }
@@ -100,7 +121,7 @@ pub(super) async fn load_images(
 /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
 async fn import(node: &Node, image: &Image) -> Result<(), Error> {
     let archive = std::fs::File::open(&image.archive).map_err(at(&image.archive))?;
-    node.ctr(["images", "import", "-"]).input_file(archive).within(Duration::from_secs(600)).run().await?;
+    node.script(IMPORT).input_file(archive).within(Duration::from_secs(600)).run().await?;
     let filter = format!("name=={}", image.id);
     let listed = || async {
         match node.ctr(["images", "list", "--quiet", &filter]).run().await?.is_empty() {

@@ -1,5 +1,6 @@
 //! What quorate adds to a user's kind file.
 
+use quorate_evidence::input::parse_yaml;
 use quorate_plan::Timings;
 use serde_json::{Value, json};
 
@@ -24,13 +25,6 @@ rules:
     verbs: [create, update, patch, delete, deletecollection]
 ";
 
-/// Where a node image differs from the stock one, as its labels say.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Quirks {
-    pub etcd_tag: Option<String>,
-    pub proxy_mode: Option<String>,
-}
-
 /// The pod and Service ranges, with kind's defaults.
 pub(super) fn ranges(config: &Value) -> [&str; 2] {
     let networking = &config["networking"];
@@ -48,9 +42,12 @@ sed -nE '/ 0s$/d; s/^(nodeLeaseDurationSeconds|nodeStatusUpdateFrequency|syncFre
 
 /// The patches that go before the user's, and so yield to them.
 fn defaults(timings: Timings) -> Vec<Value> {
-    // Without these a reboot cannot be graceful. They do nothing until a node shuts down.
     let mut kubelet = json!({
-        "kind": "KubeletConfiguration", "shutdownGracePeriod": "20s", "shutdownGracePeriodCriticalPods": "5s",
+        "kind": "KubeletConfiguration",
+        // Without these a reboot cannot be graceful. They do nothing until a node shuts down.
+        "shutdownGracePeriod": "20s", "shutdownGracePeriodCriticalPods": "5s",
+        // From 1.35 on, a kubelet would refuse such a host.
+        "failCgroupV1": false,
     });
     // At the default rate the controllers take 5 s to fetch their tokens, and no worker can join meanwhile.
     let start_up = json!({
@@ -87,28 +84,27 @@ fn no_elections(config: &Value) -> Option<Value> {
         .then(|| json!({"kind": "ClusterConfiguration", "controllerManager": off, "scheduler": off}))
 }
 
-pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Value {
+/// `images` has one for each node. `etcd_tag` is for a node image that lacks the etcd which kubeadm asks for.
+pub(super) fn complete(config: &Value, images: &[&str], etcd_tag: Option<&str>, timings: Timings) -> Value {
     let mut config = config.clone();
+    keep_audit_volumes(&mut config);
     let users = config["kubeadmConfigPatches"].as_array().cloned().unwrap_or_default();
-    let ours = defaults(timings).into_iter().chain(no_elections(&config));
+    let volumes = json!({"kind": "ClusterConfiguration", "apiServer": {"extraVolumes": audit_volumes()}});
+    let ours = defaults(timings).into_iter().chain(no_elections(&config)).chain([volumes]);
     let patches = ours.map(|patch| Value::from(patch.to_string())).chain(users);
     config["kubeadmConfigPatches"] = patches.collect();
-    let mut cluster = json!({
-        "kind": "ClusterConfiguration",
-        "apiServer": {
-            "extraArgs": {"audit-policy-file": AUDIT_POLICY_FILE, "audit-log-path": AUDIT_LOG, "audit-log-maxsize": "4096"},
-            "extraVolumes": [volume("audit-policy", AUDIT_POLICY_FILE), volume("audit-log", AUDIT_LOG)],
-        },
-    });
-    if let Some(tag) = &quirks.etcd_tag {
+    let audit = json!({"audit-policy-file": AUDIT_POLICY_FILE, "audit-log-path": AUDIT_LOG, "audit-log-maxsize": "4096"});
+    let mut cluster = json!({"kind": "ClusterConfiguration", "apiServer": {"extraArgs": audit}});
+    if let Some(tag) = etcd_tag {
         cluster["etcd"] = json!({"local": {"imageTag": tag}});
     }
     push(&mut config, "kubeadmConfigPatches", cluster.to_string().into());
-    if let Some(mode) = &quirks.proxy_mode {
-        set(&mut config, "networking", "kubeProxyMode", mode);
-    }
 
-    let nodes = config.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten();
+    for (node, image) in items(&mut config, "nodes").zip(images) {
+        node["image"] = json!(image);
+        keep_audit_volumes(node);
+    }
+    let nodes = items(&mut config, "nodes");
     for (index, node) in nodes.filter(|node| node["role"] != "worker").enumerate() {
         // Left out of the node controller's count of unhealthy nodes, as a managed control plane is.
         set(node, "labels", "node.kubernetes.io/exclude-disruption", "true");
@@ -122,10 +118,47 @@ pub(super) fn complete(config: &Value, quirks: &Quirks, timings: Timings) -> Val
     config
 }
 
-/// The folder of `file`, from the node and not from the host, which quorate may not share with the engine.
-fn volume(name: &str, file: &str) -> Value {
-    let folder = file.rsplit_once('/').map_or(file, |(folder, _)| folder);
-    json!({"name": name, "hostPath": folder, "mountPath": folder, "pathType": "DirectoryOrCreate"})
+/// From the node and not from the host, which quorate may not share with the engine.
+fn audit_volumes() -> [Value; 2] {
+    [("quorate-audit-policy", AUDIT_POLICY_FILE), ("quorate-audit-log", AUDIT_LOG)].map(|(name, file)| {
+        let folder = file.rsplit_once('/').map_or(file, |(folder, _)| folder);
+        json!({"name": name, "hostPath": folder, "mountPath": folder, "pathType": "DirectoryOrCreate"})
+    })
+}
+
+/// A patch replaces a whole list, so each patch of a cluster or a node that sets the API server's volumes gets ours too.
+fn keep_audit_volumes(patched: &mut Value) {
+    const VOLUMES: &str = "/apiServer/extraVolumes";
+    fn join(volumes: Option<&mut Value>) {
+        let Some(volumes) = volumes.and_then(Value::as_array_mut) else { return };
+        for ours in audit_volumes() {
+            // A pod may mount a folder only once.
+            volumes.retain(|it| {
+                it["mountPath"].as_str().map(|path| path.trim_end_matches('/')) != ours["mountPath"].as_str()
+            });
+            volumes.push(ours);
+        }
+    }
+    // One that does not parse is left for kind to refuse.
+    let edit = |patch: &mut Value, change: fn(&mut Value)| {
+        let text = patch.as_str().filter(|text| text.contains("extraVolumes"));
+        let Some(mut documents) = text.and_then(|text| parse_yaml(text).ok()) else { return };
+        documents.iter_mut().for_each(change);
+        *patch = documents.iter().map(Value::to_string).collect::<Vec<_>>().join("\n---\n").into();
+    };
+    for patch in items(patched, "kubeadmConfigPatches") {
+        edit(patch, |document| join(document.pointer_mut(VOLUMES)));
+    }
+    for patch in items(patched, "kubeadmConfigPatchesJSON6902").filter_map(|it| it.get_mut("patch")) {
+        edit(patch, |operations| {
+            let operations = operations.as_array_mut().into_iter().flatten();
+            operations.filter(|it| it["path"] == VOLUMES).for_each(|it| join(it.get_mut("value")));
+        });
+    }
+}
+
+fn items<'a>(parent: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    parent.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 fn push(parent: &mut Value, list: &str, item: Value) {
@@ -150,10 +183,10 @@ mod tests {
             "kubeadmConfigPatches": ["kind: KubeletConfiguration"],
             "nodes": [{"role": "worker"}, {"labels": {"a": "b"}}, {"role": "control-plane"}],
         });
-        let config = complete(&file, &Quirks::default(), Timings::Stock);
-        assert_eq!(config["kubeadmConfigPatches"][2], "kind: KubeletConfiguration", "later patches win");
+        let config = complete(&file, &["a", "b", "c"], None, Timings::Stock);
+        assert_eq!(config["kubeadmConfigPatches"][3], "kind: KubeletConfiguration", "later patches win");
         assert!(!config.to_string().contains("toleration"));
-        assert_eq!(config["nodes"][0], json!({"role": "worker"}));
+        assert_eq!(config["nodes"][0], json!({"role": "worker", "image": "a"}));
         assert_eq!(
             config["nodes"][1]["labels"],
             json!({"a": "b", "node.kubernetes.io/exclude-disruption": "true", "quorate.test/first": "true"})
@@ -163,9 +196,37 @@ mod tests {
     }
 
     #[test]
+    fn a_patch_that_sets_the_api_servers_volumes_keeps_its_own_and_gets_ours() {
+        let patch = "kind: ClusterConfiguration\napiServer:\n  extraVolumes:\n    - {name: mine, mountPath: /mine}\n    \
+                     - {name: logs, mountPath: /var/log/kubernetes/}";
+        let operations = "- {op: add, path: /apiServer/extraVolumes, value: [{name: mine}]}";
+        let file = json!({
+            "kubeadmConfigPatches": [patch],
+            "kubeadmConfigPatchesJSON6902": [{"patch": operations}],
+            "nodes": [{"kubeadmConfigPatches": [patch]}],
+        });
+        let config = complete(&file, &["a"], None, Timings::Stock);
+        let names = |patch: &Value, list: &str| {
+            let list = parse_yaml(patch.as_str()?).unwrap()[0].pointer(list)?.clone();
+            Some(
+                Vec::from_iter(list.as_array()?.iter().map(|it| it["name"].as_str().unwrap().to_owned()))
+                    .join(" "),
+            )
+        };
+        let last = |patched: &Value| {
+            let patches = patched["kubeadmConfigPatches"].as_array().unwrap();
+            patches.iter().rev().find_map(|patch| names(patch, "/apiServer/extraVolumes"))
+        };
+        let by_operation = names(&config["kubeadmConfigPatchesJSON6902"][0]["patch"], "/0/value");
+        for volumes in [last(&config), last(&config["nodes"][0]), by_operation] {
+            assert_eq!(volumes.unwrap(), "mine quorate-audit-policy quorate-audit-log");
+        }
+    }
+
+    #[test]
     fn only_several_control_planes_elect_a_leader() {
         let elects = |nodes: Value| {
-            !complete(&json!({"nodes": nodes}), &Quirks::default(), Timings::Stock)
+            !complete(&json!({"nodes": nodes}), &[], None, Timings::Stock)
                 .to_string()
                 .contains("leader-elect")
         };
@@ -174,8 +235,8 @@ mod tests {
     }
 
     #[test]
-    fn the_stock_image_keeps_its_own_etcd_and_proxy_mode() {
-        let config = complete(&json!({"nodes": [{}]}), &Quirks::default(), Timings::Stock).to_string();
-        assert!(!config.contains("imageTag") && !config.contains("kubeProxyMode"), "{config}");
+    fn the_stock_image_keeps_its_own_etcd() {
+        let config = complete(&json!({"nodes": [{}]}), &[], None, Timings::Stock).to_string();
+        assert!(!config.contains("imageTag"), "{config}");
     }
 }

@@ -11,7 +11,7 @@ use kube::api::ListParams;
 use quorate_agent::csi;
 use serde_json::{Value, json};
 
-use super::boot::{boot, load_images, once_up, prime};
+use super::boot::{boot, equip, once_up, prime};
 use super::facts::{timings, versions};
 use super::{Cluster, ClusterSpec, Error, Facts, START_UP, config, kind, place_on_control_plane, relay};
 use crate::install;
@@ -25,16 +25,15 @@ const DNS: &str = "coredns";
 pub(super) async fn create(
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
-    node_image: &str,
     recorder: &Recorder,
 ) -> Result<Cluster, Error> {
     recorder.stage(format!("creating the cluster {} ({})", owned.name, spec.kind_file.name));
     let booted = OnceLock::new();
     // A failure of kind's ends the rest, and is the one to report: it deletes the nodes under it.
-    let ((), set_up) = tokio::try_join!(
-        async { boot(owned, spec, node_image).await.map(|()| *booted.get_or_init(|| ())) },
-        async { Ok(set_up_control_plane(owned, spec, recorder, &booted).await) }
-    )?;
+    let ((), set_up) =
+        tokio::try_join!(async { boot(owned, spec).await.map(|()| *booted.get_or_init(|| ())) }, async {
+            Ok(set_up_control_plane(owned, spec, recorder, &booted).await)
+        })?;
     let mut cluster = set_up?;
 
     recorder.stage("waiting for the workers");
@@ -60,8 +59,8 @@ async fn set_up_control_plane(
 
     recorder.stage("loading images");
     let load = async {
-        load_images(owned, spec, false, booted).await?;
-        load_images(owned, spec, true, booted).await?;
+        equip(owned, spec, false, booted).await?;
+        equip(owned, spec, true, booted).await?;
         recorder.stage("waiting for the control plane");
         Ok(())
     };

@@ -9,21 +9,23 @@ use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Node as KubeNode;
 use kube::{Api, ResourceExt};
 use quorate_agent::relay::Relay;
-use quorate_evidence::{Environment, Event};
+use quorate_evidence::Event;
 use quorate_plan::KindFile;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    AGENT, Backend, CONTROL_PLANE, Cluster, ClusterSpec, Error, Facts, Images, Node, Pool, RELAY_PORT,
-    SCENARIO_LABEL, START_UP, relay,
+    AGENT, Backend, CONTROL_PLANE, Cluster, ClusterSpec, Error, Facts, Node, NodeSpec, Nodes, Pool,
+    RELAY_PORT, SCENARIO_LABEL, START_UP, relay,
 };
+use crate::cluster::Tunnel;
 use crate::image::{Agent, Announce, Image};
-use crate::k8s::{self, during};
+use crate::k8s::{self, Proxy, during};
 use crate::record::Recorder;
 use crate::undo::Journal;
-use crate::util::owned::{self, Home, OwnedResources, at};
+use crate::util::owned::{Home, OwnedResources, at};
 use crate::util::tool::Tool;
 
 /// Its presence marks owned resources as lying in an existing cluster.
@@ -42,35 +44,32 @@ impl Backend for Existing {
         false
     }
 
-    async fn home(&self) -> Result<Home, owned::Error> {
-        Home::of_contexts()
+    async fn open(&self, _: &Agent) -> Result<Home, Error> {
+        Ok(Home::of_contexts()?)
     }
 
-    async fn image(&self, source: &str, images: &Images, _: Announce<'_>) -> Result<Image, Error> {
-        Ok(Image::by_name(match &images.agent {
-            Agent::Image(name) if source == AGENT => name,
-            _ => source,
+    async fn image(&self, source: &Agent, _: &OwnedResources, _: Announce<'_>) -> Result<Image, Error> {
+        Ok(Image::by_name(match source {
+            Agent::Image(name) => name,
+            Agent::Executable(_) => AGENT,
         })?)
     }
 
-    async fn why_no_reboot(&self, _: &mut Images, _: Announce<'_>) -> Option<String> {
-        Some("its nodes are not quorate's own".to_owned())
+    async fn nodes(&mut self, _: &NodeSpec<'_>, _: &OwnedResources, _: Announce<'_>) -> Result<Nodes, Error> {
+        Ok(Nodes::default())
     }
 
     async fn provide(
         &self,
         spec: &ClusterSpec<'_>,
         pool: &mut Pool,
-        _: &mut Images,
-        environment: &mut Environment,
         recorder: &Recorder,
-    ) -> Result<Cluster, Error> {
-        environment.images.remove("operator");
+    ) -> Result<(Cluster, bool), Error> {
         recorder.event(Event::Note(
             "the operator is the one that the cluster has: nothing was installed".to_owned(),
         ));
         recorder.stage(format!("starting a relay in the cluster of {}", self.context));
-        attach(pool.start_afresh().await?, &self.context, spec.agent, spec.namespace).await
+        Ok((attach(pool.start_afresh().await?, &self.context, spec.agent, spec.namespace).await?, false))
     }
 }
 
@@ -81,7 +80,7 @@ async fn connect(owned: &OwnedResources) -> Result<Cluster, Error> {
         name: std::fs::read_to_string(owned.dir.join(MARK)).map_err(at(&owned.dir))?,
         dir: owned.dir.clone(),
         kubeconfig: owned.kubeconfig(),
-        client: k8s::connect(&owned.kubeconfig()).await?,
+        client: k8s::connect(&owned.kubeconfig(), Proxy::AsConfigured).await?,
         relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), facts.relay_token.clone()),
         control_planes: Vec::new(),
         workers: Vec::new(),
@@ -128,7 +127,7 @@ async fn attach(
     let (tunnel, port) = forward(&cluster, &owned.name).await?;
     cluster.relay =
         Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), cluster.facts.relay_token.clone());
-    cluster.tunnel = Some(Arc::new(tunnel));
+    cluster.tunnel = Some(tunnel);
     relay::reach(&cluster).await?;
     Ok(cluster)
 }
@@ -149,7 +148,7 @@ async fn start_relay(cluster: &Cluster, namespace: &str, agent: &Image) -> Resul
 }
 
 /// `kubectl port-forward`, and the port on loopback that it picked.
-async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Error> {
+async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Tunnel, u16), Error> {
     let complaints = cluster.dir.join("port-forward.log");
     let mut command = Command::new("kubectl");
     command
@@ -172,6 +171,9 @@ async fn forward(cluster: &Cluster, namespace: &str) -> Result<(Child, u16), Err
         .and_then(|line| line.split_once("127.0.0.1:")?.1.split(' ').next()?.parse().ok())
         .ok_or_else(silent)?;
     // It prints a line for each connection, and would stop once the pipe is full.
-    tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
-    Ok((child, port))
+    let drain = tokio::spawn(async move {
+        let _child = child;
+        while let Ok(Some(_)) = lines.next_line().await {}
+    });
+    Ok((Arc::new(AbortOnDropHandle::new(drain)), port))
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cluster, Error, config};
+use super::{Cluster, Error, check_kind, config};
 use crate::k8s;
-use crate::util::tool::{Tool, docker};
+use crate::util::engine::Engine;
+use crate::util::owned;
 
 pub(super) async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
     let Some(node) = cluster.control_planes.first() else { return Ok(BTreeMap::new()) };
@@ -16,13 +17,12 @@ pub(super) async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String
 pub(super) async fn versions(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
     let kubernetes =
         cluster.client.apiserver_version().await.map_err(k8s::during("ask for the server's version"))?;
-    let kind = Tool::new("kind").arg("version").run().await?;
-    let engine = docker(["info", "--format", "{{.ServerVersion}}, cgroup v{{.CgroupVersion}}"]).run().await?;
+    let engine = Engine::ask().await.map_err(owned::Error::from)?;
     let versions = [
         ("quorate", env!("CARGO_PKG_VERSION").to_owned()),
         ("kubernetes", kubernetes.git_version),
-        ("kind", kind.split(' ').nth(1).unwrap_or(&kind).to_owned()),
-        ("docker", engine),
+        ("kind", check_kind().await?),
+        ("docker", engine.to_string()),
     ];
     Ok(versions.into_iter().map(|(name, version)| (name.to_owned(), version)).collect())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Backend, Error};
-use crate::image::{self, Agent, Announce, Image, Stock};
+use crate::image::{Agent, Image};
 use crate::record::Recorder;
 use crate::util::owned::{self, OwnedResources};
 
@@ -13,30 +13,13 @@ pub const DISK_TOOLS: &str = "builtin:disks";
 
 pub struct Images {
     pub scratch: OwnedResources,
-    pub(super) agent: Agent,
-    node: Option<quorate_evidence::Image>,
+    agent: Agent,
     by_source: BTreeMap<String, Image>,
 }
 
 impl Images {
     pub fn new(scratch: OwnedResources, agent: Agent) -> Self {
-        Self { scratch, agent, node: None, by_source: BTreeMap::new() }
-    }
-
-    pub async fn node(
-        &mut self,
-        given: Option<&str>,
-        announce: Announce<'_>,
-    ) -> Result<quorate_evidence::Image, Error> {
-        if let Some(known) = &self.node {
-            return Ok(known.clone());
-        }
-        let name = match given {
-            Some(name) => image::fetch(name).await.map(|()| name.to_owned())?,
-            None => image::provide(Stock::Node, &self.scratch, announce).await?,
-        };
-        let id = image::inspect(&name, "{{.Id}}").await?;
-        Ok(self.node.insert(quorate_evidence::Image { name, id }).clone())
+        Self { scratch, agent, by_source: BTreeMap::new() }
     }
 
     pub async fn get(
@@ -48,7 +31,8 @@ impl Images {
         if let Some(known) = self.by_source.get(source) {
             return Ok(known.clone());
         }
-        let image = backend.image(source, self, &|text| recorder.stage(text)).await?;
+        let named = if source == AGENT { self.agent.clone() } else { Agent::Image(source.to_owned()) };
+        let image = backend.image(&named, &self.scratch, &|text| recorder.stage(text)).await?;
         self.by_source.insert(source.to_owned(), image.clone());
         Ok(image)
     }

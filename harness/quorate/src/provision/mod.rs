@@ -7,16 +7,19 @@ mod config;
 mod create;
 mod existing;
 mod facts;
+mod host;
 mod images;
 mod kind;
 mod pool;
 mod relay;
+mod tunnel;
 
 use std::time::Duration;
 
-pub use self::backend::{Backend, ClusterSpec};
+pub use self::backend::{Backend, ClusterSpec, NodeSpec, Nodes};
 pub use self::baseline::SCENARIO_LABEL;
 pub use self::existing::Existing;
+pub use self::host::{Host, check_agent, check_engine, check_kind};
 pub use self::images::{AGENT, DISK_TOOLS, Images};
 pub use self::kind::Kind;
 pub use self::pool::{Pool, dispose};
@@ -30,12 +33,16 @@ const START_UP: Duration = Duration::from_secs(180);
 pub enum Error {
     #[error("the relay in the cluster does not answer: {0}")]
     Relay(String),
+    #[error("cannot open a tunnel to the engine's host: {0}")]
+    Tunnel(String),
     #[error("{0} did not keep the image {1} under the ID {2}")]
     NotLoaded(String, String, String),
     #[error("{0}")]
     Drifted(String),
     #[error("{0}. It is kept for `quorate clean` to try again, or for `quorate clean --give-up` to forget")]
     Owed(Box<Error>),
+    #[error(transparent)]
+    Unfit(#[from] host::Unfit),
     #[error(transparent)]
     Undo(#[from] undo::Error),
     #[error(transparent)]

@@ -22,15 +22,16 @@ impl ClusterSpec<'_> {
     /// Clusters of one family stand in for each other as images and charts are rebuilt.
     fn family(&self) -> String {
         let (is_stock, disks) = (self.timings == Timings::Stock, self.disk_tools.map(|it| &it.id));
-        crate::util::digest(json!([self.kind_file.config, is_stock, disks, self.profile]).to_string())
+        let nodes: Vec<&String> = self.nodes.images.iter().map(|image| &image.name).collect();
+        crate::util::digest(json!([self.kind_file.config, nodes, is_stock, disks, self.profile]).to_string())
     }
 
     /// Equal keys mean the same kind file, timings, images and installation, by content.
-    async fn key(&self, node_image: &str) -> Result<String, Error> {
+    async fn key(&self) -> Result<String, Error> {
         let images: Vec<_> =
             self.images.iter().map(|(role, image)| (role, image.reference(), &image.id)).collect();
         let contents = futures::future::try_join_all(self.install.iter().map(install::fingerprint)).await?;
-        let parts = json!([self.family(), node_image, self.agent.id, images, self.install, contents]);
+        let parts = json!([self.family(), self.nodes.images, self.agent.id, images, self.install, contents]);
         Ok(crate::util::digest(parts.to_string()))
     }
 }
@@ -91,10 +92,9 @@ impl Pool {
     pub async fn acquire(
         &mut self,
         spec: &ClusterSpec<'_>,
-        node_image: &str,
         recorder: &Recorder,
     ) -> Result<(Cluster, bool), Error> {
-        let key = spec.key(node_image).await?;
+        let key = spec.key().await?;
         let matches = |dir: &Path| State::read(dir).is_some_and(|state| state.key == key);
         if !self.current.as_ref().is_some_and(|owned| matches(&owned.dir)) {
             self.release().await?;
@@ -124,7 +124,7 @@ impl Pool {
         if keep {
             fs::write(owned.dir.join(KEPT), "").map_err(at(&owned.dir))?;
         }
-        let cluster = create::create(owned, spec, node_image, recorder).await?;
+        let cluster = create::create(owned, spec, recorder).await?;
         let baseline = baseline::survey(&cluster).await?;
         let state = State { family: spec.family(), key, facts: cluster.facts.clone(), baseline };
         fs::write(owned.dir.join(STATE_FILE), json!(state).to_string()).map_err(at(&owned.dir))?;

@@ -23,7 +23,8 @@ impl Server {
             request =
                 request.with_copy_to(format!("/tmp/{file}"), content.as_str().unwrap().as_bytes().to_vec());
         }
-        Self::behind_relay(request, 2379).await
+        // The second port is for a learner beside it.
+        Self::behind_relay(request.with_mapped_port(0, 2381.into()), 2379).await
     }
 
     async fn member(&self, password: Option<&str>) -> Arc<dyn StoreClient> {
@@ -136,6 +137,50 @@ async fn a_password_is_used_once_authentication_is_turned_on() {
 
     let stranger = client(StoreKind::Etcd)(server.route.clone(), Some(("root".into(), "wrong".into())));
     assert!(stranger.view().await.unwrap_err().contains("authentication failed"));
+}
+
+#[tokio::test]
+async fn a_member_that_cannot_log_anyone_in_for_lack_of_a_quorum_is_alive_and_not_serving() {
+    let server = Server::start(&["--bcrypt-cost=4"], None).await;
+    server.etcdctl(&["user", "add", "root:right"]).await;
+    server.etcdctl(&["auth", "enable"]).await;
+    let member = server.member(Some("right")).await;
+    let id = member.view().await.unwrap().id;
+    // A second voter that never starts.
+    server.etcdctl(&["--user=root:right", "member", "add", "absent", "--peer-urls=http://127.0.0.1:1"]).await;
+
+    server.container.pause().await.unwrap();
+    member.view().await.unwrap_err();
+    member.view().await.unwrap_err();
+    server.container.unpause().await.unwrap();
+    let view = member.view().await.unwrap();
+    assert_eq!((view.id, view.serving), (id, false));
+}
+
+#[tokio::test]
+async fn a_learner_answers_as_one() {
+    let server = Server::start(&[], None).await;
+    server.etcdctl(&["member", "add", "second", "--learner", "--peer-urls=http://localhost:2382"]).await;
+    let learner = [
+        "/usr/local/bin/etcd",
+        "--name=second",
+        "--data-dir=/tmp/second",
+        "--initial-cluster-state=existing",
+        "--initial-cluster=default=http://localhost:2380,second=http://localhost:2382",
+        "--initial-advertise-peer-urls=http://localhost:2382",
+        "--listen-peer-urls=http://localhost:2382",
+        "--advertise-client-urls=http://localhost:2381",
+        "--listen-client-urls=http://0.0.0.0:2381",
+    ];
+    let serving = CmdWaitFor::message_on_stderr("serving client traffic");
+    let _running =
+        server.container.exec(ExecCommand::new(learner).with_cmd_ready_condition(serving)).await.unwrap();
+
+    let mut route = server.route.clone();
+    route.address.set_port(server.container.get_host_port_ipv4(2381).await.unwrap());
+    let view = client(StoreKind::Etcd)(route, None).view().await.unwrap();
+    assert!(view.is_learner() && !view.serving, "{view:?}");
+    assert_eq!(server.member(None).await.view().await.unwrap().learners, [view.id]);
 }
 
 #[tokio::test]

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use quorate_plan::action::Need;
 use quorate_plan::{Known, Plan, Timings};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::image::Agent;
+use crate::image::{Agent, Kubernetes};
 use crate::provision::{Backend, Existing, Kind};
 use crate::record::Listener;
 
@@ -54,7 +55,9 @@ pub struct Options {
     pub agent: Agent,
     /// The seed of every random choice of a target.
     pub seed: u64,
-    /// The nodes' image, instead of the pinned one.
+    /// The versions to run every plan on. With none, the kind file's images count, or else the default version.
+    pub kubernetes: Vec<Kubernetes>,
+    /// The nodes' image, instead of that of a version.
     pub node_image: Option<String>,
     /// Keeps Kubernetes' stock timings, also where a scenario asks for short ones.
     pub stock_timings: bool,
@@ -82,20 +85,35 @@ pub struct Options {
     pub listener: Listener,
     /// What the command that reruns a scenario needs beyond its name, operator and seed.
     pub rerun_args: Vec<String>,
-    /// Installs the volume driver also for a scenario that does not need it.
-    pub(crate) with_disks: bool,
+    /// What every cluster gets, also for a scenario that does not need it.
+    pub(crate) extras: Extras,
+}
+
+/// What a cluster has only on request.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Extras {
+    pub volume_driver: bool,
+    pub dbus: bool,
 }
 
 impl Options {
     pub(crate) fn backend(&self) -> Box<dyn Backend> {
         match &self.context {
             Some(context) => Box::new(Existing { context: context.clone() }),
-            None => Box::new(Kind { node_image: self.node_image.clone() }),
+            None => Box::new(Kind::new(self.node_image.clone())),
         }
     }
 
     pub(super) fn timings(&self, plan: &Plan) -> Timings {
         if self.stock_timings { Timings::Stock } else { plan.scenario.timings }
+    }
+
+    pub(super) fn extras(&self, plan: &Plan) -> Extras {
+        let is_ours = |class: &str| quorate_agent::csi::CLASSES.contains(&class);
+        Extras {
+            volume_driver: self.extras.volume_driver || plan.scenario.class.as_deref().is_some_and(is_ours),
+            dbus: self.extras.dbus || plan.scenario.needs.contains(&Need::Dbus),
+        }
     }
 
     /// A silent run with a random seed.
@@ -105,6 +123,7 @@ impl Options {
             agent,
             // Small enough to type, and to survive a JSON reader that has only floats.
             seed: rand::random::<u32>().into(),
+            kubernetes: Vec::new(),
             node_image: None,
             stock_timings: false,
             context: None,
@@ -119,7 +138,7 @@ impl Options {
             interrupt: Interrupt::default(),
             listener: Arc::new(|_| {}),
             rerun_args: Vec::new(),
-            with_disks: false,
+            extras: Extras::default(),
         }
     }
 }

@@ -19,6 +19,7 @@ use quorate_evidence::ReadError;
 use quorate_judge::{Summary, Verdict};
 use quorate_plan::Plan;
 
+pub(crate) use self::interface::Extras;
 pub use self::interface::{Interrupt, Options, Shard};
 use self::merge::Whole;
 pub(crate) use self::merge::merge;

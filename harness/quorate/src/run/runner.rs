@@ -8,7 +8,6 @@ use std::time::Duration;
 use quorate_evidence::{Ending, Event, Header, Record};
 use quorate_judge::{RunReport, Summary, Verdict};
 use quorate_plan::Plan;
-use quorate_plan::action::Need;
 use tokio::sync::watch;
 
 use super::merge::Whole;
@@ -43,7 +42,7 @@ impl Runner {
         file: (&str, &str),
         options: &Options,
     ) -> Result<RunReport, Error> {
-        let turn = PlannedRun::once(plan);
+        let turn = PlannedRun::once(plan, options);
         let index = lock(&self.output).add(turn.header(options))?;
         self.take(&turn, index, Some(file), options).await
     }
@@ -56,9 +55,10 @@ impl Runner {
         file: Option<(&str, &str)>,
         options: &Options,
     ) -> Result<RunReport, Error> {
+        let options = &Options { kubernetes: Vec::from_iter(turn.kubernetes), ..options.clone() };
         let mut skip = turn.skip(options);
-        if skip.is_none() && turn.plan.scenario.needs.contains(&Need::Dbus) {
-            skip = self.why_no_reboot(options).await;
+        if skip.is_none() && options.extras(turn.plan).volume_driver {
+            skip = self.why_no_volumes(turn.plan, options).await;
         }
         let (mut header, dir) = (turn.header(options), lock(&self.output).begin(index)?);
         header.skipped = skip.clone().filter(|_| !options.no_skips);
@@ -118,16 +118,17 @@ impl Runner {
         })
     }
 
-    /// Why the nodes cannot shut down gracefully, if that is certain. Whatever keeps it from being found out is
-    /// left for the scenario to meet, and to report as its error.
-    pub async fn why_no_reboot(&mut self, options: &Options) -> Option<String> {
+    /// Why the volume driver cannot work, if that is certain. Whatever keeps it from being found out is left for the
+    /// scenario to meet, and to report as its error.
+    pub async fn why_no_volumes(&mut self, plan: &Plan, options: &Options) -> Option<String> {
         let look = async {
             let session = match &mut self.session {
                 Some(session) => session,
                 none => none.insert(Session::open(options).await.ok()?),
             };
             let announce = |text: String| (options.listener)(Progress::Notice(&text));
-            session.backend.why_no_reboot(&mut session.images, &announce).await
+            let why = session.nodes(plan, options, &announce).await.ok()?.host.no_volumes?;
+            Some(format!("it needs quorate's volume driver, and {why}"))
         };
         tokio::select! {
             reason = Box::pin(look) => reason,

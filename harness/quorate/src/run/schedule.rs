@@ -8,19 +8,20 @@ use quorate_plan::action::Need;
 use quorate_plan::{Plan, Timings};
 use serde_json::Value;
 
-use super::setup::needs_disks;
-use super::{Error, Options, Shard};
+use super::{Error, Extras, Options, Shard};
+use crate::image::Kubernetes;
 
 /// One run of one plan.
 #[derive(Clone, Copy)]
 pub(crate) struct PlannedRun<'a> {
     pub plan: &'a Plan,
+    pub kubernetes: Option<Kubernetes>,
     number: Option<u32>,
 }
 
 /// What scenarios must have in common to share a cluster.
-pub(crate) fn shape<'a>(plan: &'a Plan, options: &Options) -> (&'a Value, Timings, bool) {
-    (&plan.scenario.cluster.config, options.timings(plan), needs_disks(plan))
+pub(crate) fn shape<'a>(plan: &'a Plan, options: &Options) -> (&'a Value, Timings, Extras) {
+    (&plan.scenario.cluster.config, options.timings(plan), options.extras(plan))
 }
 
 /// Every run, with those that can share a cluster next to each other.
@@ -29,11 +30,19 @@ pub(crate) fn schedule<'a>(plans: &'a [Plan], options: &Options) -> Vec<PlannedR
     sorted.sort_by_cached_key(|plan| {
         plans.iter().position(|other| shape(other, options) == shape(plan, options))
     });
-    let turns = |plan| {
-        (1..=options.repeat.max(1))
-            .map(move |it| PlannedRun { plan, number: (options.repeat > 1).then_some(it) })
-    };
-    sorted.into_iter().flat_map(turns).collect()
+    let mut versions = Vec::new();
+    for version in options.kubernetes.iter().copied().map(Some) {
+        versions.extend((!versions.contains(&version)).then_some(version));
+    }
+    versions.extend(versions.is_empty().then_some(None));
+    let numbers = (1..=options.repeat.max(1)).map(|number| (options.repeat > 1).then_some(number));
+    let mut runs = Vec::new();
+    for kubernetes in versions {
+        for &plan in &sorted {
+            runs.extend(numbers.clone().map(|number| PlannedRun { plan, kubernetes, number }));
+        }
+    }
+    runs
 }
 
 /// The runs of [`Options::shard`]: a stretch of the schedule, so that it needs few clusters. Skipped ones cost
@@ -50,18 +59,21 @@ pub(crate) fn share<'a>(all: &[PlannedRun<'a>], options: &Options) -> Result<Vec
 }
 
 impl<'a> PlannedRun<'a> {
-    pub(super) fn once(plan: &'a Plan) -> Self {
-        Self { plan, number: None }
+    pub(super) fn once(plan: &'a Plan, options: &Options) -> Self {
+        Self { plan, kubernetes: options.kubernetes.first().copied(), number: None }
     }
 
     /// Why it is not run.
     pub fn skip(&self, options: &Options) -> Option<String> {
-        let is_foreign = !options.backend().owns_clusters()
-            && (self.plan.scenario.needs.contains(&Need::OwnCluster) || needs_disks(self.plan));
-        self.plan
-            .skipped()
-            .map(str::to_owned)
-            .or(is_foreign.then(|| "it needs a kind cluster of quorate's own, not `--context`".to_owned()))
+        let foreign = if options.backend().owns_clusters() {
+            None
+        } else if self.plan.scenario.needs.contains(&Need::OwnCluster) {
+            Some("it needs a kind cluster of quorate's own, not `--context`")
+        } else {
+            let why = "it needs a StorageClass of quorate's own, which `--context` does not install";
+            options.extras(self.plan).volume_driver.then_some(why)
+        };
+        self.plan.skipped().or(foreign).map(str::to_owned)
     }
 
     /// Each turn has a seed of its own, or all would strike the same members.
@@ -80,8 +92,11 @@ impl<'a> PlannedRun<'a> {
 
         let mut header = Header::new(&scenario.name, &profile.name, self.plan.members);
         header.started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        header.rerun =
-            shell_words::join(words.into_iter().chain(options.rerun_args.iter().map(String::as_str)));
+        header.kubernetes = self.kubernetes.as_ref().map(Kubernetes::to_string);
+        let version = header.kubernetes.iter().flat_map(|version| ["--kubernetes", version]);
+        header.rerun = shell_words::join(
+            words.into_iter().chain(version).chain(options.rerun_args.iter().map(String::as_str)),
+        );
         (header.seed, header.turn, header.limits) = (seed, self.number, self.plan.limits);
         header.checks.clone_from(&self.plan.checks);
         header.promises.clone_from(&self.plan.promises);

@@ -1,8 +1,11 @@
 //! What takes a Docker engine or a kubeconfig, and outlives a scenario.
 
+use quorate_plan::Plan;
+
 use super::Options;
 use crate::cluster::how_to_reach;
-use crate::provision::{Backend, Images, Pool};
+use crate::image::Announce;
+use crate::provision::{Backend, Error, Images, NodeSpec, Nodes, Pool};
 use crate::record::{Listener, Progress};
 
 pub(super) struct Session {
@@ -12,11 +15,25 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub async fn open(options: &Options) -> Result<Self, crate::util::owned::Error> {
+    pub async fn open(options: &Options) -> Result<Self, Error> {
         let backend = options.backend();
-        let home = backend.home().await?;
+        let home = backend.open(&options.agent).await?;
         let images = Images::new(home.reserve()?, options.agent.clone());
         Ok(Self { backend, images, pool: Pool::new(home, options.keep) })
+    }
+
+    pub async fn nodes(
+        &mut self,
+        plan: &Plan,
+        options: &Options,
+        announce: Announce<'_>,
+    ) -> Result<Nodes, Error> {
+        let spec = NodeSpec {
+            kind_file: &plan.scenario.cluster,
+            kubernetes: options.kubernetes.first().copied(),
+            needs_dbus: options.extras(plan).dbus,
+        };
+        self.backend.nodes(&spec, &self.images.scratch, announce).await
     }
 
     pub async fn close(mut self, listener: &Listener) {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 
+use k8s_openapi::api::networking::v1::NetworkPolicy;
+use kube::{Api, ResourceExt};
 use quorate_evidence::{Environment, Event, PodRef, PodView};
 use quorate_judge::State;
 use quorate_plan::Plan;
@@ -50,11 +52,6 @@ async fn release(
     Ok(Release { profile: plan.render(namespace, &names).map_err(Box::new)?, images })
 }
 
-/// Whether the scenario names one of the classes of quorate's own volume driver.
-pub(super) fn needs_disks(plan: &Plan) -> bool {
-    plan.scenario.class.as_deref().is_some_and(|class| quorate_agent::csi::CLASSES.contains(&class))
-}
-
 pub(super) async fn prepare(
     plan: &Plan,
     options: &Options,
@@ -64,7 +61,7 @@ pub(super) async fn prepare(
     recorder.stage("preparing images");
 
     let agent = session.images.get(AGENT, &*session.backend, recorder).await?;
-    let disk_tools = match needs_disks(plan) || options.with_disks {
+    let disk_tools = match options.extras(plan).volume_driver {
         true => Some(session.images.get(DISK_TOOLS, &*session.backend, recorder).await?),
         false => None,
     };
@@ -88,10 +85,21 @@ pub(super) async fn prepare(
     let roles = images.iter().map(|(role, image)| (role.as_str(), image)).chain([("agent", &agent)]);
     let recorded = |image: &Image| quorate_evidence::Image { name: image.reference(), id: image.id.clone() };
     environment.images = roles.map(|(role, image)| (role.to_owned(), recorded(image))).collect();
+    if !session.backend.owns_clusters() {
+        environment.images.remove("operator");
+    }
+    let nodes = session.nodes(plan, options, &|text| recorder.stage(text)).await?;
+    for (number, image) in (1..).zip(&nodes.images) {
+        if number == 1 || *image != nodes.images[0] {
+            let role = if number == 1 { "node".to_owned() } else { format!("node-{number}") };
+            environment.images.insert(role, image.clone());
+        }
+    }
     recorder.event(Event::Environment(environment.clone()));
 
     let spec = ClusterSpec {
         kind_file: &plan.scenario.cluster,
+        nodes: &nodes,
         timings: options.timings(plan),
         profile: &plan.profile.name,
         namespace: &namespace,
@@ -100,10 +108,8 @@ pub(super) async fn prepare(
         images: &images,
         install: &first.profile.install,
     };
-    let cluster = session
-        .backend
-        .provide(&spec, &mut session.pool, &mut session.images, &mut environment, recorder)
-        .await?;
+    let (cluster, reused) = session.backend.provide(&spec, &mut session.pool, recorder).await?;
+    environment.reused = reused;
     crate::util::secrets::add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);
     environment.timings.clone_from(&cluster.facts.timings);
@@ -167,7 +173,9 @@ pub(super) async fn store(
     });
     let healthy = async { Ok::<_, Error>(recorder.wait_until(profile.ready_timeout, is_healthy).await) };
     if !k8s::abort_on_pod_failure(client, &watched, STORE_RESTARTS, healthy).await? {
-        return Err(Error::NeverHealthy(recorder.state(describe_readiness)));
+        return Err(Error::NeverHealthy(
+            recorder.state(describe_readiness) + &suspect_policies(env).await.unwrap_or_default(),
+        ));
     }
     verify_store(plan, env, recorder).await?;
     if let Some(class) = &plan.scenario.class {
@@ -184,6 +192,20 @@ pub(super) async fn store(
     let (name, tls) = (service.name.clone(), tls.map(Tls::for_any_member));
     let client = Box::new(move || reach(&service.name, *service.address.borrow(), tls.clone()));
     Ok((registry, ServiceRoute { name, logs_in, client }))
+}
+
+/// A hint for members that never answer, if a NetworkPolicy may be why.
+async fn suspect_policies(env: &TestEnvironment) -> Result<String, k8s::Error> {
+    let policies = Api::<NetworkPolicy>::namespaced(env.cluster.client.clone(), &env.namespace);
+    let names: Vec<String> =
+        k8s::list(&policies, "network policies").await?.iter().map(ResourceExt::name_any).collect();
+    Ok(match names.is_empty() {
+        true => String::new(),
+        false => format!(
+            ". The NetworkPolicy {} may shut out quorate's clients, which come from outside the namespace",
+            names.join(" or ")
+        ),
+    })
 }
 
 /// Records the image that the members run, and holds it to the one asked for.

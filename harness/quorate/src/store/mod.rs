@@ -63,7 +63,7 @@ pub struct Reply {
     pub swapped: Option<bool>,
 }
 
-/// A client of one member. Every call has a deadline, and none is ever repeated.
+/// A client of one member. Every call has a deadline, and none that may have been applied is repeated.
 #[async_trait]
 pub trait StoreClient: Send + Sync {
     /// Connects and logs in, unless that is done or each call does so.

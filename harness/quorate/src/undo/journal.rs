@@ -10,7 +10,10 @@ use super::{Error, Members, Undo};
 use crate::cluster::Cluster;
 use crate::k8s::Locator;
 use crate::util::polling;
-use crate::util::tool::Tool;
+use crate::util::tool::{Tool, open_lock};
+
+/// Not the lock of the owned resources: their removal would wait for a daemon that a user's command has started.
+const COMMAND_LOCK: &str = "command.lock";
 
 pub struct Journal<'a> {
     cluster: &'a Cluster,
@@ -46,9 +49,8 @@ impl<'a> Journal<'a> {
     /// For a command on this machine. It outlives `kill -9`, and could take hold after its undo, so it inherits a
     /// lock that [`undo_local`] waits for.
     pub fn watched(&self, tool: Tool) -> Result<Tool, Error> {
-        let lock = command_lock(&self.cluster.dir)?;
-        lock.lock_shared().map_err(|error| Error::Io(self.cluster.dir.clone(), error))?;
-        Ok(tool.holding(lock))
+        let lock = self.cluster.dir.join(COMMAND_LOCK);
+        tool.holding(&lock).map_err(|error| Error::Io(lock, error))
     }
 
     fn entry(&self, fault: u32) -> PathBuf {
@@ -113,14 +115,16 @@ impl<'a> Journal<'a> {
     }
 }
 
-/// Runs the undos in a folder of owned resources that act on this machine. The others go with the cluster. One that fails is kept.
+/// Runs the undos in a folder of owned resources that act on this machine. The others go with the cluster.
+/// One that fails is kept.
 pub async fn undo_local(owned: &Path) -> Result<(), Error> {
     let (dir, mut failures) = (owned.join(crate::util::owned::JOURNAL), Vec::new());
     for entry in latest_first(&dir).map(|fault| dir.join(fault.to_string())) {
         let undo = read(&entry)?;
         let Some(command) = undo.local() else { continue };
         // No longer than the command may take, since it may have started a daemon for its undo to stop.
-        let lock = command_lock(owned)?;
+        let lock =
+            open_lock(&owned.join(COMMAND_LOCK)).map_err(|error| Error::Io(owned.to_owned(), error))?;
         let has_ended = || std::future::ready(lock.try_lock());
         let _ = has_ended.retry(polling(100, command.timeout.as_millis() as usize / 100)).await;
         match command.undo().await {
@@ -129,11 +133,6 @@ pub async fn undo_local(owned: &Path) -> Result<(), Error> {
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(Error::Several(failures)) }
-}
-
-fn command_lock(owned: &Path) -> Result<fs::File, Error> {
-    let lock = fs::File::options().read(true).append(true).create(true).open(owned.join("command.lock"));
-    lock.map_err(|error| Error::Io(owned.to_owned(), error))
 }
 
 fn latest_first(dir: &Path) -> impl Iterator<Item = u32> + use<> {

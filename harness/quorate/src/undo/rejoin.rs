@@ -18,16 +18,15 @@ for _ in $(seq 300); do systemctl is-active --quiet containerd 2>/dev/null && br
 systemctl stop kubelet
 ";
 
-/// The container stays, with its name and images. Its credentials, pods and the content of its local volumes go.
-/// So do kube-proxy's tables: one that starts on its predecessor's leaves the existing Services unreachable.
+/// The container stays, with its name and images. Its credentials, pods, pod range and the content of its local volumes
+/// go. So do kube-proxy's nftables: one that starts on its predecessor's leaves the existing Services unreachable.
 const REJOIN: &str = r#"
 kubeadm reset --force --skip-phases=preflight
+rm -f /etc/cni/net.d/10-kindnet.conflist
 for family in ip ip6; do
   nft "add table $family kube-proxy; delete table $family kube-proxy"
 done
-for root in /var/local-path-provisioner /var/local-volumes; do
-  [ ! -d $root ] || find $root -mindepth 2 -delete
-done
+[ ! -d /var/local-path-provisioner ] || find /var/local-path-provisioner -mindepth 2 -delete
 kubeadm join --config /kind/kubeadm.conf --skip-phases=preflight
 "#;
 

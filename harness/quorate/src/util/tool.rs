@@ -23,6 +23,13 @@ pub enum Error {
     Failed { command: String, said: String },
 }
 
+impl Error {
+    /// Whether the program ran to its end, and failed.
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Failed { .. })
+    }
+}
+
 /// One call of a program, with a deadline.
 pub struct Tool {
     command: Command,
@@ -35,6 +42,11 @@ pub struct Tool {
 
 pub fn docker<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Tool {
     Tool::new("docker").args(args)
+}
+
+/// Opens the file of [`Tool::holding`], which can be locked once no such program runs.
+pub fn open_lock(path: &Path) -> io::Result<File> {
+    File::options().read(true).append(true).create(true).open(path)
 }
 
 impl Tool {
@@ -76,10 +88,10 @@ impl Tool {
         self
     }
 
-    /// Keeps a file open, and so locked, until the program and all of its descendants have ended.
-    pub fn holding(mut self, lock: File) -> Self {
-        self.lock = Some(lock);
-        self
+    /// Holds a shared lock on a file until the program and all of its descendants have ended.
+    pub fn holding(mut self, lock: &Path) -> io::Result<Self> {
+        self.lock.insert(open_lock(lock)?).lock_shared()?;
+        Ok(self)
     }
 
     /// Lets it run on if it is abandoned. The engine finishes a creation whose client was stopped, and tells no one.
@@ -97,6 +109,11 @@ impl Tool {
     pub fn called(mut self, name: &str) -> Self {
         self.name = Some(name.to_owned());
         self
+    }
+
+    /// Starts it with pipes on all three streams. It is killed when the handle is dropped.
+    pub fn start(mut self) -> io::Result<Child> {
+        self.command.stdin(Stdio::piped()).kill_on_drop(true).spawn()
     }
 
     /// Hands on each line that it prints, for as long as it runs. Its input stays open until this is dropped.
@@ -241,8 +258,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_program_that_holds_a_lock_keeps_its_folder() {
-        let pwd =
-            Tool::new("pwd").in_folder(std::path::Path::new("/")).holding(tempfile::tempfile().unwrap());
+        let lock = tempfile::NamedTempFile::new().unwrap();
+        let pwd = Tool::new("pwd").in_folder(Path::new("/")).holding(lock.path()).unwrap();
         assert_eq!(pwd.run().await.unwrap(), "/");
     }
 
@@ -250,17 +267,16 @@ mod tests {
     async fn a_lock_is_held_until_the_last_descendant_has_ended() {
         let dir = tempfile::tempdir().unwrap();
         let (path, pipe) = (dir.path().join("lock"), dir.path().join("pipe"));
-        let lock = File::create(&path).unwrap();
-        lock.lock_shared().unwrap();
         let script = r#"mkfifo "$0"; cat "$0" </dev/null >/dev/null 2>&1 &"#;
-        Tool::new("sh").args(["-c", script]).arg(&pipe).holding(lock).run().await.unwrap();
+        Tool::new("sh").args(["-c", script]).arg(&pipe).holding(&path).unwrap().run().await.unwrap();
         let again = File::open(&path).unwrap();
         let was_held = again.try_lock().is_err();
         std::fs::write(pipe, "").unwrap();
         again.lock().unwrap();
         assert!(was_held);
 
-        let missing = Tool::new("quorate-no-such-program").holding(again);
+        drop(again);
+        let missing = Tool::new("quorate-no-such-program").holding(&path).unwrap();
         assert!(matches!(missing.run().await, Err(Error::Missing(_))));
     }
 

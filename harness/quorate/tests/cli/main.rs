@@ -3,6 +3,7 @@
 
 mod damaged;
 mod explore;
+mod hosts;
 mod output;
 mod release;
 mod secrets;

@@ -50,6 +50,8 @@ pub struct Lab {
     pub dir: TempDir,
     /// Where its runs look for programs.
     pub path: String,
+    /// What else its runs have in their environment.
+    pub variables: Vec<(&'static str, String)>,
     /// Outlives the test, as evidence of a failure.
     out: PathBuf,
     _alone: MutexGuard<'static, ()>,
@@ -62,7 +64,13 @@ impl Lab {
         let test = std::thread::current().name().unwrap().replace("::", "-");
         let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
         let _ = std::fs::remove_dir_all(&out);
-        Self { dir: tempfile::tempdir().unwrap(), path: std::env::var("PATH").unwrap(), out, _alone }
+        Self {
+            dir: tempfile::tempdir().unwrap(),
+            path: std::env::var("PATH").unwrap(),
+            variables: Vec::new(),
+            out,
+            _alone,
+        }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -71,6 +79,7 @@ impl Lab {
         command.env("TMPDIR", self.dir.path()).env("HELD", self.dir.path().join("held"));
         // A run must neither read nor write the user's kubeconfig.
         command.env("KUBECONFIG", self.dir.path().join("users-kubeconfig"));
+        command.envs(self.variables.iter().cloned());
         command
     }
 
@@ -97,7 +106,12 @@ impl Lab {
 
     /// Writes the profile `etcd-statefulset` with these edits, and gives its path.
     pub fn edited_profile(&self, name: &str, edits: &[(&str, &str)]) -> String {
-        let profile = concat!(env!("CARGO_MANIFEST_DIR"), "/../../suites/operators/etcd-statefulset.yaml");
+        self.edited("etcd-statefulset", name, edits)
+    }
+
+    /// The same for any built-in profile.
+    pub fn edited(&self, profile: &str, name: &str, edits: &[(&str, &str)]) -> String {
+        let profile = format!("{}/../../suites/operators/{profile}.yaml", env!("CARGO_MANIFEST_DIR"));
         let edit = |text: String, (old, new): &(&str, &str)| {
             assert!(text.contains(old), "the profile no longer has {old:?}");
             text.replacen(old, new, 1)

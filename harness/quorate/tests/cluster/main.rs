@@ -4,13 +4,17 @@
 mod calibration;
 mod effects;
 mod endings;
+mod engines;
 mod existing;
 mod explore;
 mod faults;
+mod helm;
 mod installation;
+mod kubernetes;
 mod lab;
 mod leftovers;
 mod preflight;
+mod registry;
 mod reuse;
 mod secrets;
 mod smoke;

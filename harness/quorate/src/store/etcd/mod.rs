@@ -1,30 +1,29 @@
 //! The etcd client.
 
 mod errors;
+mod login;
+mod view;
 
 use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use etcd_client::{
-    AlarmAction, AlarmOptions, AlarmType, Channel, Client, CompactionOptions, Compare, CompareOp,
-    ConnectOptions, GetOptions, GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse,
+    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, Compare, CompareOp, GetOptions,
+    GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse,
 };
-use hyper_util::rt::TokioIo;
 use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::Reads;
 use tokio::time::timeout;
-use tonic::transport::Endpoint;
 
-use self::errors::{NOT_LOGGED_IN, classify, describe, root_cause};
+use self::errors::{NOT_LOGGED_IN, classify, describe};
+use self::login::{Login, LoginFailure};
+use self::view::VIEW_TIMEOUT;
 use super::transport::Route;
 use super::{Extras, Failure, Quota, Reply, SENTINEL, StoreClient, Swap, fingerprint};
-use crate::util::{chain, lock};
+use crate::util::lock;
 
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
-const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
-/// Checking a password is slow by design.
-const LOGIN_TIMEOUT: Duration = Duration::from_secs(4);
 const MAINTENANCE_TIMEOUT: Duration = Duration::from_secs(60);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
@@ -32,36 +31,49 @@ const PAGE: i64 = 200;
 
 pub struct Etcd {
     route: Route,
-    login: Option<(String, String)>,
+    user: Option<(String, String)>,
+    login: Mutex<Option<Login>>,
     client: Mutex<Option<Client>>,
+    last_view: Mutex<Option<MemberView>>,
 }
 
 impl Etcd {
-    pub fn new(route: Route, login: Option<(String, String)>) -> Self {
-        Self { route, login, client: Mutex::new(None) }
+    pub fn new(route: Route, user: Option<(String, String)>) -> Self {
+        Self { route, user, login: Mutex::default(), client: Mutex::default(), last_view: Mutex::default() }
     }
 
-    async fn open(&self) -> Result<Client, String> {
-        let route = self.route.clone();
-        let connector = tower::service_fn(move |_| {
-            let route = route.clone();
-            async move { route.open("h2").await.map(TokioIo::new) }
-        });
-        let endpoint =
-            Endpoint::from_shared(format!("http://{}", self.route.address)).map_err(|error| chain(&error))?;
-        let channel = endpoint.connect_with_connector(connector).await.map_err(|error| root_cause(&error))?;
-        let open =
-            |options: Option<ConnectOptions>| Client::from_channel(Channel::Tonic(channel.clone()), options);
+    /// The login that is under way, or else a new one.
+    async fn login(&self) -> Result<Login, String> {
+        if let Some(login) = lock(&self.login).clone() {
+            return Ok(login);
+        }
+        let login = Login::start(&self.route, self.user.clone()).await?;
+        Ok(lock(&self.login).insert(login).clone())
+    }
 
-        let options =
-            self.login.as_ref().map(|(user, password)| ConnectOptions::new().with_user(user, password));
-        let login = timeout(LOGIN_TIMEOUT, open(options)).await;
-        let client = match login.map_err(|_| "no answer to the login")? {
-            // Some operators make the password long before they turn authentication on.
-            Err(error) if describe(&error) == "etcdserver: authentication is not enabled" => open(None).await,
-            other => other,
-        };
-        client.map_err(|error| describe(&error))
+    async fn finish(&self, login: &Login) -> Result<Client, LoginFailure> {
+        let result = login.result.clone().await;
+        *lock(&self.login) = None;
+        result.inspect(|client| *lock(&self.client) = Some(client.clone()))
+    }
+
+    /// A member that is a learner or has no leader cannot log anyone in. Newer ones then tell nothing either, but
+    /// their refusal shows that they are alive.
+    async fn view_without_login(&self, anonymous: &Client) -> Result<MemberView, String> {
+        match view::ask(anonymous).await {
+            Ok((view, _)) => Ok(view),
+            Err(failure) if NOT_LOGGED_IN.contains(&failure.cause.as_str()) => {
+                let mut view =
+                    lock(&self.last_view).clone().ok_or("it is alive, but cannot log anyone in")?;
+                (view.leader, view.serving, view.sentinel) = (None, false, false);
+                Ok(view)
+            }
+            Err(failure) => Err(failure.cause),
+        }
+    }
+
+    fn drop_void_login(&self, failure: &Failure) {
+        lock(&self.client).take_if(|_| NOT_LOGGED_IN.contains(&failure.cause.as_str()));
     }
 
     /// Makes one call on the present connection.
@@ -73,20 +85,7 @@ impl Etcd {
         let Some(client) = lock(&self.client).clone() else {
             return Err(Failure { outcome: Outcome::Refused, cause: "not connected".to_owned() });
         };
-        match timeout(within, call(client)).await {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(error)) => {
-                let failure = classify(&error);
-                if NOT_LOGGED_IN.contains(&failure.cause.as_str()) {
-                    *lock(&self.client) = None;
-                }
-                Err(failure)
-            }
-            Err(_) => Err(Failure {
-                outcome: Outcome::Unknown,
-                cause: format!("no answer within {}", crate::util::span(within)),
-            }),
-        }
+        answer(within, call(client)).await.inspect_err(|failure| self.drop_void_login(failure))
     }
 
     async fn read(
@@ -103,8 +102,7 @@ impl Etcd {
 impl StoreClient for Etcd {
     async fn connect(&self) -> Result<(), String> {
         if lock(&self.client).is_none() {
-            let client = self.open().await?;
-            *lock(&self.client) = Some(client);
+            self.finish(&self.login().await?).await.map_err(|failure| failure.cause)?;
         }
         Ok(())
     }
@@ -129,39 +127,25 @@ impl StoreClient for Etcd {
     }
 
     async fn view(&self) -> Result<MemberView, String> {
-        self.connect().await?;
-        let (status, list, read) = tokio::join!(
-            self.call(VIEW_TIMEOUT, |mut client| async move { client.status().await }),
-            self.call(VIEW_TIMEOUT, |mut client| async move { client.member_list().await }),
-            self.read(VIEW_TIMEOUT, SENTINEL, None),
-        );
-        let (status, list) = status.and_then(|status| Ok((status, list?))).map_err(|failure| {
+        let present = lock(&self.client).clone();
+        let client = match present {
+            Some(client) => client,
+            None => {
+                let login = self.login().await?;
+                match timeout(VIEW_TIMEOUT, self.finish(&login)).await {
+                    Ok(Ok(client)) => client,
+                    Ok(Err(failure)) if failure.is_denied => return Err(failure.cause),
+                    _ => return self.view_without_login(&login.anonymous).await,
+                }
+            }
+        };
+        let (view, unserved) = view::ask(&client).await.map_err(|failure| {
             // A connection that was cut without a word would hang for minutes after the member is back.
             *lock(&self.client) = None;
             failure.cause
         })?;
-        let header = status.header().ok_or("its status has no header")?;
-        let ids = |learners: bool| {
-            let members = list.members().iter().filter(|it| it.is_learner() == learners);
-            let mut ids: Vec<String> = members.map(|it| hex(it.id())).collect();
-            ids.sort();
-            ids
-        };
-        let mut view = MemberView::default();
-        view.cluster = hex(header.cluster_id());
-        view.id = hex(header.member_id());
-        view.leader = (status.leader() != 0).then(|| hex(status.leader()));
-        view.term = status.raft_term();
-        view.committed = status.raft_index();
-        view.applied = status.raft_applied_index();
-        view.voters = ids(false);
-        view.learners = ids(true);
-        view.serving = read.is_ok();
-        view.sentinel = read.is_ok_and(|answer| !answer.kvs().is_empty());
-        let alarms = status.errors().iter().filter(|it| *it != "etcdserver: no leader");
-        view.alarms = alarms.map(|it| it.trim().to_owned()).collect();
-        view.version = format!("etcd {}", status.version());
-        Ok(view)
+        unserved.inspect(|failure| self.drop_void_login(failure));
+        Ok(lock(&self.last_view).insert(view).clone())
     }
 
     async fn export(&self, prefix: &str) -> Result<Data, String> {
@@ -241,7 +225,13 @@ fn value_in(answer: &GetResponse) -> Option<Vec<u8>> {
     answer.kvs().first().map(|pair| pair.value().to_vec())
 }
 
-/// As etcd's logs and etcdctl print it.
-fn hex(id: u64) -> String {
-    format!("{id:x}")
+async fn answer<T>(
+    within: Duration,
+    call: impl Future<Output = Result<T, etcd_client::Error>>,
+) -> Result<T, Failure> {
+    let late = |_| Failure {
+        outcome: Outcome::Unknown,
+        cause: format!("no answer within {}", crate::util::span(within)),
+    };
+    timeout(within, call).await.map_err(late)?.map_err(|error| classify(&error))
 }

@@ -3,11 +3,10 @@
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::label::{self, Owner};
 use super::{CONTEXTS, Error, OwnedResources, PREFIX, at, is_kept, is_owned_name};
-use crate::util::tool::{self, docker};
+use crate::util::engine::Engine;
 
 /// Holds the folders of the resources in one Docker engine.
 #[derive(Debug, Clone)]
@@ -15,15 +14,12 @@ pub struct Home(PathBuf);
 
 impl Home {
     /// Each engine has its own, or cleaning up beside one would forget the clusters on another.
+    pub fn of(engine: &Engine) -> Result<Self, Error> {
+        Self::named(&crate::util::digest(&engine.id)[..12])
+    }
+
     pub async fn of_engine() -> Result<Self, Error> {
-        let engine = docker(["info", "--format", "{{.ID}}"]).within(Duration::from_secs(30)).run().await;
-        let engine = engine.map_err(Error::NoEngine)?;
-        // Some versions of the client report an unreachable engine and exit 0.
-        if engine.is_empty() {
-            let said = "it named no engine".to_owned();
-            return Err(Error::NoEngine(tool::Error::Failed { command: "docker info".to_owned(), said }));
-        }
-        Self::named(&crate::util::digest(engine)[..12])
+        Self::of(&Engine::ask().await?)
     }
 
     pub fn of_contexts() -> Result<Self, Error> {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{OwnedResources, is_kept, is_owned_name};
+use crate::util::engine::own_network;
 use crate::util::tool::{self, docker};
 
 const LABEL: &str = "quorate.test/owner";
@@ -20,7 +21,8 @@ pub(super) struct Owner {
     pub name: String,
     pub folder: PathBuf,
     pub is_kept: bool,
-    /// The kernel's boot and the network namespace in which its [`Beacon`] can be seen.
+    /// The machine, its boot and the network namespace in which its [`Beacon`] can be seen.
+    machine: String,
     boot: String,
     network: String,
 }
@@ -32,13 +34,9 @@ impl Owner {
     }
 
     fn here(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            folder: PathBuf::new(),
-            is_kept: false,
-            boot: fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned(),
-            network: fs::read_link("/proc/self/ns/net").unwrap_or_default().display().to_string(),
-        }
+        let machine = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned();
+        let (boot, network) = own_network();
+        Self { name: name.to_owned(), folder: PathBuf::new(), is_kept: false, machine, boot, network }
     }
 
     pub fn label(&self) -> String {
@@ -48,12 +46,14 @@ impl Owner {
     /// Whether its beacon would be seen from here if it still ran. It does not run if the machine has restarted.
     pub fn is_in_sight(&self) -> bool {
         let here = Self::here(&self.name);
-        !here.boot.is_empty() && (here.boot != self.boot || here.network == self.network)
+        let is_same_boot = here.boot == self.boot;
+        !here.boot.is_empty()
+            && if is_same_boot { here.network == self.network } else { here.machine == self.machine }
     }
 }
 
-/// A sign of life that needs no file, and that the kernel removes with its process. All runs on one engine see each
-/// other's, also from containers, since each needs the engine's loopback to reach its cluster.
+/// A sign of life that needs no file, and that the kernel removes with its process. It is seen only
+/// in its own network namespace.
 #[derive(Debug)]
 pub(super) struct Beacon {
     _socket: UnixDatagram,
@@ -108,6 +108,15 @@ fn read(containers: &str, networks: &str) -> Vec<Owner> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_run_on_another_machine_that_shares_the_engine_is_not_taken_for_dead() {
+        let here = || Owner::here("quorate-0000000a");
+        let rebooted = || Owner { boot: "another".into(), ..here() };
+        assert!(here().is_in_sight() && rebooted().is_in_sight());
+        assert!(!Owner { network: "another".into(), ..here() }.is_in_sight());
+        assert!(!Owner { machine: "another".into(), ..rebooted() }.is_in_sight());
+    }
 
     #[test]
     fn only_what_quorate_made_has_an_owner() {

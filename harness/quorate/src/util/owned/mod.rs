@@ -1,8 +1,8 @@
 //! Ownership of whatever quorate creates, in a form that survives `kill -9`.
 //!
-//! Each set of resources has a folder, made before the things that it stands for. Containers and networks carry its name and its
-//! label. Its owner holds a file lock, which the kernel releases however the owner dies, so a folder that can be
-//! locked belongs to no run in progress.
+//! Each set of resources has a folder, made before the things that it stands for. Containers and networks carry its
+//! name and its label. Its owner holds a file lock, which the kernel releases however the owner dies, so a folder
+//! that can be locked belongs to no run in progress.
 
 mod home;
 mod label;
@@ -30,12 +30,12 @@ const HELPER_LOCK: &str = "helper.lock";
 pub enum Error {
     #[error("neither QUORATE_HOME nor HOME is set, so there is nowhere to keep track of clusters")]
     NoHome,
-    #[error("no Docker engine answers (`quorate doctor` says more): {0}")]
-    NoEngine(tool::Error),
     #[error("{}: {cause}", .0.display(), cause = .1)]
     Io(PathBuf, io::Error),
     #[error("a program started for {0} is still running: try `quorate clean` again once it has ended")]
     Busy(String),
+    #[error(transparent)]
+    Engine(#[from] crate::util::engine::Error),
     #[error(transparent)]
     Tool(#[from] tool::Error),
 }
@@ -99,14 +99,7 @@ impl OwnedResources {
     /// For a program that creates something in the engine. It or a child could do so after the clean-up, so all of
     /// them inherit a lock that [`OwnedResources::empty`] waits for.
     pub fn watched(&self, tool: Tool) -> Result<Tool, Error> {
-        let lock = self.helper_lock()?;
-        lock.lock_shared().map_err(at(&self.dir))?;
-        Ok(tool.holding(lock))
-    }
-
-    fn helper_lock(&self) -> Result<File, Error> {
-        let lock = File::options().read(true).append(true).create(true).open(self.dir.join(HELPER_LOCK));
-        lock.map_err(at(&self.dir))
+        tool.holding(&self.dir.join(HELPER_LOCK)).map_err(at(&self.dir))
     }
 
     /// Removes all that it stands for and, last, the folder.
@@ -119,7 +112,10 @@ impl OwnedResources {
     pub async fn empty(&self) -> Result<(), Error> {
         match self.dir.parent().is_some_and(|home| home.ends_with(CONTEXTS)) {
             true => Ok(()),
-            false => sweep::sweep(self, &self.helper_lock()?).await,
+            false => {
+                sweep::sweep(self, &tool::open_lock(&self.dir.join(HELPER_LOCK)).map_err(at(&self.dir))?)
+                    .await
+            }
         }
     }
 }
