@@ -75,9 +75,10 @@ impl MemberView {
         self.learners.contains(&self.id)
     }
 
-    /// Whether it has told its member list. A learner of etcd tells only that it is one.
+    /// Whether it has told its member list. A learner of etcd does not, and one that cannot log anyone in may not
+    /// even tell its cluster.
     pub fn has_list(&self) -> bool {
-        !(self.is_learner() && self.voters.is_empty())
+        !self.voters.is_empty() || !(self.is_learner() || self.cluster.is_empty())
     }
 
     /// Whether it claims to lead. A deposed leader may still do so.

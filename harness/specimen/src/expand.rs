@@ -102,9 +102,10 @@ pub async fn advance(actor: &Actor<'_>) -> Result<Expanding, Error> {
     }
     // DEFECT: the capacity needs the very pods that it holds back.
     let awaits_a_pod = |claim: &PersistentVolumeClaim| {
-        let stage = json!(claim.status)["allocatedResourceStatuses"]["storage"].take();
+        // The condition and not the stage, which Kubernetes keeps only from 1.32 on.
+        let mut conditions = claim.status.iter().flat_map(|status| status.conditions.iter().flatten());
         actor.view.defect != Defect::CapacityDeadlock
-            && stage.as_str().is_some_and(|it| it.starts_with("Node"))
+            && conditions.any(|it| it.type_ == "FileSystemResizePending")
     };
     let stopped = request.spec.offline && !claims.iter().all(|claim| has_size(claim) || awaits_a_pod(claim));
     if !stopped || stop(actor, 0).await? {

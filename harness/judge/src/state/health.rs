@@ -31,6 +31,8 @@ impl State {
         let same_cluster = self.governing.as_ref().is_some_and(|it| it.cluster == view.cluster);
         let ailments = [
             (pod.terminating, "is terminating"),
+            (!view.has_list() && !view.is_learner(), "cannot log anyone in"),
+            (view.is_learner(), "is not a voter"),
             (!same_cluster, "belongs to another cluster"),
             (!view.is_voter() || !self.has_vote(view), "is not a voter"),
             (view.voters != self.voters(), "lists other voters than the rest"),

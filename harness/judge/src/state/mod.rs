@@ -277,7 +277,8 @@ impl State {
 
     /// Whether the member with this view is one of [`State::voters`].
     pub fn has_vote(&self, view: &MemberView) -> bool {
-        self.governing.as_ref().is_some_and(|it| it.cluster == view.cluster && it.voters.contains(&view.id))
+        let is_same = |it: &MemberView| it.cluster == view.cluster || !view.has_list();
+        self.governing.as_ref().is_some_and(|it| is_same(it) && it.voters.contains(&view.id))
     }
 
     /// The members that answered lately and are not on their way out. One missed question does not count

@@ -1,10 +1,10 @@
 //! `quorate clean`.
 
 use super::{Exit, complain, problem, say};
+use crate::provision;
 use crate::util::engine;
 use crate::util::owned::{self, Home, OwnedResources, is_kept};
 use crate::util::tool;
-use crate::{provision, undo};
 
 pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
     let (mut abandoned, held) =
@@ -26,7 +26,7 @@ pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
     for owned in abandoned {
         let done = match spare_kept && is_kept(&owned.dir) {
             // Its other faults are undone by the run that takes it over.
-            true => undo::undo_local(&owned.dir).await.map_err(provision::Error::from),
+            true => provision::undo_local(&owned).await,
             false => {
                 provision::dispose(&owned, give_up).await.map(|()| say(format!("removed {}", owned.name)))
             }

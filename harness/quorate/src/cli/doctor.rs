@@ -63,10 +63,13 @@ pub async fn doctor(has_agent_image: bool) -> Exit {
     let remedy = "profiles with a chart need it: https://helm.sh/docs/intro/install/";
     show("optional", "helm", version("helm", &["version", "--short"], remedy).await);
     if let Some(engine) = engine {
-        is_fit &= match images().await {
-            Some(node_image) => host(&engine, &node_image).await,
-            None => !show("later", "host", Err("it is examined from inside the node image".to_owned())),
-        };
+        if let Some(node_image) = images().await {
+            is_fit &= host(&engine, &node_image).await;
+        } else {
+            let remedy = "run `quorate prepare`, and then this again";
+            show("later", "host", Err(with("it is examined from inside the node image", remedy)));
+            warn_of(Host::early_warnings(&engine));
+        }
     }
     if is_fit { Exit::PASSED } else { Exit::NO_VERDICT }
 }
@@ -113,8 +116,12 @@ async fn host(engine: &Engine, node_image: &str) -> bool {
         "volumes",
         host.no_volumes.map(skipped).map_or(Ok("loop devices and XFS".to_owned()), Err),
     );
-    for warning in host.warnings {
+    warn_of(host.warnings);
+    true
+}
+
+fn warn_of(limits: Vec<String>) {
+    for warning in limits {
         show("low", "inotify", Err(warning));
     }
-    true
 }

@@ -23,7 +23,7 @@ pub const AUDIT_LOG: &str = "/var/log/kubernetes/audit.log";
 pub const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 /// Its presence in a cluster's folder says that no later scenario may use the cluster.
 pub const RETIRED: &str = "retired";
-/// Its presence in a cluster's folder says that the kubeconfig there works only while a run holds a tunnel.
+/// The file that names the image of a cluster's tunnel, if its kubeconfig works only through one.
 pub const TUNNELLED: &str = "tunnelled";
 
 /// The task that leads from ports on loopback into a cluster. It ends with the last copy of this.

@@ -53,3 +53,63 @@ pub(super) async fn hang(cx: &StepContext<'_>, spec: &KubeletHang, aim: &Aim) ->
     try_join_all(aim.nodes.iter().map(inject).collect::<Vec<_>>()).await?;
     fault.confirm_silence(spec.timeout.0, &aim.nodes).await
 }
+
+#[cfg(test)]
+mod tests {
+    use backon::Retryable;
+
+    use super::*;
+    use crate::image::{Kubernetes, Stock, cached_or_present};
+    use crate::util::polling;
+    use crate::util::tool::docker;
+
+    /// A kubelet with no API server, set up as kind does it, and one pod.
+    const START: &str = r#"
+mkdir -p /var/lib/kubelet
+echo 'KUBELET_KUBEADM_ARGS="--kubeconfig= --bootstrap-kubeconfig="' >/var/lib/kubelet/kubeadm-flags.env
+echo '{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, cgroupDriver: systemd, cgroupRoot: /kubelet,
+  failSwapOn: false, staticPodPath: /etc/kubernetes/manifests, imageGCHighThresholdPercent: 100,
+  evictionHard: {nodefs.available: 0%}, authentication: {webhook: {enabled: false}}, authorization: {mode: AlwaysAllow}}' |
+  sed '1i ---' >/var/lib/kubelet/config.yaml
+echo '{apiVersion: v1, kind: Pod, metadata: {name: idle},
+  spec: {hostNetwork: true, containers: [{name: idle, image: "registry.k8s.io/pause:3.10"}]}}' |
+  sed '1i ---' >/etc/kubernetes/manifests/idle.yaml
+systemctl start kubelet
+"#;
+
+    struct Removed(Node);
+
+    impl Drop for Removed {
+        fn drop(&mut self) {
+            let _ =
+                std::process::Command::new("docker").args(["rm", "--force", "--volumes", &self.0.0]).output();
+        }
+    }
+
+    /// It needs no cluster, so it also runs in a slow virtual machine with the other version of cgroups.
+    #[tokio::test]
+    async fn a_node_boots_and_its_kubelet_alone_is_frozen_and_thawed() {
+        let image = cached_or_present(Stock::Node(Kubernetes::default())).await;
+        let image = image.expect("no engine, or no node image in it: run the tests with ci/test");
+        let Removed(node) = &Removed(Node(format!("quorate-test-{}", std::process::id())));
+        let flags = "--detach --tty --privileged --cgroupns=private --tmpfs=/tmp --tmpfs=/run --volume=/var";
+        docker(["run", "--name", &node.0]).args(flags.split(' ')).arg(image).run().await.unwrap();
+        node.await_boot().await;
+        node.script(START).run().await.unwrap();
+
+        let pod_runs = || node.script("[ $(ctr --namespace k8s.io tasks list | grep -c RUNNING) = 2 ]").run();
+        let health = || node.script("curl --silent --fail --max-time 5 http://127.0.0.1:10248/healthz").run();
+        pod_runs.retry(polling(500, 600)).await.unwrap();
+        assert_eq!(health().await.unwrap(), "ok");
+
+        node.script(FREEZER).arg("1").run().await.unwrap();
+        let while_frozen = (health().await.is_ok(), pod_runs().await.is_ok());
+        node.script(FREEZER).arg("0").run().await.unwrap();
+        assert_eq!(while_frozen, (false, true));
+        assert_eq!(health().await.unwrap(), "ok");
+        assert_eq!(
+            node.script("systemctl show --property NRestarts --value kubelet").run().await.unwrap(),
+            "0"
+        );
+    }
+}

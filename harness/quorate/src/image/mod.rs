@@ -40,7 +40,7 @@ pub enum Error {
     Build(Box<Error>, Box<Error>),
     #[error(
         "a graceful reboot needs dbus, which cannot be added to the node image: {0}. Give a --node-image that has it, or \
-         --exclude the reboot"
+         --exclude the scenario, or in `explore` the fault node-stop"
     )]
     Dbus(Box<Error>),
     #[error("`{0}` is not a built-in image: there are builtin:quorate, builtin:etcd and builtin:typesense")]

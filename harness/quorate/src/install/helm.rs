@@ -22,6 +22,17 @@ use crate::util::{downloading, secrets};
 /// So that Helm's own timeout comes first, and says what it was waiting for.
 const TIME_TO_REPORT: Duration = Duration::from_secs(10);
 
+/// The subfolder of a cluster's that keeps what the commands for values printed.
+const PRINTED: &str = "printed";
+
+/// Learns those values in a process that takes a kept cluster over, since the operator may log them.
+pub fn recall_secrets(cluster: &Cluster) -> Result<(), Error> {
+    for file in fs::read_dir(cluster.dir.join(PRINTED)).into_iter().flatten().flatten() {
+        secrets::add(&fs::read_to_string(file.path()).map_err(|error| Error::Io(file.path(), error))?);
+    }
+    Ok(())
+}
+
 fn helm(cluster: &Cluster, step: &Install) -> Tool {
     // Helm also takes its server from the environment, which may point at someone's real cluster.
     let tool =
@@ -137,6 +148,10 @@ async fn values(cluster: &Cluster, step: &Install, chart: &Helm) -> Result<Value
         let printed =
             command.env("KUBECONFIG", &cluster.kubeconfig).env("QUORATE_CLUSTER_ID", id).run().await?;
         secrets::add(&printed);
+        let folder = cluster.dir.join(PRINTED);
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join(crate::util::digest(&printed)), &printed))
+            .map_err(|error| Error::Io(folder, error))?;
         *path.split('.').fold(&mut values, |parent, key| {
             if !parent.is_object() {
                 *parent = json!({});

@@ -15,6 +15,7 @@ pub use self::deploy::{credentials, deploy};
 #[cfg(test)]
 pub use self::generate::certificates;
 pub use self::handover::{await_handover, held_leases};
+pub use self::helm::recall_secrets;
 pub use self::release::Release;
 pub use self::steps::{fingerprint, install};
 pub use self::verify::{Running, running_images, verify_image};

@@ -10,6 +10,8 @@ use std::pin::pin;
 use std::time::Duration;
 
 use backon::Retryable;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ContainerStatus, PodStatus};
 use kube::api::{DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
@@ -22,6 +24,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
 
 pub use self::snapshot::snapshot;
 pub use self::startup::{abort_on_pod_failure, log_tail};
@@ -29,7 +33,7 @@ use crate::util::{chain, polling};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot use the kubeconfig: {0}")]
+    #[error("cannot use the kubeconfig: {}", chain(.0))]
     Kubeconfig(#[from] KubeconfigError),
     #[error("cannot {doing}: {}", explain(.cause))]
     Call { doing: String, cause: Box<kube::Error> },
@@ -70,21 +74,32 @@ pub fn unless_gone<T>(result: kube::Result<T>, doing: impl Into<String>) -> Resu
     }
 }
 
-/// Whether a client takes the proxy that its kubeconfig or the environment names.
-#[derive(PartialEq, Eq)]
-pub enum Proxy {
-    AsConfigured,
-    /// For a cluster of quorate's own, which is on loopback.
-    Never,
+/// A client for someone else's cluster, through the proxy that its kubeconfig or the environment names.
+pub async fn connect(kubeconfig: &Path) -> Result<Client, Error> {
+    client(
+        Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig)?, &KubeConfigOptions::default())
+            .await?,
+    )
 }
 
-pub async fn connect(kubeconfig: &Path, proxy: Proxy) -> Result<Client, Error> {
-    let mut config =
-        Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig)?, &KubeConfigOptions::default())
-            .await?;
+/// A client for a cluster of quorate's own, which is on loopback. kube's loader would fail on a `NO_PROXY` that
+/// other programs accept.
+pub fn connect_directly(kubeconfig: &Path) -> Result<Client, Error> {
+    let read = |mut file: Kubeconfig| {
+        let cluster = file.clusters.pop()?.cluster?;
+        let authority = STANDARD.decode(cluster.certificate_authority_data?).ok()?;
+        let mut config = Config::new(cluster.server?.parse().ok()?);
+        config.root_cert = Some(vec![CertificateDer::from_pem_slice(&authority).ok()?.to_vec()]);
+        (config.auth_info, config.tls_server_name) =
+            (file.auth_infos.pop()?.auth_info?, cluster.tls_server_name);
+        Some(config)
+    };
+    client(read(Kubeconfig::read_from(kubeconfig)?).ok_or(KubeconfigError::MissingClusterUrl)?)
+}
+
+fn client(mut config: Config) -> Result<Client, Error> {
     // kube would retry a 429 by itself, and so hide a budget's refusals from the record.
     config.default_retry = false;
-    config.proxy_url.take_if(|_| proxy == Proxy::Never);
     Client::try_from(config).map_err(during("set up a client"))
 }
 

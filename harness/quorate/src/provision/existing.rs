@@ -22,7 +22,7 @@ use super::{
 };
 use crate::cluster::Tunnel;
 use crate::image::{Agent, Announce, Image};
-use crate::k8s::{self, Proxy, during};
+use crate::k8s::{self, during};
 use crate::record::Recorder;
 use crate::undo::Journal;
 use crate::util::owned::{Home, OwnedResources, at};
@@ -80,7 +80,7 @@ async fn connect(owned: &OwnedResources) -> Result<Cluster, Error> {
         name: std::fs::read_to_string(owned.dir.join(MARK)).map_err(at(&owned.dir))?,
         dir: owned.dir.clone(),
         kubeconfig: owned.kubeconfig(),
-        client: k8s::connect(&owned.kubeconfig(), Proxy::AsConfigured).await?,
+        client: k8s::connect(&owned.kubeconfig()).await?,
         relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), facts.relay_token.clone()),
         control_planes: Vec::new(),
         workers: Vec::new(),

@@ -86,6 +86,19 @@ impl Host {
         Ok(Self::read(&scratch.watched(probe.unstoppable())?.run().await?))
     }
 
+    /// The warnings that need no container, if the engine runs on this machine's kernel.
+    pub fn early_warnings(engine: &Engine) -> Vec<String> {
+        let read =
+            |setting: &str| std::fs::read_to_string(format!("/proc/sys/{setting}")).unwrap_or_default();
+        let limits =
+            INOTIFY.map(|(setting, _)| format!("{setting}={}", read(&format!("fs/inotify/{setting}"))));
+        if read("kernel/osrelease").trim() == engine.kernel_version {
+            Self::read(&limits.concat()).warnings
+        } else {
+            Vec::new()
+        }
+    }
+
     fn read(listing: &str) -> Self {
         let found: BTreeMap<&str, &str> = listing.lines().filter_map(|line| line.split_once('=')).collect();
         let (boot, network) = own_network();

@@ -11,7 +11,7 @@ use super::{
     Backend, Cluster, ClusterSpec, Error, Facts, Host, Node, NodeSpec, Nodes, Pool, RELAY_PORT, tunnel,
 };
 use crate::image::{self, Agent, Announce, Image, Stock};
-use crate::k8s::{self, Proxy};
+use crate::k8s;
 use crate::record::Recorder;
 use crate::util::engine::Engine;
 use crate::util::owned::{self, Home, OwnedResources};
@@ -151,7 +151,7 @@ pub(super) async fn connect(
         name: owned.name.clone(),
         dir: owned.dir.clone(),
         kubeconfig: owned.kubeconfig(),
-        client: k8s::connect(&owned.kubeconfig(), Proxy::Never).await?,
+        client: k8s::connect_directly(&owned.kubeconfig())?,
         relay: Relay::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)), facts.relay_token.clone()),
         control_planes,
         zones: (1..).zip(&workers).filter_map(zone).collect(),

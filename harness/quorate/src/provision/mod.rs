@@ -22,7 +22,7 @@ pub use self::existing::Existing;
 pub use self::host::{Host, check_agent, check_engine, check_kind};
 pub use self::images::{AGENT, DISK_TOOLS, Images};
 pub use self::kind::Kind;
-pub use self::pool::{Pool, dispose};
+pub use self::pool::{Pool, dispose, undo_local};
 use crate::cluster::{CONTROL_PLANE, Cluster, Facts, Node, RELAY_PORT, place_on_control_plane};
 use crate::util::{owned, tool};
 use crate::{image, install, k8s, undo};

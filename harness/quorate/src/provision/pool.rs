@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::baseline::{self, Baseline};
-use super::{Cluster, ClusterSpec, Error, Facts, create, existing, kind, relay};
+use super::{Cluster, ClusterSpec, Error, Facts, create, existing, kind, relay, tunnel};
 use crate::cluster::RETIRED;
 use crate::record::Recorder;
-use crate::util::owned::{Home, KEPT, OwnedResources, at, is_kept};
+use crate::util::owned::{Home, JOURNAL, KEPT, OwnedResources, at, is_kept};
 use crate::{install, undo};
 
 const STATE_FILE: &str = "cluster.json";
@@ -53,11 +53,18 @@ impl State {
     }
 }
 
+/// Runs the undos of a user's commands on this machine, which may use the cluster's kubeconfig.
+pub async fn undo_local(owned: &OwnedResources) -> Result<(), Error> {
+    let has_undos = fs::read_dir(owned.dir.join(JOURNAL)).is_ok_and(|mut entries| entries.next().is_some());
+    let _tunnel = if has_undos { tunnel::reopen(owned).await } else { None };
+    Ok(undo::undo_local(&owned.dir).await?)
+}
+
 /// Runs the undos that are owed, and removes the resources. Their folder stays while an undo is owed.
 pub async fn dispose(owned: &OwnedResources, give_up: bool) -> Result<(), Error> {
     let undone = match existing::is_attached(owned) {
         true => existing::undo(owned).await,
-        false => undo::undo_local(&owned.dir).await.map_err(Error::from),
+        false => undo_local(owned).await,
     };
     match undone {
         Err(error) if !give_up => {
@@ -171,6 +178,7 @@ impl Pool {
 async fn reuse(owned: &OwnedResources, spec: &ClusterSpec<'_>, state: State) -> Result<Cluster, Error> {
     let restore = async {
         let cluster = kind::connect(owned, spec, state.facts).await?;
+        install::recall_secrets(&cluster)?;
         baseline::restore(&cluster, &state.baseline).await?;
         relay::reach(&cluster).await?;
         Ok(cluster)

@@ -24,11 +24,22 @@ const API_PORT: u16 = 6443;
 
 /// Points the cluster's kubeconfig at the tunnel, and gives the port on loopback that leads to the relay.
 pub(super) async fn open(owned: &OwnedResources, agent: &Image) -> Result<(Tunnel, u16), Error> {
-    let name = format!("{}-tunnel-{:.6}", owned.name, crate::util::random_token());
     docker(["load", "--input"]).arg(&agent.archive).within(Duration::from_secs(600)).run().await?;
+    std::fs::write(owned.dir.join(TUNNELLED), agent.reference()).map_err(at(&owned.dir))?;
+    start(owned, &agent.reference()).await
+}
+
+/// Makes the kubeconfig of an earlier run work again, if that had a tunnel and its cluster is still there.
+pub(super) async fn reopen(owned: &OwnedResources) -> Option<Tunnel> {
+    let agent = std::fs::read_to_string(owned.dir.join(TUNNELLED)).ok()?;
+    start(owned, &agent).await.ok().map(|(tunnel, _)| tunnel)
+}
+
+async fn start(owned: &OwnedResources, agent: &str) -> Result<(Tunnel, u16), Error> {
+    let name = format!("{}-tunnel-{:.6}", owned.name, crate::util::random_token());
     let create = docker(["create", "--rm", "--interactive", "--log-driver=none", "--name", &name])
         .args(["--label", &owned.label(), &format!("--network=container:{}-control-plane", owned.name)])
-        .args([&agent.reference(), "tunnel"]);
+        .args([agent, "tunnel"]);
     owned.watched(create.unstoppable())?.run().await?;
 
     let failed = |error: std::io::Error| Error::Tunnel(chain(&error));
@@ -43,11 +54,7 @@ pub(super) async fn open(owned: &OwnedResources, agent: &Image) -> Result<(Tunne
         _ => {
             let mut said = String::new();
             let _ = timeout(Duration::from_secs(2), errors.read_to_string(&mut said)).await;
-            return Err(Error::Tunnel(format!(
-                "{} does not answer: {}",
-                agent.reference(),
-                last_lines(&said, 3)
-            )));
+            return Err(Error::Tunnel(format!("{agent} does not answer: {}", last_lines(&said, 3))));
         }
     };
 
@@ -72,6 +79,5 @@ fn redirect(owned: &OwnedResources, port: u16) -> Result<(), Error> {
         cluster.tls_server_name = Some("localhost".to_owned());
     }
     std::fs::write(owned.kubeconfig(), serde_json::json!(config).to_string())
-        .and_then(|()| std::fs::write(owned.dir.join(TUNNELLED), ""))
         .map_err(|error| at(&owned.dir)(error).into())
 }

@@ -1,4 +1,4 @@
-//! The etcd client.
+//! The etcd client. `QUORATE_TEST_ETCD` names the image of another version to test it on.
 
 use serde_json::Value;
 use testcontainers::core::{CmdWaitFor, ExecCommand};
@@ -7,8 +7,9 @@ use super::*;
 
 impl Server {
     async fn start(flags: &[&str], tls: Option<&Value>) -> Self {
-        let image = cached_or_present(Stock::Etcd)
-            .await
+        let image = std::env::var("QUORATE_TEST_ETCD")
+            .ok()
+            .or(cached_or_present(Stock::Etcd).await)
             .expect("no engine, or no etcd image in it: run the tests with ci/test");
         let (name, scheme) = (split(&image), if tls.is_some() { "https" } else { "http" });
         let urls = [
@@ -154,13 +155,19 @@ async fn a_member_that_cannot_log_anyone_in_for_lack_of_a_quorum_is_alive_and_no
     member.view().await.unwrap_err();
     server.container.unpause().await.unwrap();
     let view = member.view().await.unwrap();
-    assert_eq!((view.id, view.serving), (id, false));
+    assert_eq!((&view.id, view.serving), (&id, false));
+    assert_eq!(server.member(Some("right")).await.view().await.unwrap().id, id, "also to a new client");
 }
 
+#[rstest::rstest]
 #[tokio::test]
-async fn a_learner_answers_as_one() {
-    let server = Server::start(&[], None).await;
+async fn a_learner_answers_as_one(#[values(None, Some("right"))] password: Option<&str>) {
+    let server = Server::start(&["--bcrypt-cost=4"], None).await;
     server.etcdctl(&["member", "add", "second", "--learner", "--peer-urls=http://localhost:2382"]).await;
+    if password.is_some() {
+        server.etcdctl(&["user", "add", "root:right"]).await;
+        server.etcdctl(&["auth", "enable"]).await;
+    }
     let learner = [
         "/usr/local/bin/etcd",
         "--name=second",
@@ -178,9 +185,10 @@ async fn a_learner_answers_as_one() {
 
     let mut route = server.route.clone();
     route.address.set_port(server.container.get_host_port_ipv4(2381).await.unwrap());
-    let view = client(StoreKind::Etcd)(route, None).view().await.unwrap();
+    let view =
+        client(StoreKind::Etcd)(route, password.map(|it| ("root".into(), it.into()))).view().await.unwrap();
     assert!(view.is_learner() && !view.serving, "{view:?}");
-    assert_eq!(server.member(None).await.view().await.unwrap().learners, [view.id]);
+    assert_eq!(server.member(password).await.view().await.unwrap().learners, [view.id]);
 }
 
 #[tokio::test]

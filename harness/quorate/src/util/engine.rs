@@ -28,6 +28,7 @@ pub struct Engine {
     pub os_type: String,
     /// As `uname -m` gives it.
     pub architecture: String,
+    pub kernel_version: String,
     pub cgroup_version: String,
     security_options: Option<Vec<String>>,
 }

@@ -17,7 +17,9 @@ fn the_incidents_pass_on(#[values("1.29", "1.31", "1.34")] version: &str) {
 #[test]
 #[ignore = "in ci/groups"]
 fn a_kind_file_keeps_its_image_and_volumes_and_a_strangers_pod_refuses_no_drain() {
-    let lab = Lab::new();
+    let mut lab = Lab::new();
+    // Nothing listens there, and the list has an empty item, as `NO_PROXY=$NO_PROXY,localhost` leaves one.
+    lab.variables = vec![("HTTPS_PROXY", "http://127.0.0.1:1".into()), ("NO_PROXY", ",localhost".into())];
     let filters = ["--filter=reference=quorate.local/node:1.31-*", "--filter=reference=kindest/node:v1.31*"];
     let images = output("docker", &[&["images", "--quiet"], &filters[..]].concat());
     let kind_file = std::fs::read_to_string(file("users-cluster.yaml")).unwrap();

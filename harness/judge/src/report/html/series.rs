@@ -188,7 +188,9 @@ fn role(state: &State, pod: &PodView) -> (Look, &'static str) {
         None if pod.node.is_none() => (Look::Waiting, "waiting for a node"),
         None if state.last_answer(&pod.uid).is_none() && pod.restarts == 0 => (Look::Waiting, "starting"),
         None => (Look::Down, "not answering"),
-        Some((_, view)) if !view.is_voter() => (Look::Learner, "learner"),
+        Some((_, view)) if view.is_learner() || (view.has_list() && !view.is_voter()) => {
+            (Look::Learner, "learner")
+        }
         Some((_, view)) if view.serving && !state.has_vote(view) && view.voters.len() == 1 => {
             (Look::Stranger, "on its own")
         }

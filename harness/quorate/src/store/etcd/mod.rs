@@ -34,12 +34,11 @@ pub struct Etcd {
     user: Option<(String, String)>,
     login: Mutex<Option<Login>>,
     client: Mutex<Option<Client>>,
-    last_view: Mutex<Option<MemberView>>,
 }
 
 impl Etcd {
     pub fn new(route: Route, user: Option<(String, String)>) -> Self {
-        Self { route, user, login: Mutex::default(), client: Mutex::default(), last_view: Mutex::default() }
+        Self { route, user, login: Mutex::default(), client: Mutex::default() }
     }
 
     /// The login that is under way, or else a new one.
@@ -57,16 +56,12 @@ impl Etcd {
         result.inspect(|client| *lock(&self.client) = Some(client.clone()))
     }
 
-    /// A member that is a learner or has no leader cannot log anyone in. Newer ones then tell nothing either, but
-    /// their refusal shows that they are alive.
+    /// A member that is a learner or has no leader cannot log anyone in. Newer ones then refuse their status too.
     async fn view_without_login(&self, anonymous: &Client) -> Result<MemberView, String> {
         match view::ask(anonymous).await {
             Ok((view, _)) => Ok(view),
             Err(failure) if NOT_LOGGED_IN.contains(&failure.cause.as_str()) => {
-                let mut view =
-                    lock(&self.last_view).clone().ok_or("it is alive, but cannot log anyone in")?;
-                (view.leader, view.serving, view.sentinel) = (None, false, false);
-                Ok(view)
+                view::from_metrics(&self.route).await
             }
             Err(failure) => Err(failure.cause),
         }
@@ -145,7 +140,7 @@ impl StoreClient for Etcd {
             failure.cause
         })?;
         unserved.inspect(|failure| self.drop_void_login(failure));
-        Ok(lock(&self.last_view).insert(view).clone())
+        Ok(view)
     }
 
     async fn export(&self, prefix: &str) -> Result<Data, String> {

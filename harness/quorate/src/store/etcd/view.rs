@@ -3,10 +3,14 @@
 use std::time::Duration;
 
 use etcd_client::Client;
+use http_body_util::Full;
+use hyper::Request;
+use hyper::header::HOST;
 use quorate_evidence::{MemberView, Outcome};
 
 use super::answer;
-use crate::store::{Failure, SENTINEL};
+use crate::store::http::Http;
+use crate::store::{Failure, Route, SENTINEL};
 
 pub(super) const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -46,6 +50,20 @@ pub(super) async fn ask(client: &Client) -> Result<(MemberView, Option<Failure>)
     view.alarms = alarms.map(|it| it.trim().to_owned()).collect();
     view.version = format!("etcd {}", status.version());
     Ok((view, read.err()))
+}
+
+/// What a member tells with no login: who it is, and whether it is a learner.
+pub(super) async fn from_metrics(route: &Route) -> Result<MemberView, String> {
+    let request = Request::get("/metrics").header(HOST, route.address.to_string()).body(Full::default());
+    let answer = Http::new(route.clone()).send(request.map_err(|it| it.to_string())?, VIEW_TIMEOUT).await;
+    let metrics = String::from_utf8_lossy(&answer.map_err(|failure| failure.cause)?.1).into_owned();
+    let label = |start: &str| metrics.lines().find_map(|line| line.strip_prefix(start)?.split('"').nth(1));
+    let mut view = MemberView::default();
+    view.id = label("etcd_server_id{").ok_or("it is alive, but cannot log anyone in")?.to_owned();
+    view.version = format!("etcd {}", label("etcd_server_version{").unwrap_or_default());
+    view.learners
+        .extend(metrics.lines().any(|line| line == "etcd_server_is_learner 1").then(|| view.id.clone()));
+    Ok(view)
 }
 
 /// As etcd's logs and etcdctl print it.
