@@ -93,12 +93,14 @@ systemctl start kubelet
         let image = image.expect("no engine, or no node image in it: run the tests with ci/test");
         let Removed(node) = &Removed(Node(format!("quorate-test-{}", std::process::id())));
         let flags = "--detach --tty --privileged --cgroupns=private --tmpfs=/tmp --tmpfs=/run --volume=/var";
-        docker(["run", "--name", &node.0]).args(flags.split(' ')).arg(image).run().await.unwrap();
+        let start = docker(["run", "--name", &node.0]).args(flags.split(' ')).arg(image);
+        start.within(std::time::Duration::from_secs(600)).run().await.unwrap();
         node.await_boot().await;
         node.script(START).run().await.unwrap();
 
         let pod_runs = || node.script("[ $(ctr --namespace k8s.io tasks list | grep -c RUNNING) = 2 ]").run();
-        let health = || node.script("curl --silent --fail --max-time 5 http://127.0.0.1:10248/healthz").run();
+        let health =
+            || node.script("curl --silent --fail --max-time 10 http://127.0.0.1:10248/healthz").run();
         pod_runs.retry(polling(500, 600)).await.unwrap();
         assert_eq!(health().await.unwrap(), "ok");
 

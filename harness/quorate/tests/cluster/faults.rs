@@ -1,6 +1,6 @@
 //! Each fault takes hold and is undone, and one that does not is no verdict.
 
-use quorate_evidence::{Disruption, Event, Record};
+use quorate_evidence::{Answer, Disruption, Event, Record};
 use quorate_judge::Verdict;
 use quorate_plan::action::FaultSpec;
 use quorate_plan::{Timings, select};
@@ -20,6 +20,17 @@ fn every_fault_takes_hold_and_is_undone() {
     let run =
         lab.run("all", &[&files[0], &files[1], "--from", "defect=rebasing-budget"]).expect(0, "2 passed");
     assert_faults_took_hold(&run);
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn a_drain_spares_a_replacement_and_a_restarted_node_still_keeps_packets_in() {
+    let lab = Lab::new();
+    let run = lab.run("replaced", &[&file("replaced-meanwhile.yaml"), "--operator", "etcd-statefulset"]);
+    let run = run.expect(0, "printed: running | unreachable 10.244.0.0/16");
+    let answer = |event: Event| if let Event::Eviction(it) = event { Some(it.answer) } else { None };
+    let answers: Vec<Answer> = run.record().events.into_iter().filter_map(|it| answer(it.event)).collect();
+    assert!(!answers.is_empty() && answers.iter().all(|it| *it == Answer::Budget), "{answers:?}");
 }
 
 fn assert_faults_took_hold(run: &Run) {
