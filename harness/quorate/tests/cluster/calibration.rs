@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use quorate_evidence::Check;
 use quorate_judge::Verdict;
+use quorate_plan::action::Need;
 use rstest::rstest;
 use serde::Deserialize;
 use strum::VariantArray;
@@ -52,7 +53,8 @@ impl Case {
     /// Equal for cases that can share a cluster.
     fn shape(&self) -> String {
         let scenario = quorate_plan::select(&[self.scenario()]).unwrap().remove(0);
-        format!("{} {:?} {}", scenario.cluster.name, scenario.timings, scenario.class.is_some())
+        let extras = (scenario.class.is_some(), scenario.needs.contains(&Need::Dbus));
+        format!("{} {:?} {extras:?}", scenario.cluster.name, scenario.timings)
     }
 
     fn allows(&self, row: &Row, check: &str, verdict: Verdict) -> bool {
