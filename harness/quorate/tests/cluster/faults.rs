@@ -7,7 +7,7 @@ use quorate_plan::{Timings, select};
 use rstest::rstest;
 
 use crate::effects::{SECOND, faults, replay, when};
-use crate::lab::{Lab, Run, file, kubectl, output};
+use crate::lab::{Lab, Run, file, inventory, kubectl, output};
 
 #[test]
 fn every_fault_takes_hold_and_is_undone() {
@@ -143,17 +143,17 @@ fn a_users_own_faults_are_held_and_undone_or_else_give_no_verdict() {
 }
 
 #[test]
-fn a_reboot_is_skipped_before_any_cluster_on_a_node_image_without_dbus() {
-    let lab = Lab::new();
-    let shell_alone = "tar -ch /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') | docker import -";
+fn a_reboot_has_no_verdict_and_no_cluster_where_dbus_cannot_be_added() {
+    let (lab, before) = (Lab::new(), inventory());
+    let shell_alone = "tar -ch /bin/sh /bin/sleep $(ldd /bin/sh | grep -o '/[^ ]*') | docker import -";
     let image = output("sh", &["-c", shell_alone]);
-    let args = ["graceful-reboot", "--node-image", &image];
-    let runs = [lab.run("skipped", &args), lab.run("forbidden", &[&args[..], &["--no-skips"]].concat())];
+    let run = lab.run("no-apt", &["graceful-reboot", "--node-image", &image]);
     output("docker", &["rmi", &image]);
 
-    for (run, verdict) in runs.into_iter().zip([Verdict::Skipped, Verdict::Error]) {
-        let run = run.expect(2, "a graceful reboot needs dbus");
-        assert_eq!(run.report().verdict, verdict);
-        assert!(!run.said.contains("creating the cluster"));
-    }
+    let run = run.expect(2, "apt-get: not found");
+    assert_eq!(run.report().verdict, Verdict::Error);
+    assert!(
+        run.said.contains("Give a --node-image that has it") && !run.said.contains("creating the cluster")
+    );
+    assert_eq!(inventory(), before);
 }
