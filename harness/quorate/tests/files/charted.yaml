@@ -2,6 +2,8 @@ version: 1
 name: charted
 about: A lone etcd pod, after an installation from a manifest, a kustomize folder and a chart.
 store: etcd
+checks:
+  no-self-harm: {waive: Its operator never calls the API server.}
 values:
   image: builtin:etcd
   # What the chart is really given, where a test wants that to be something else.

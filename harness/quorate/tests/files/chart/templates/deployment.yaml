@@ -15,5 +15,7 @@ spec:
           image: {{ .Values.image | quote }}
           imagePullPolicy: Never
           command: [/usr/local/bin/etcd, {{ .Values.flag | quote }}]
+          # Or one that crashes at once would be Ready for a moment, and its installation might be over by then.
+          readinessProbe: {exec: {command: [/usr/local/bin/etcdctl, endpoint, health]}, periodSeconds: 1}
           # From the step before, so that the order of the steps matters.
           envFrom: [{configMapRef: {name: kustomized-settings}}]
