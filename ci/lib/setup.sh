@@ -39,12 +39,13 @@ need_packages() {
     >/dev/null || fail "could not install ${missing[*]}"
 }
 
+# set_up_build release|debug: puts that build of quorate on PATH.
 set_up_build() {
   have cargo || fail "cargo is missing: install Rust from https://rustup.rs"
   need_packages cc:build-essential strip:binutils protoc:protobuf-compiler jq:jq flock:util-linux
   # etcd-client's definitions import protoc's standard ones, which Debian packages apart.
   need_packages "$(dirname "$(command -v protoc)")/../include/google/protobuf/descriptor.proto:libprotobuf-dev"
-  PATH=$(cd "$REPO" && cargo metadata --format-version 1 --no-deps | jq -r .target_directory)/debug:$PATH
+  PATH=$(cd "$REPO" && cargo metadata --format-version 1 --no-deps | jq -r .target_directory)/$1:$PATH
 }
 
 works() {

@@ -16,6 +16,9 @@ pub struct Environment {
     pub namespace: String,
     /// The images by role, such as `node`, `operator` and `store`.
     pub images: BTreeMap<String, Image>,
+    /// A digest of the scenario, the profile and the local files that they name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<String>,
     /// Versions by program.
     pub versions: BTreeMap<String, String>,
     /// The settings of how fast Kubernetes gives a node up, as far as the cluster does not leave them at stock.

@@ -47,6 +47,9 @@ pub struct Header {
     /// The checks that are known not to pass.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub known: BTreeMap<Check, KnownFailure>,
+    /// What came of each earlier attempt at this run, where it was resumed or run again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<String>,
 }
 
 impl Header {
@@ -67,6 +70,7 @@ impl Header {
             turn: None,
             kubernetes: None,
             known: BTreeMap::new(),
+            attempts: Vec::new(),
         }
     }
 

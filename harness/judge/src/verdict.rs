@@ -183,6 +183,9 @@ pub struct RunReport {
     pub started: String,
     /// How long it took, set-up included.
     pub seconds: f64,
+    /// How long its clients ran, if they ever started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub load_seconds: Option<f64>,
     /// The gravest verdict of its checks.
     pub verdict: Verdict,
     /// Its checks.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use quorate_evidence::{Check, Limits, Planned, Promises};
+use serde_json::{Value, json};
 
 use crate::action::{Expand, Need};
 use crate::lacks::{lacking, lacking_room};
@@ -166,6 +167,11 @@ impl Plan {
     /// The plan for the release that is installed first, if the scenario upgrades.
     pub fn earlier(&self) -> Option<&Self> {
         self.earlier.as_deref()
+    }
+
+    /// The content of its scenario, kind file and profile, without their comments. It may hold secrets.
+    pub fn definition(&self) -> Value {
+        json!([self.scenario.document.root, self.scenario.cluster.config, self.profile.document.root])
     }
 
     /// Whether the user's own resource stands in for the profile's.

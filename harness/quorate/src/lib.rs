@@ -27,7 +27,7 @@ mod util;
 mod workload;
 
 pub use image::{Agent, Kubernetes};
-pub use record::Progress;
+pub use record::{Outlook, Progress};
 pub use run::{Error, Interrupt, Options, Shard, run};
 
 /// What to run: scenarios, each joined with the profile of an operator.

@@ -86,6 +86,7 @@ pub fn judge(record: &Record) -> RunReport {
         operator: header.operator.clone(),
         started: header.started.clone(),
         seconds: seconds(timeline.end),
+        load_seconds: timeline.workload.map(|workload| seconds(workload.length())),
         verdict: Verdict::of(checks.iter().map(|check| check.verdict).chain(unfinished)),
         checks,
         notes: notes(&timeline),
@@ -148,7 +149,14 @@ fn notes(timeline: &Timeline<'_>) -> Vec<String> {
     let timings = (!timings.is_empty())
         .then(|| format!("Kubernetes' timings were not the stock ones: {}", timings.join(", ")));
     let starved = timeline.workload.and_then(|workload| timeline.starvation.note(workload));
-    timeline.events().filter_map(note).chain(fallout::notes(timeline)).chain(timings).chain(starved).collect()
+    let attempts =
+        (1..).zip(&timeline.record.header.attempts).map(|(number, it)| format!("attempt {number} {it}"));
+    attempts
+        .chain(timeline.events().filter_map(note))
+        .chain(fallout::notes(timeline))
+        .chain(timings)
+        .chain(starved)
+        .collect()
 }
 
 fn environment(timeline: &Timeline<'_>) -> Environment {

@@ -81,6 +81,7 @@ pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
     let first = history.answered().map(|call| call.start).min().unwrap_or(0);
     let last = history.answered().map(|call| call.end).max().unwrap_or(0);
     Ok(RunReport {
+        load_seconds: None,
         turn: None,
         kubernetes: None,
         outage_seconds: None,

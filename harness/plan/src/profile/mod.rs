@@ -50,7 +50,7 @@ pub struct Profile {
     can: Vec<Ability>,
     /// Absolute; `None` if it is built in.
     folder: Option<PathBuf>,
-    document: Document,
+    pub(crate) document: Document,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]

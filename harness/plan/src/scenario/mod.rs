@@ -70,7 +70,7 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     pub(crate) checks: Checks,
     targets: Vec<Target>,
-    document: Document,
+    pub(crate) document: Document,
 }
 
 /// Where members keep their data.

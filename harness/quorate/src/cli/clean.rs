@@ -3,7 +3,7 @@
 use super::{Exit, complain, problem, say};
 use crate::provision;
 use crate::util::engine;
-use crate::util::owned::{self, Home, OwnedResources, is_kept};
+use crate::util::owned::{self, Home, OwnedResources, at, is_kept};
 use crate::util::tool;
 
 pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
@@ -16,8 +16,8 @@ pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
         exit = Exit::NO_VERDICT;
     };
     match in_engine(spare_kept, &mut abandoned).await {
-        Ok(()) if abandoned.iter().all(|owned| spare_kept && is_kept(&owned.dir)) => say("nothing to remove"),
-        Ok(()) => {}
+        Ok(0) if abandoned.iter().all(|owned| spare_kept && is_kept(&owned.dir)) => say("nothing to remove"),
+        Ok(_) => {}
         // A run on an existing cluster needs no Docker.
         Err(owned::Error::Engine(engine::Error::Silent(tool::Error::Missing(_))))
             if !abandoned.is_empty() => {}
@@ -38,7 +38,8 @@ pub async fn clean(spare_kept: bool, give_up: bool) -> miette::Result<Exit> {
     Ok(exit)
 }
 
-async fn in_engine(spare_kept: bool, abandoned: &mut Vec<OwnedResources>) -> Result<(), owned::Error> {
+/// Adds to `abandoned`, and removes and counts the saved clusters.
+async fn in_engine(spare_kept: bool, abandoned: &mut Vec<OwnedResources>) -> Result<usize, owned::Error> {
     let home = Home::of_engine().await?;
     let (unheld, held) = home.unheld(|_| true)?;
     abandoned.extend(unheld);
@@ -46,7 +47,12 @@ async fn in_engine(spare_kept: bool, abandoned: &mut Vec<OwnedResources>) -> Res
     let (strays, foreign) = home.strays(spare_kept).await?;
     abandoned.extend(strays);
     tell_of(&foreign, "it is in use or kept under another QUORATE_HOME");
-    Ok(())
+    let saved = if spare_kept { Vec::new() } else { home.saved()? };
+    for (name, dir) in &saved {
+        std::fs::remove_dir_all(dir).map_err(at(dir))?;
+        say(format!("removed the saved state of {name}"));
+    }
+    Ok(saved.len())
 }
 
 fn tell_of(names: &[String], reason: &str) {

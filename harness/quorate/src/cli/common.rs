@@ -30,7 +30,7 @@ pub struct Common {
     out: Option<PathBuf>,
     /// The seed of every random choice [default: random]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
     /// Leave the cluster up, to look at or for a later run to use
     #[arg(long)]
     keep: bool,

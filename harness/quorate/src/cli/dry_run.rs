@@ -2,8 +2,10 @@
 
 use quorate_plan::{Plan, Step, Timings};
 
+use super::progress::about;
 use super::{Exit, problem, say};
-use crate::run::{Options, schedule, shape, share};
+use crate::provision::Capacity;
+use crate::run::{Jobs, Options, estimate, forecast, schedule, shape, share};
 
 pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
     let turns = share(&schedule(plans, options), options).map_err(problem)?;
@@ -32,6 +34,12 @@ pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
         }
     }
     say(format!("{runs} runs on {clusters} new clusters, and {} skipped", turns.len() - runs));
+    let estimates = estimate(&turns, options);
+    let jobs @ Jobs { count, cores } = Jobs::choose(&estimates, options, Capacity::of_process());
+    say(format!(
+        "expected time: {}, with --jobs {count} on {cores} cores",
+        about(forecast(&estimates, jobs))
+    ));
     Ok(if runs == 0 || (options.no_skips && runs < turns.len()) { Exit::NO_VERDICT } else { Exit::PASSED })
 }
 

@@ -21,6 +21,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use quorate_agent::csi;
+use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 
 use self::console::{complain, problem, say};
@@ -92,9 +93,9 @@ enum Command {
         #[arg(long, value_name = "VERSION", value_delimiter = ',', default_values_t = [Kubernetes::default()])]
         kubernetes: Vec<Kubernetes>,
     },
-    /// Remove the clusters that were kept, or left by a killed run
+    /// Remove the clusters that were kept, saved, or left by a killed run
     Clean {
-        /// Leave the clusters that --keep left up
+        /// Leave the clusters that --keep left up, and the saved ones
         #[arg(long)]
         spare_kept: bool,
         /// Forget an undo that fails, instead of keeping it for the next time
@@ -160,7 +161,9 @@ fn execute(command: Command) -> Exit {
 
     // A panic is the harness's own trouble, and must not look like any other exit code.
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        let runtime = tokio::runtime::Runtime::new().map_err(problem)?;
+        // In a pod there is little to do, and waking a second thread for it would cost more than doing it.
+        let mut runtime = if inside { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+        let runtime = runtime.enable_all().build().map_err(problem)?;
         let result = runtime.block_on(dispatch(command));
         runtime.shutdown_background();
         result

@@ -17,7 +17,10 @@ pub async fn prepare(versions: &[Kubernetes]) -> miette::Result<Exit> {
         image::provide_disk_tools(&scratch, &warn).await?;
         for version in versions {
             let node = image::provide(Stock::Node(*version), &scratch, &warn).await?;
-            image::provide_dbus(&image::inspect(&node, "{{.Id}}").await?, &scratch, &warn).await?;
+            let node = image::inspect(&node, "{{.Id}}").await?;
+            for id in [image::provide_dbus(&node, &scratch, &warn).await?, node] {
+                image::provide_lean(&id, &scratch, &warn).await?;
+            }
         }
         Ok::<_, image::Error>(Exit::PASSED)
     };

@@ -11,7 +11,7 @@ use quorate_plan::{Known, Plan, Scenario};
 use super::common::{Common, Setting, attend, conclude, flags, settings};
 use super::dry_run::dry_run;
 use super::{Exit, problem, say};
-use crate::run::Shard;
+use crate::run::{Earlier, Shard, Times, earlier_seed, read_summary};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,16 +47,31 @@ pub struct Args {
     /// Run only this part, for `quorate merge` to put together with the others
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
+    /// How many clusters may be up at once [default: as many as the cores and the memory allow]
+    #[arg(long, short, value_name = "N", env = "QUORATE_JOBS", value_parser = clap::value_parser!(u32).range(1..=256))]
+    jobs: Option<u32>,
+    /// How many cores the runs may keep busy [default: all that this process and the engine have]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    cores: Option<u32>,
+    /// Balance shards and estimate the time by this summary.json of an earlier run
+    #[arg(long, value_name = "FILE")]
+    times: Option<PathBuf>,
+    /// Keep the runs in --out that have a verdict, and make the others
+    #[arg(long, requires = "out", conflicts_with = "context")]
+    resume: bool,
+    /// Keep the runs in --out that passed, and make the others
+    #[arg(long, requires = "out", conflicts_with = "context")]
+    rerun_failed: bool,
     /// A file of known failures, which count as skipped
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
-    /// Stop after the first scenario that does not pass
+    /// Begin no test after the first scenario that does not pass
     #[arg(long)]
     fail_fast: bool,
     /// Make an error of a scenario that does not apply
     #[arg(long)]
     no_skips: bool,
-    /// Print the plan, and do nothing
+    /// Print the plan and its expected time, and do nothing
     #[arg(long)]
     dry_run: bool,
     /// Run on the existing cluster of this context of your kubeconfig, whose operator is installed already
@@ -144,6 +159,14 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     (options.context, options.repeat, options.shard) = (args.context, args.repeat, args.shard);
     (options.fail_fast, options.no_skips) = (args.fail_fast, args.no_skips);
     options.known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    (options.jobs, options.cores) = (args.jobs, args.cores);
+    if let Some(file) = &args.times {
+        options.times = Times::of(&read_summary(file).map_err(problem)?);
+    }
+    if args.resume || args.rerun_failed {
+        options.earlier = if args.rerun_failed { Earlier::RerunFailed } else { Earlier::Resume };
+        options.seed = args.common.seed.or_else(|| earlier_seed(&options.out)).unwrap_or(options.seed);
+    }
     if args.dry_run {
         return dry_run(&plans, &options);
     }

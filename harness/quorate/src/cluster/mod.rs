@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::node::Node;
+pub use self::node::{Node, Priority};
 use crate::k8s::{self, Locator};
 
 pub const RELAY_PORT: u16 = 7979;

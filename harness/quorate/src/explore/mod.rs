@@ -21,7 +21,7 @@ use self::shrink::{Outcome, shrink};
 pub(crate) use self::space::SearchSpace;
 use self::space::generated;
 use crate::record::Progress;
-use crate::run::{Extras, Options, Runner};
+use crate::run::{Extras, Job, Options, Runner};
 
 /// In the folder of each trial.
 const FILE: &str = "scenario.yaml";
@@ -71,6 +71,7 @@ struct Explorer<'a> {
     limit: &'a SearchLimit,
     began: Instant,
     runner: Runner,
+    job: Job,
     findings: Vec<Finding>,
     generated: (u32, usize),
     error: Option<Error>,
@@ -83,7 +84,7 @@ pub(crate) async fn explore(
     options: &Options,
 ) -> Result<ExploreReport, Error> {
     crate::run::learn_secrets(space.plans());
-    let mut runner = Runner::open(options, &[], None)?;
+    let runner = Runner::empty(options)?;
     // All trials share one cluster, so it gets what any fault may need.
     let candidates = || space.candidates.iter().flatten();
     let mut extras = Extras {
@@ -103,12 +104,14 @@ pub(crate) async fn explore(
         limit,
         began: Instant::now(),
         runner,
+        job: Job::default(),
         findings: Vec::new(),
         generated: (0, 0),
         error: None,
     };
     explorer.search().await;
-    let Explorer { runner, findings, generated, error, .. } = explorer;
+    let Explorer { runner, job, findings, generated, error, .. } = explorer;
+    runner.dismiss(job, options).await;
     Ok(ExploreReport { summary: runner.close(options).await?, findings, generated, error })
 }
 
@@ -194,7 +197,9 @@ impl Explorer<'_> {
         }
         let text = self.space.text(schedule, name, about);
         let run = match self.space.plan(&text, &self.file(name)) {
-            Ok(plan) => self.runner.add(&plan, (FILE, &text), self.options).await.map_err(Error::from),
+            Ok(plan) => {
+                self.runner.add(&mut self.job, &plan, (FILE, &text), self.options).await.map_err(Error::from)
+            }
             Err(error) => Err(Box::new(error).into()),
         };
         run.map_err(|error| self.error = Some(error)).ok()

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Announce, Error, builder, fetch, is_present};
+use super::{Announce, Error, builder, fetch, inspect, is_present};
 use crate::util::digest;
 use crate::util::owned::{OwnedResources, at};
 
 const DISKS: &str = include_str!("../../derived-images/disks");
 const DBUS: &str = include_str!("../../derived-images/dbus");
+const LEAN: &str = include_str!("../../derived-images/lean");
+const EXTEND: &str = include_str!("../../derived-images/extend");
 const DEBIAN: &str = "debian:13-slim";
 
 /// The name of the image with the volume driver's programs, once the engine has it.
@@ -16,7 +18,7 @@ pub async fn provide_disk_tools(scratch: &OwnedResources, announce: Announce<'_>
     if !is_present(&tag).await {
         announce(format!("building {tag} with the volume driver's programs, once"));
         let pulled = fetch(DEBIAN).await;
-        let built = build(DISKS, &tag, pulled.is_ok().then_some(DEBIAN), scratch).await;
+        let built = build(DISKS, &tag, if pulled.is_ok() { &[DEBIAN] } else { &[] }, scratch).await;
         built.map_err(|cause| match pulled {
             Ok(()) => cause,
             Err(unavailable) => Error::Build(unavailable.into(), cause.into()),
@@ -25,23 +27,42 @@ pub async fn provide_disk_tools(scratch: &OwnedResources, announce: Announce<'_>
     Ok(tag)
 }
 
-/// The name of an image that adds dbus to the node image with this ID, once the engine has it.
+/// The ID of an image that adds dbus to the node image with this ID.
 pub async fn provide_dbus(
     id: &str,
     scratch: &OwnedResources,
     announce: Announce<'_>,
 ) -> Result<String, Error> {
-    let tag = format!("quorate.local/node-with-dbus:{:.12}", digest([DBUS, id].concat()));
-    if !is_present(&tag).await {
-        announce(format!("adding dbus to the node image as {tag}, once"));
-        build(DBUS, &tag, Some(id), scratch).await.map_err(|cause| Error::Dbus(cause.into()))?;
-    }
-    Ok(tag)
+    extend(id, ("node-with-dbus", DBUS), scratch, announce).await.map_err(|cause| Error::Dbus(cause.into()))
 }
 
-async fn build(recipe: &str, tag: &str, base: Option<&str>, scratch: &OwnedResources) -> Result<(), Error> {
+/// The ID of an image that does what the node image with this ID does, and is quicker to start.
+pub async fn provide_lean(
+    id: &str,
+    scratch: &OwnedResources,
+    announce: Announce<'_>,
+) -> Result<String, Error> {
+    extend(id, ("lean-node", LEAN), scratch, announce).await
+}
+
+async fn extend(
+    id: &str,
+    (name, script): (&str, &str),
+    scratch: &OwnedResources,
+    announce: Announce<'_>,
+) -> Result<String, Error> {
+    let tag = format!("quorate.local/{name}:{:.12}", digest([EXTEND, script, id].concat()));
+    if let Ok(id) = inspect(&tag, "{{.Id}}").await {
+        return Ok(id);
+    }
+    announce(format!("making {tag} from the node image, once"));
+    build(EXTEND, &tag, &[id, script], scratch).await?;
+    Ok(inspect(&tag, "{{.Id}}").await?)
+}
+
+async fn build(recipe: &str, tag: &str, args: &[&str], scratch: &OwnedResources) -> Result<(), Error> {
     let script = scratch.dir.join("derive");
     std::fs::write(&script, recipe).map_err(at(&script))?;
-    let build = builder(&script, scratch).arg(tag).args(base).within(Duration::from_secs(1200));
+    let build = builder(&script, scratch).arg(tag).args(args).within(Duration::from_secs(1200));
     Ok(scratch.watched(build)?.run().await.map(drop)?)
 }

@@ -15,7 +15,7 @@ const PINNED: [(u32, &str); 7] = [
 ];
 
 /// A version of Kubernetes, parsed from text such as `1.31` or `v1.31.4`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kubernetes {
     minor: u32,
     patch: Option<u32>,

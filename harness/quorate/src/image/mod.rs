@@ -10,10 +10,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use backon::Retryable;
 use quorate_plan::ImageName;
 
-pub use self::derived::{provide_dbus, provide_disk_tools};
+pub use self::derived::{provide_dbus, provide_disk_tools, provide_lean};
 pub use self::kubernetes::Kubernetes;
 pub use self::packages::{Stock, cached_or_present, provide};
 use crate::util::owned::{self, OwnedResources};
@@ -151,14 +150,14 @@ async fn is_present(reference: &str) -> bool {
 /// Makes sure that the engine has an image. One that it has is never pulled again.
 pub async fn fetch(reference: &str) -> Result<(), Error> {
     if !is_present(reference).await {
-        let pulled = (|| pull(reference)).retry(crate::util::downloading()).when(tool::Error::is_failure);
+        let pulled = tool::download(|| pull(reference));
         pulled.await.map_err(|cause| Error::Unavailable(reference.to_owned(), cause))?;
     }
     Ok(())
 }
 
-async fn pull(reference: &str) -> Result<String, tool::Error> {
-    docker(["pull", "--quiet", "--", reference]).within(Duration::from_secs(1200)).run().await
+fn pull(reference: &str) -> Tool {
+    docker(["pull", "--quiet", "--", reference]).within(Duration::from_secs(1200))
 }
 
 /// A `NAME:TAG` for a reference. `docker save` drops the name of an image given by digest or ID, and saves

@@ -74,7 +74,7 @@ pub async fn provide(
     let (reference, tag) = (stock.reference(), stock.stand_in());
     // A machine that has the stand-in has no registry, as a rule, and should not wait for one on each run.
     if !is_present(&reference).await && is_present(&tag).await {
-        return Ok(if pull(&reference).await.is_ok() { reference } else { tag });
+        return Ok(if pull(&reference).run().await.is_ok() { reference } else { tag });
     }
     let Err(unavailable) = fetch(&reference).await else { return Ok(reference) };
     let (target, version) = match stock {

@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use backon::Retryable;
 use flate2::read::GzDecoder;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, ResourceExt};
@@ -16,8 +15,8 @@ use super::Error;
 use super::steps::{MOVABLE, apply, parse};
 use crate::cluster::{Cluster, place_on_control_plane};
 use crate::k8s::{self, Locator};
+use crate::util::secrets;
 use crate::util::tool::{self, Tool};
-use crate::util::{downloading, secrets};
 
 /// So that Helm's own timeout comes first, and says what it was waiting for.
 const TIME_TO_REPORT: Duration = Duration::from_secs(10);
@@ -55,9 +54,8 @@ pub(super) async fn install(cluster: &Cluster, step: &Install, chart: &Helm) -> 
                 .arg(folder.path())
                 .args(source())
                 .args(["--", &chart.chart])
-                .run()
         };
-        pull.retry(downloading()).when(tool::Error::is_failure).await?;
+        tool::download(pull).await?;
         local = only_file(folder.path())?;
     }
     if helm().args(["list", "--short", &namespace]).run().await?.lines().any(|it| it == chart.release) {

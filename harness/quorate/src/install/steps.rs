@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use backon::Retryable;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
@@ -16,7 +15,6 @@ use super::deploy::await_conditions;
 use crate::cluster::{Cluster, place_on_control_plane};
 use crate::image;
 use crate::k8s::{self, Locator, abort_on_pod_failure};
-use crate::util::downloading;
 use crate::util::tool::{self, Tool};
 
 /// The kinds whose pods are moved to the control plane. A DaemonSet belongs on every node.
@@ -113,8 +111,8 @@ fn replace_images(pod: &mut Value, replacements: &BTreeMap<String, String>) {
 
 async fn kustomize(step: &Install, folder: &str) -> Result<Vec<Value>, Error> {
     // Even a local kustomization may name a URL.
-    let build = || Tool::new("kubectl").args(["kustomize", "--", folder]).within(step.timeout).run();
-    parse(folder, &build.retry(downloading()).when(tool::Error::is_failure).await?)
+    let build = || Tool::new("kubectl").args(["kustomize", "--", folder]).within(step.timeout);
+    parse(folder, &tool::download(build).await?)
 }
 
 /// kustomize fetches a URL, and unlike `kubectl apply` hands the objects back before they are applied.
@@ -130,24 +128,18 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
     Ok(quorate_plan::parse_objects(name, text).map_err(Box::new)?)
 }
 
-/// What tells a source from itself as it was earlier, beyond its name. A remote one that may have changed,
-/// such as a chart with no version, matches only within this process.
-pub async fn fingerprint(step: &Install) -> Result<String, Error> {
-    match &step.source {
-        Source::Objects(_) => Ok(String::new()),
-        Source::Kustomize(folder) => {
-            Ok(crate::util::digest(json!(kustomize(step, folder).await?).to_string()))
-        }
+/// What tells a source from itself as it was earlier, beyond its name. There is nothing of the kind for a remote one
+/// that may have changed, such as a chart with no version.
+pub async fn fingerprint(step: &Install) -> Result<Option<String>, Error> {
+    Ok(Some(match &step.source {
+        Source::Kustomize(folder) => crate::util::digest(json!(kustomize(step, folder).await?).to_string()),
         Source::Helm(chart) if Path::new(&chart.chart).is_absolute() => {
             let path = Path::new(&chart.chart);
-            digest_tree(path, 0).map_err(|error| Error::Io(path.to_owned(), error))
+            digest_tree(path, 0).map_err(|error| Error::Io(path.to_owned(), error))?
         }
-        Source::Helm(Helm { version: Some(_), .. }) => Ok(String::new()),
-        Source::Helm(_) | Source::Url(_) => {
-            static PROCESS: std::sync::LazyLock<String> = std::sync::LazyLock::new(crate::util::random_token);
-            Ok(PROCESS.clone())
-        }
-    }
+        Source::Objects(_) | Source::Helm(Helm { version: Some(_), .. }) => String::new(),
+        Source::Helm(_) | Source::Url(_) => return Ok(None),
+    }))
 }
 
 fn digest_tree(path: &Path, depth: u32) -> std::io::Result<String> {

@@ -1,11 +1,14 @@
 //! Where clusters come from.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use async_trait::async_trait;
 use quorate_plan::{Install, KindFile, Timings};
+use tokio::sync::Semaphore;
 
-use super::{Cluster, Error, Host, Pool};
+use super::{Cluster, Error, Host, Node, Pool};
+use crate::cluster::Priority;
 use crate::image::{Agent, Announce, Image, Kubernetes};
 use crate::record::Recorder;
 use crate::util::owned::{Home, OwnedResources};
@@ -23,7 +26,12 @@ pub struct NodeSpec<'a> {
 pub struct Nodes {
     /// In the order of the kind file.
     pub images: Vec<quorate_evidence::Image>,
+    /// The ID of the image that each really starts from, and the tag of the etcd in them if kubeadm would ask for another.
+    pub lean: Vec<String>,
+    pub etcd_tag: Option<String>,
     pub host: Host,
+    /// The versions of the engine and of kind.
+    pub versions: BTreeMap<String, String>,
 }
 
 /// The cluster that a scenario needs.
@@ -39,6 +47,27 @@ pub struct ClusterSpec<'a> {
     /// By role.
     pub images: &'a BTreeMap<String, Image>,
     pub install: &'a [Install],
+    /// The fingerprint of each step of that.
+    pub contents: &'a [Option<String>],
+    /// The permits to create a cluster, if other jobs run beside this one.
+    pub creations: Option<&'a Semaphore>,
+}
+
+impl ClusterSpec<'_> {
+    pub(super) fn control_planes(&self, owned: &OwnedResources) -> Vec<Node> {
+        Node::named(&owned.name, "control-plane", self.kind_file.control_planes)
+    }
+
+    pub(super) fn workers(&self, owned: &OwnedResources) -> Vec<Node> {
+        Node::named(&owned.name, "worker", self.kind_file.workers)
+    }
+
+    /// Has its nodes give way to the stores under test, if there may be any.
+    pub(super) async fn give_way(&self, owned: &OwnedResources) {
+        if self.creations.is_some() {
+            Priority::Low.give(&[self.control_planes(owned), self.workers(owned)].concat()).await;
+        }
+    }
 }
 
 #[async_trait]
@@ -52,13 +81,16 @@ pub trait Backend: Send + Sync {
     /// An image in the form that its nodes can use.
     async fn image(
         &self,
-        source: &Agent,
+        source: &str,
         scratch: &OwnedResources,
         announce: Announce<'_>,
     ) -> Result<Image, Error>;
 
+    /// The same for a program on this machine.
+    async fn image_of(&self, program: &Path, scratch: &OwnedResources) -> Result<Image, Error>;
+
     async fn nodes(
-        &mut self,
+        &self,
         spec: &NodeSpec<'_>,
         scratch: &OwnedResources,
         announce: Announce<'_>,

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use backon::Retryable;
 use futures::future::try_join_all;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE};
 use super::{ClusterSpec, Error, Node};
-use crate::image::{self, Image};
+use crate::image::Image;
 use crate::util::owned::{OwnedResources, at};
 use crate::util::polling;
-use crate::util::tool::docker;
+use crate::util::tool::{self, docker};
 
 const MTU: &str = "com.docker.network.driver.mtu";
 
@@ -33,18 +33,31 @@ snapshotter=$(sed -nE "s/^ *snapshotter *= *[\"']([^\"']+).*/\1/p" /etc/containe
 exec ctr --namespace k8s.io images import --snapshotter "${snapshotter:-overlayfs}" -
 "#;
 
+/// By ID, so that the nodes are what the summary says even if a tag moves now.
+pub(super) fn kind_file(spec: &ClusterSpec<'_>) -> Value {
+    let images: Vec<&str> = spec.nodes.lean.iter().map(String::as_str).collect();
+    config::complete(&spec.kind_file.config, &images, spec.nodes.etcd_tag.as_deref(), spec.timings)
+}
+
 pub(super) async fn boot(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Result<(), Error> {
-    // By ID, so that the nodes are what the summary says even if a tag moves now.
-    let images: Vec<&str> = spec.nodes.images.iter().map(|image| image.id.as_str()).collect();
-    let settings = image::inspect(images.first().unwrap_or(&""), "{{json .Config}}").await?;
-    let settings = serde_json::from_str::<Value>(&settings).unwrap_or_default();
-    let etcd_tag = settings["Labels"]["quorate.etcd-tag"].as_str();
+    create_cluster(owned, &kind_file(spec), &[]).await
+}
+
+/// Has kind make the nodes and no more. It has no flag for that, so kubeadm gets a setting that it refuses at once.
+pub(super) async fn start_nodes(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Result<(), Error> {
+    let mut file = kind_file(spec);
+    let refused = json!({"kind": "ClusterConfiguration", "networking": {"dnsDomain": "-"}});
+    config::push(&mut file, "kubeadmConfigPatches", refused.to_string().into());
+    match create_cluster(owned, &file, &["--retain"]).await {
+        // Any other failure of kind's shows in the nodes, and again as the cluster is then built anew.
+        Err(Error::Tool(tool::Error::Failed { .. })) => Ok(()),
+        other => other,
+    }
+}
+
+async fn create_cluster(owned: &OwnedResources, config: &Value, flags: &[&str]) -> Result<(), Error> {
     let file = owned.dir.join("kind.yaml");
-    std::fs::write(
-        &file,
-        config::complete(&spec.kind_file.config, &images, etcd_tag, spec.timings).to_string(),
-    )
-    .map_err(at(&file))?;
+    std::fs::write(&file, config.to_string()).map_err(at(&file))?;
 
     // A network of its own: clusters side by side cannot meet, and none is left over for kind to share. It takes the
     // MTU of the default bridge, where the engine has one, or large packets would vanish behind a VPN.
@@ -53,7 +66,7 @@ pub(super) async fn boot(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Resu
     let mtu = mtu.run().await.ok().filter(|mtu| !mtu.is_empty()).map(|mtu| format!("--opt={MTU}={mtu}"));
     let network = docker(["network", "create", "--label", &owned.label()]).args(mtu).arg(&owned.name);
     owned.watched(network.unstoppable())?.run().await?;
-    let kind = owned.kind("create", "cluster").arg("--config").arg(&file);
+    let kind = owned.kind("create", "cluster").args(flags).arg("--config").arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(owned.dir.join("kind.kubeconfig"));
     Ok(owned.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run().await.map(drop)?)
@@ -68,7 +81,7 @@ pub(super) async fn prime(
 ) -> Result<(), Error> {
     const WAIT: &str =
         "for _ in $(seq 50); do [ -s /etc/kubernetes/admin.conf ] && exit; sleep 0.1; done; false";
-    let nodes = Node::named(&owned.name, "control-plane", spec.kind_file.control_planes);
+    let nodes = spec.control_planes(owned);
     // kind has no pause between starting a node and starting its API server, which needs the policy. If the
     // policy were late, the kubelet would start the server again.
     for node in &nodes {
@@ -98,12 +111,11 @@ pub(super) async fn equip(
     };
     let load = async |node: Node| {
         // kind restarts containerd to patch it, which is sure to be over only once the node has joined.
-        let is_patched = if spec.kind_file.config.to_string().contains("containerdConfigPatches") {
-            "[ -s /etc/kubernetes/kubelet.conf ]"
-        } else {
-            "true"
+        let is_patched = spec.kind_file.config.to_string().contains("containerdConfigPatches");
+        let has_joined = || {
+            if is_patched && booted.get().is_none() { "[ -s /etc/kubernetes/kubelet.conf ]" } else { "true" }
         };
-        once_up(booted, || node.script(&format!("{is_patched}; systemctl is-active containerd")).run())
+        once_up(booted, || node.script(&format!("{}; systemctl is-active containerd", has_joined())).run())
             .await?;
         node.script(CONFINE_PODS).arg(config::ranges(&spec.kind_file.config)[0]).run().await?;
         for image in distinct.values().filter(|image| !is_worker || on_workers(image)) {
@@ -111,10 +123,7 @@ pub(super) async fn equip(
         }
         Ok::<(), Error>(())
     };
-    let nodes = match is_worker {
-        true => Node::named(&owned.name, "worker", spec.kind_file.workers),
-        false => Node::named(&owned.name, "control-plane", spec.kind_file.control_planes),
-    };
+    let nodes = if is_worker { spec.workers(owned) } else { spec.control_planes(owned) };
     try_join_all(nodes.into_iter().map(load).collect::<Vec<_>>()).await.map(drop)
 }
 

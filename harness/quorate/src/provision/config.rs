@@ -161,7 +161,7 @@ fn items<'a>(parent: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut 
     parent.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
-fn push(parent: &mut Value, list: &str, item: Value) {
+pub(super) fn push(parent: &mut Value, list: &str, item: Value) {
     let mut items = parent[list].as_array().cloned().unwrap_or_default();
     items.push(item);
     parent.as_object_mut().map(|fields| fields.insert(list.to_owned(), items.into()));

@@ -1,6 +1,7 @@
-//! From nothing to a cluster with its images, its relay and the operator. kind's own work is mostly waiting, so
-//! the rest is done meanwhile.
+//! From nothing, or from a saved cluster, to one with its images, its relay and the operator. kind's own work is
+//! mostly waiting, so the rest is done meanwhile.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use futures::future::try_join_all;
@@ -13,84 +14,146 @@ use serde_json::{Value, json};
 
 use super::boot::{boot, equip, once_up, prime};
 use super::facts::{timings, versions};
-use super::{Cluster, ClusterSpec, Error, Facts, START_UP, config, kind, place_on_control_plane, relay};
+use super::revive::revive;
+use super::saved::{self, Saved};
+use super::{Cluster, ClusterSpec, Error, START_UP, config, kind, place_on_control_plane, relay};
 use crate::install;
 use crate::k8s::{self, Locator};
 use crate::record::Recorder;
-use crate::util::owned::{OwnedResources, at};
+use crate::util::owned::{Home, OwnedResources};
 
 const SYSTEM: &str = "kube-system";
-const DNS: &str = "coredns";
+/// The cluster's own Deployments, by namespace and name: DNS, and the stock image's volume provisioner.
+const SERVICES: [(&str, &str); 2] = [(SYSTEM, "coredns"), ("local-path-storage", "local-path-provisioner")];
 
 pub(super) async fn create(
+    home: &Home,
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
+    saved: Option<Saved>,
     recorder: &Recorder,
 ) -> Result<Cluster, Error> {
-    recorder.stage(format!("creating the cluster {} ({})", owned.name, spec.kind_file.name));
-    let booted = OnceLock::new();
-    // A failure of kind's ends the rest, and is the one to report: it deletes the nodes under it.
-    let ((), set_up) =
-        tokio::try_join!(async { boot(owned, spec).await.map(|()| *booted.get_or_init(|| ())) }, async {
-            Ok(set_up_control_plane(owned, spec, recorder, &booted).await)
-        })?;
-    let mut cluster = set_up?;
+    let creating = format!("creating the cluster {} ({})", owned.name, spec.kind_file.name);
+    if let Some(saved) = saved {
+        recorder.stage(format!("{creating} from its saved state"));
+        match revive(owned, spec, &saved).await {
+            Ok(cluster) => {
+                let finished =
+                    async { finish(populate(cluster, spec, recorder).await?, spec, recorder).await };
+                // Whatever the cause was, the next run is to have a cluster that is beyond suspicion.
+                return finished.await.inspect_err(|_| saved.discard());
+            }
+            Err(cause) => recorder.stage(format!("building it anew, since {cause}")),
+        }
+        saved.discard();
+        owned.empty().await?;
+    } else {
+        recorder.stage(creating);
+    }
 
-    recorder.stage("waiting for the workers");
-    await_nodes(&cluster, spec).await?;
-    (cluster.facts.versions, cluster.facts.timings) =
-        tokio::try_join!(versions(&cluster), timings(&cluster))?;
+    let booted = OnceLock::new();
+    let set_up = async {
+        let (cluster, archive) = set_up_control_plane(owned, spec, recorder, &booted).await?;
+        Ok::<_, Error>((populate(cluster, spec, recorder).await?, archive))
+    };
+    // A failure of kind's ends the rest, and is the one to report: it deletes the nodes under it.
+    let boot = async { boot(owned, spec).await.map(|()| *booted.get_or_init(|| ())) };
+    let ((), set_up) = tokio::try_join!(boot, async { Ok(set_up.await) })?;
+    let (cluster, archive) = set_up?;
+    let cluster = finish(cluster, spec, recorder).await?;
+    if let Some((key, archive)) = saved::key(spec).zip(archive)
+        && let Err(error) = save(home, owned, &cluster, &key, archive).await
+    {
+        tracing::debug!(%error, "cannot save the cluster");
+    }
     Ok(cluster)
 }
 
-/// All that needs no worker to have joined.
+async fn save(
+    home: &Home,
+    owned: &OwnedResources,
+    cluster: &Cluster,
+    key: &str,
+    control_plane: (String, String),
+) -> Result<(), Error> {
+    let workers =
+        try_join_all(cluster.workers.iter().map(|node| saved::pack(owned, node)).collect::<Vec<_>>());
+    saved::publish(home, owned, key, BTreeMap::from_iter(workers.await?.into_iter().chain([control_plane])))
+}
+
+/// All that comes before the first installation, and the control plane's files at that point if they can be saved.
 async fn set_up_control_plane(
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
     recorder: &Recorder,
     booted: &OnceLock<()>,
-) -> Result<Cluster, Error> {
+) -> Result<(Cluster, Option<(String, String)>), Error> {
     prime(owned, spec, booted).await?;
-    let kubeconfig = once_up(booted, || owned.kind("get", "kubeconfig").run()).await?;
-    std::fs::write(owned.kubeconfig(), kubeconfig).map_err(at(&owned.dir))?;
-    let facts = Facts { relay_token: crate::util::random_token(), ..Facts::default() };
-    let mut cluster = kind::connect(owned, spec, facts).await?;
-    crate::util::secrets::add(&cluster.facts.relay_token);
+    spec.give_way(owned).await;
+    let cluster = kind::connect_anew(owned, spec, booted).await?;
 
     recorder.stage("loading images");
     let load = async {
         equip(owned, spec, false, booted).await?;
         equip(owned, spec, true, booted).await?;
         recorder.stage("waiting for the control plane");
-        Ok(())
+        Ok::<(), Error>(())
     };
-    // Before the controllers start, or they would start two pods only to replace them.
-    let shelter_dns = async {
-        let deployments = Api::<Deployment>::namespaced(cluster.client.clone(), SYSTEM);
-        let _ = once_up(booted, || deployments.get(DNS)).await;
-        shelter(&cluster, SYSTEM, DNS).await
-    };
-    let ((), dns) = tokio::try_join!(load, shelter_dns)?;
+    let prepare = async {
+        // Before the controllers start, or they would start two pods only to replace them.
+        let ((namespace, dns), client) = (SERVICES[0], &cluster.client);
+        let deployments = Api::<Deployment>::namespaced(client.clone(), namespace);
+        let _ = once_up(booted, || deployments.get(dns)).await;
+        shelter(&cluster, namespace, dns).await?;
 
-    // The class is the last thing that kind installs. A node image that brings none is only slower.
-    let classes = Api::<StorageClass>::all(cluster.client.clone());
-    let has_class = || async {
-        classes.list(&ListParams::default()).await.ok().and_then(|it| it.items.into_iter().next()).ok_or(())
+        // The class is the last thing that kind installs. A node image that brings none is only slower.
+        let classes = Api::<StorageClass>::all(client.clone());
+        let has_class = || async {
+            classes
+                .list(&ListParams::default())
+                .await
+                .ok()
+                .and_then(|it| it.items.into_iter().next())
+                .ok_or(())
+        };
+        let _ = once_up(booted, has_class).await;
+        shelter(&cluster, SERVICES[1].0, SERVICES[1].1).await?;
+        Ok(match cluster.control_planes.first().filter(|_| saved::key(spec).is_some()) {
+            Some(node) => saved::pack(owned, node)
+                .await
+                .inspect_err(|error| tracing::debug!(%error, "cannot save"))
+                .ok(),
+            None => None,
+        })
     };
-    let _ = once_up(booted, has_class).await;
+    let ((), archive) = tokio::try_join!(load, prepare)?;
+    Ok((cluster, archive))
+}
 
+/// Starts the relay, the volume driver and the operator, none of which needs a worker to have joined.
+async fn populate(
+    mut cluster: Cluster,
+    spec: &ClusterSpec<'_>,
+    recorder: &Recorder,
+) -> Result<Cluster, Error> {
     recorder.stage(if spec.install.is_empty() { "starting the relay" } else { "installing the operator" });
     let install = async {
         await_proxy(&cluster).await?;
         Ok(install::install(&cluster, spec.install).await?)
     };
-    let (_, _, _, namespaces) = tokio::try_join!(
-        await_services(&cluster, dns),
-        start_relay(&cluster, spec),
-        start_disks(&cluster, spec),
-        install
-    )?;
+    let ((), (), namespaces) =
+        tokio::try_join!(start_relay(&cluster, spec), start_disks(&cluster, spec), install)?;
     cluster.facts.operator_namespaces = namespaces;
+    Ok(cluster)
+}
+
+async fn finish(mut cluster: Cluster, spec: &ClusterSpec<'_>, recorder: &Recorder) -> Result<Cluster, Error> {
+    recorder.stage("waiting for the workers");
+    await_nodes(&cluster, spec).await?;
+    // By now the controllers run, so no status is that of a saved cluster.
+    let ((), versions, timings) =
+        tokio::try_join!(await_services(&cluster), versions(&cluster, spec.nodes), timings(&cluster))?;
+    (cluster.facts.versions, cluster.facts.timings) = (versions, timings);
     Ok(cluster)
 }
 
@@ -154,28 +217,32 @@ async fn start_disks(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Er
     Ok(())
 }
 
-/// Waits for DNS, and for the stock image's volume provisioner.
-async fn await_services(cluster: &Cluster, dns: Option<Locator>) -> Result<(), Error> {
-    let provisioner = shelter(cluster, "local-path-storage", "local-path-provisioner").await?;
-    for service in dns.iter().chain(&provisioner) {
-        k8s::wait(&cluster.client, service, START_UP, |it| k8s::unready("Deployment", it)).await?;
+async fn await_services(cluster: &Cluster) -> Result<(), Error> {
+    for (namespace, name) in SERVICES {
+        if let Some(found) = service(cluster, namespace, name).await? {
+            let locator = Locator::of(&found, namespace);
+            k8s::wait(&cluster.client, &locator, START_UP, |it| k8s::unready("Deployment", it)).await?;
+        }
     }
     Ok(())
 }
 
-/// Moves one of the cluster's own Deployments, if it has it, to where no fault reaches.
-async fn shelter(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<Locator>, Error> {
+async fn service(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<Value>, Error> {
     let deployments: Api<Deployment> = Api::namespaced(cluster.client.clone(), namespace);
-    let found = deployments.get_opt(name).await.map_err(k8s::during(format!("look for {name}")))?;
-    let Some(found) = found.map(|it| json!(it)) else { return Ok(None) };
+    Ok(deployments.get_opt(name).await.map_err(k8s::during(format!("look for {name}")))?.map(|it| json!(it)))
+}
+
+/// Moves one of the cluster's own Deployments, if it has it, to where no fault reaches.
+async fn shelter(cluster: &Cluster, namespace: &str, name: &str) -> Result<(), Error> {
+    let Some(found) = service(cluster, namespace, name).await? else { return Ok(()) };
     let mut pod = found["spec"]["template"]["spec"].clone();
     place_on_control_plane(&mut pod);
     // Or it would be called ready up to 10 s late.
     if let Some(probe) = pod.pointer_mut("/containers/0/readinessProbe") {
-        probe["periodSeconds"] = json!(2);
+        probe["periodSeconds"] = json!(1);
     }
     let locator = Locator::of(&found, namespace);
     k8s::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 1, "template": {"spec": pod}}}))
         .await?;
-    Ok(Some(locator))
+    Ok(())
 }

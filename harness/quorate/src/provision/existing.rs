@@ -2,6 +2,7 @@
 //! reaches its relay through the API server.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 
@@ -48,14 +49,15 @@ impl Backend for Existing {
         Ok(Home::of_contexts()?)
     }
 
-    async fn image(&self, source: &Agent, _: &OwnedResources, _: Announce<'_>) -> Result<Image, Error> {
-        Ok(Image::by_name(match source {
-            Agent::Image(name) => name,
-            Agent::Executable(_) => AGENT,
-        })?)
+    async fn image(&self, source: &str, _: &OwnedResources, _: Announce<'_>) -> Result<Image, Error> {
+        Ok(Image::by_name(source)?)
     }
 
-    async fn nodes(&mut self, _: &NodeSpec<'_>, _: &OwnedResources, _: Announce<'_>) -> Result<Nodes, Error> {
+    async fn image_of(&self, _: &Path, _: &OwnedResources) -> Result<Image, Error> {
+        Ok(Image::by_name(AGENT)?)
+    }
+
+    async fn nodes(&self, _: &NodeSpec<'_>, _: &OwnedResources, _: Announce<'_>) -> Result<Nodes, Error> {
         Ok(Nodes::default())
     }
 

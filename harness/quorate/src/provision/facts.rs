@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cluster, Error, check_kind, config};
+use super::{Cluster, Error, Nodes, config};
 use crate::k8s;
-use crate::util::engine::Engine;
-use crate::util::owned;
 
 pub(super) async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
     let Some(node) = cluster.control_planes.first() else { return Ok(BTreeMap::new()) };
@@ -14,15 +12,14 @@ pub(super) async fn timings(cluster: &Cluster) -> Result<BTreeMap<String, String
     Ok(settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
 }
 
-pub(super) async fn versions(cluster: &Cluster) -> Result<BTreeMap<String, String>, Error> {
+pub(super) async fn versions(cluster: &Cluster, nodes: &Nodes) -> Result<BTreeMap<String, String>, Error> {
     let kubernetes =
         cluster.client.apiserver_version().await.map_err(k8s::during("ask for the server's version"))?;
-    let engine = Engine::ask().await.map_err(owned::Error::from)?;
-    let versions = [
-        ("quorate", env!("CARGO_PKG_VERSION").to_owned()),
-        ("kubernetes", kubernetes.git_version),
-        ("kind", check_kind().await?),
-        ("docker", engine.to_string()),
-    ];
-    Ok(versions.into_iter().map(|(name, version)| (name.to_owned(), version)).collect())
+    let versions =
+        [("quorate", env!("CARGO_PKG_VERSION").to_owned()), ("kubernetes", kubernetes.git_version)];
+    Ok(versions
+        .into_iter()
+        .map(|(name, version)| (name.to_owned(), version))
+        .chain(nodes.versions.clone())
+        .collect())
 }

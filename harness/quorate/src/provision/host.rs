@@ -86,17 +86,16 @@ impl Host {
         Ok(Self::read(&scratch.watched(probe.unstoppable())?.run().await?))
     }
 
-    /// The warnings that need no container, if the engine runs on this machine's kernel.
+    /// A limit of inotify, which needs no container to read if the engine runs on this machine's kernel.
+    pub(super) fn early_limit(engine: &Engine, setting: &str) -> Option<u64> {
+        let read = |setting: &str| std::fs::read_to_string(format!("/proc/sys/{setting}")).ok();
+        read("kernel/osrelease").filter(|release| release.trim() == engine.kernel_version)?;
+        read(&format!("fs/inotify/{setting}"))?.trim().parse().ok()
+    }
+
     pub fn early_warnings(engine: &Engine) -> Vec<String> {
-        let read =
-            |setting: &str| std::fs::read_to_string(format!("/proc/sys/{setting}")).unwrap_or_default();
-        let limits =
-            INOTIFY.map(|(setting, _)| format!("{setting}={}", read(&format!("fs/inotify/{setting}"))));
-        if read("kernel/osrelease").trim() == engine.kernel_version {
-            Self::read(&limits.concat()).warnings
-        } else {
-            Vec::new()
-        }
+        let line = |setting: &str| Some(format!("{setting}={}\n", Self::early_limit(engine, setting)?));
+        Self::read(&INOTIFY.into_iter().filter_map(|(setting, _)| line(setting)).collect::<String>()).warnings
     }
 
     fn read(listing: &str) -> Self {

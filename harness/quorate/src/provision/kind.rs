@@ -2,28 +2,47 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use quorate_agent::relay::Relay;
+use serde_json::Value;
+use tokio::sync::{Mutex, OnceCell};
 
+use super::boot::once_up;
 use super::host::{check_agent, check_engine, check_kind};
 use super::{
     Backend, Cluster, ClusterSpec, Error, Facts, Host, Node, NodeSpec, Nodes, Pool, RELAY_PORT, tunnel,
 };
-use crate::image::{self, Agent, Announce, Image, Stock};
+use crate::image::{self, Agent, Announce, Image, Kubernetes, Stock};
 use crate::k8s;
 use crate::record::Recorder;
 use crate::util::engine::Engine;
-use crate::util::owned::{self, Home, OwnedResources};
+use crate::util::owned::{self, Home, OwnedResources, at};
 use crate::util::tool::docker;
 
 #[derive(Default)]
 pub struct Kind {
     /// Every node's image, unless a version is asked for.
     node_image: Option<String>,
-    /// Each name is looked up once, so that a tag which moves changes nothing.
-    resolved: BTreeMap<String, quorate_evidence::Image>,
-    host: Option<Host>,
+    /// Each is looked up once, so that a tag which moves changes nothing. The flag says whether it has dbus.
+    resolved: Mutex<BTreeMap<(Source, bool), NodeImage>>,
+    versions: OnceLock<BTreeMap<String, String>>,
+    host: OnceCell<Host>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Named(String),
+    Stock(Kubernetes),
+}
+
+#[derive(Clone)]
+struct NodeImage {
+    image: quorate_evidence::Image,
+    lean: String,
+    etcd_tag: Option<String>,
 }
 
 impl Kind {
@@ -31,31 +50,32 @@ impl Kind {
         Self { node_image, ..Self::default() }
     }
 
-    /// The image of this name, or else that of the version.
     async fn resolve(
-        &mut self,
-        named: Option<&str>,
-        spec: &NodeSpec<'_>,
+        &self,
+        source: Source,
+        dbus: bool,
         scratch: &OwnedResources,
         announce: Announce<'_>,
-    ) -> Result<quorate_evidence::Image, Error> {
-        let stock = Stock::Node(spec.kubernetes.unwrap_or_default());
-        let key = named.map_or_else(|| format!("{stock:?}"), str::to_owned);
-        if !self.resolved.contains_key(&key) {
-            let name = match named {
-                Some(name) => image::fetch(name).await.map(|()| name.to_owned())?,
-                None => image::provide(stock, scratch, announce).await?,
-            };
-            let id = image::inspect(&name, "{{.Id}}").await?;
-            self.resolved.insert(key.clone(), quorate_evidence::Image { name, id });
+    ) -> Result<NodeImage, Error> {
+        let mut resolved = self.resolved.lock().await;
+        if let Some(known) = resolved.get(&(source.clone(), dbus)) {
+            return Ok(known.clone());
         }
-        let mut image = self.resolved[&key].clone();
-        if spec.needs_dbus {
-            image.id =
-                image::inspect(&image::provide_dbus(&image.id, scratch, announce).await?, "{{.Id}}").await?;
+        let name = match &source {
+            Source::Named(name) => image::fetch(name).await.map(|()| name.clone())?,
+            Source::Stock(version) => image::provide(Stock::Node(*version), scratch, announce).await?,
+        };
+        let found: Value =
+            serde_json::from_str(&image::inspect(&name, "{{json .}}").await?).unwrap_or_default();
+        let etcd_tag = found["Config"]["Labels"]["quorate.etcd-tag"].as_str().map(str::to_owned);
+        let mut image =
+            quorate_evidence::Image { name, id: found["Id"].as_str().unwrap_or_default().to_owned() };
+        if dbus {
+            image.id = image::provide_dbus(&image.id, scratch, announce).await?;
             image.name += " with dbus";
         }
-        Ok(image)
+        let lean = image::provide_lean(&image.id, scratch, announce).await?;
+        Ok(resolved.entry((source, dbus)).or_insert(NodeImage { image, lean, etcd_tag }).clone())
     }
 }
 
@@ -71,24 +91,26 @@ impl Backend for Kind {
         if matches!(agent, Agent::Executable(_)) {
             check_agent(&engine)?;
         }
-        check_kind().await?;
+        let versions = [("docker".to_owned(), engine.to_string()), ("kind".to_owned(), check_kind().await?)];
+        self.versions.get_or_init(|| versions.into());
         Ok(Home::of(&engine)?)
     }
 
     async fn image(
         &self,
-        source: &Agent,
+        source: &str,
         scratch: &OwnedResources,
         announce: Announce<'_>,
     ) -> Result<Image, Error> {
-        Ok(match source {
-            Agent::Executable(path) => Image::of_executable(path, scratch).await?,
-            Agent::Image(name) => Image::of_source(name, scratch, announce).await?,
-        })
+        Ok(Image::of_source(source, scratch, announce).await?)
+    }
+
+    async fn image_of(&self, program: &Path, scratch: &OwnedResources) -> Result<Image, Error> {
+        Ok(Image::of_executable(program, scratch).await?)
     }
 
     async fn nodes(
-        &mut self,
+        &self,
         spec: &NodeSpec<'_>,
         scratch: &OwnedResources,
         announce: Announce<'_>,
@@ -101,20 +123,25 @@ impl Backend for Kind {
                 file.name
             ));
         }
-        let mut images = Vec::new();
+        let mut nodes =
+            Nodes { versions: self.versions.get().cloned().unwrap_or_default(), ..Nodes::default() };
         for own in &file.images {
             let named = if is_overridden { &given } else { own };
-            images.push(self.resolve(named.as_deref(), spec, scratch, announce).await?);
+            let source =
+                named.clone().map_or(Source::Stock(spec.kubernetes.unwrap_or_default()), Source::Named);
+            let NodeImage { image, lean, etcd_tag } =
+                self.resolve(source, spec.needs_dbus, scratch, announce).await?;
+            nodes.etcd_tag = if nodes.images.is_empty() { etcd_tag } else { nodes.etcd_tag };
+            nodes.images.push(image);
+            nodes.lean.push(lean);
         }
-        if let (None, Some(image)) = (&self.host, images.first()) {
-            self.host
-                .insert(Host::probe(&image.id, scratch).await?)
-                .warnings
-                .iter()
-                .cloned()
-                .for_each(announce);
-        }
-        Ok(Nodes { images, host: self.host.clone().unwrap_or_default() })
+        let probe = async || {
+            let host = Host::probe(nodes.lean.first().map_or("", String::as_str), scratch).await?;
+            host.warnings.iter().cloned().for_each(announce);
+            Ok::<Host, Error>(host)
+        };
+        let host = self.host.get_or_try_init(probe).await?.clone();
+        Ok(Nodes { host, ..nodes })
     }
 
     async fn provide(
@@ -134,17 +161,30 @@ async fn published_port(owned: &OwnedResources) -> Result<u16, Error> {
     port.ok_or_else(|| Error::Relay(format!("its port is published as `{published}`")))
 }
 
+/// Connects to a cluster that has no relay yet, once it has a kubeconfig.
+pub(super) async fn connect_anew(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    booted: &OnceLock<()>,
+) -> Result<Cluster, Error> {
+    let kubeconfig = once_up(booted, || owned.kind("get", "kubeconfig").run()).await?;
+    std::fs::write(owned.kubeconfig(), kubeconfig).map_err(at(&owned.dir))?;
+    let facts = Facts { relay_token: crate::util::random_token(), ..Facts::default() };
+    crate::util::secrets::add(&facts.relay_token);
+    connect(owned, spec, facts).await
+}
+
 pub(super) async fn connect(
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
     facts: Facts,
 ) -> Result<Cluster, Error> {
-    let control_planes = Node::named(&owned.name, "control-plane", spec.kind_file.control_planes);
+    let control_planes = spec.control_planes(owned);
     let (tunnel, port) = match spec.nodes.host.is_remote {
         true => tunnel::open(owned, spec.agent).await.map(|(tunnel, port)| (Some(tunnel), port))?,
         false => (None, published_port(owned).await?),
     };
-    let workers = Node::named(&owned.name, "worker", spec.kind_file.workers);
+    let workers = spec.workers(owned);
     let zone =
         |(number, node): (u32, &Node)| Some((node.0.clone(), spec.kind_file.zones.get(&number)?.clone()));
     Ok(Cluster {

@@ -3,29 +3,34 @@
 mod backend;
 mod baseline;
 mod boot;
+mod capacity;
 mod config;
 mod create;
 mod existing;
 mod facts;
 mod host;
-mod images;
 mod kind;
 mod pool;
 mod relay;
+mod revive;
+mod saved;
 mod tunnel;
 
 use std::time::Duration;
 
 pub use self::backend::{Backend, ClusterSpec, NodeSpec, Nodes};
 pub use self::baseline::SCENARIO_LABEL;
+pub use self::capacity::Capacity;
 pub use self::existing::Existing;
 pub use self::host::{Host, check_agent, check_engine, check_kind};
-pub use self::images::{AGENT, DISK_TOOLS, Images};
 pub use self::kind::Kind;
 pub use self::pool::{Pool, dispose, undo_local};
 use crate::cluster::{CONTROL_PLANE, Cluster, Facts, Node, RELAY_PORT, place_on_control_plane};
 use crate::util::{owned, tool};
 use crate::{image, install, k8s, undo};
+
+pub const AGENT: &str = "builtin:quorate";
+pub const DISK_TOOLS: &str = "builtin:disks";
 
 const START_UP: Duration = Duration::from_secs(180);
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use quorate_plan::Timings;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::baseline::{self, Baseline};
+use super::saved::{self, Saved};
 use super::{Cluster, ClusterSpec, Error, Facts, create, existing, kind, relay, tunnel};
 use crate::cluster::RETIRED;
 use crate::record::Recorder;
@@ -27,12 +29,14 @@ impl ClusterSpec<'_> {
     }
 
     /// Equal keys mean the same kind file, timings, images and installation, by content.
-    async fn key(&self) -> Result<String, Error> {
+    fn key(&self) -> String {
+        /// Stands for a content that cannot be told, and so matches only within this process.
+        static UNKNOWN: LazyLock<String> = LazyLock::new(crate::util::random_token);
         let images: Vec<_> =
             self.images.iter().map(|(role, image)| (role, image.reference(), &image.id)).collect();
-        let contents = futures::future::try_join_all(self.install.iter().map(install::fingerprint)).await?;
-        let parts = json!([self.family(), self.nodes.images, self.agent.id, images, self.install, contents]);
-        Ok(crate::util::digest(parts.to_string()))
+        let contents: Vec<&String> = self.contents.iter().map(|it| it.as_ref().unwrap_or(&UNKNOWN)).collect();
+        let parts = json!([self.family(), self.nodes.lean, self.agent.id, images, self.install, contents]);
+        crate::util::digest(parts.to_string())
     }
 }
 
@@ -101,7 +105,7 @@ impl Pool {
         spec: &ClusterSpec<'_>,
         recorder: &Recorder,
     ) -> Result<(Cluster, bool), Error> {
-        let key = spec.key().await?;
+        let key = spec.key();
         let matches = |dir: &Path| State::read(dir).is_some_and(|state| state.key == key);
         if !self.current.as_ref().is_some_and(|owned| matches(&owned.dir)) {
             self.release().await?;
@@ -112,6 +116,7 @@ impl Pool {
             self.current.as_ref().and_then(|owned| Some((owned, State::read(&owned.dir)?)))
         {
             recorder.stage(format!("resetting the cluster {}", owned.name));
+            spec.give_way(owned).await;
             match reuse(owned, spec, state).await {
                 Ok(cluster) => return Ok((cluster, true)),
                 Err(cause) => recorder.stage(format!("replacing {}, since {cause}", owned.name)),
@@ -127,15 +132,37 @@ impl Pool {
         }
         self.delete_pending().await?;
 
-        let owned = &*self.current.insert(self.home.reserve()?);
+        let _creating = match spec.creations {
+            Some(permits) => {
+                if permits.available_permits() == 0 {
+                    recorder.stage("waiting for another cluster to be created");
+                }
+                permits.acquire().await.ok()
+            }
+            None => None,
+        };
+        let (owned, saved) = self.reserve(spec).await?;
+        let owned = &*self.current.insert(owned);
         if keep {
             fs::write(owned.dir.join(KEPT), "").map_err(at(&owned.dir))?;
         }
-        let cluster = create::create(owned, spec, recorder).await?;
+        let cluster = create::create(&self.home, owned, spec, saved, recorder).await?;
         let baseline = baseline::survey(&cluster).await?;
         let state = State { family: spec.family(), key, facts: cluster.facts.clone(), baseline };
         fs::write(owned.dir.join(STATE_FILE), json!(state).to_string()).map_err(at(&owned.dir))?;
         Ok((cluster, false))
+    }
+
+    /// The name of a saved cluster that no one is using, or else a new one.
+    async fn reserve(&self, spec: &ClusterSpec<'_>) -> Result<(OwnedResources, Option<Saved>), Error> {
+        if let Some(key) = saved::key(spec) {
+            for saved in Saved::find(&self.home, &key).await? {
+                if let Ok(owned) = self.home.reserve_as(&saved.name) {
+                    return Ok((owned, Some(saved)));
+                }
+            }
+        }
+        Ok((self.home.reserve()?, None))
     }
 
     /// Gives up the cluster in hand, and starts to keep track of the next.

@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use self::files::TextFile;
-pub use self::progress::{Listener, Progress};
+pub use self::progress::{Listener, Outlook, Progress};
 pub use self::tasks::TaskGroup;
 use crate::util::lock;
 use crate::util::secrets::masked;
@@ -41,6 +41,7 @@ pub struct Tally {
 
 pub struct Recorder {
     pub dir: PathBuf,
+    name: String,
     zero: Instant,
     inner: Mutex<Inner>,
     changed: watch::Sender<()>,
@@ -54,6 +55,7 @@ impl Recorder {
         let inner = Mutex::new(Inner { writer, state, tally: Tally::default(), ended: false });
         Ok(Self {
             dir: dir.to_owned(),
+            name: header.folder(),
             zero: Instant::now(),
             inner,
             changed: watch::Sender::new(()),
@@ -117,7 +119,7 @@ impl Recorder {
         inner.ended = matches!(stamped.event, Event::Ended { .. });
         drop(inner);
         self.changed.send_replace(());
-        (self.listener)(Progress::Event(&stamped));
+        (self.listener)(Progress::Event(&self.name, &stamped));
     }
 
     pub fn operation(&self, operation: Operation) {
@@ -136,7 +138,7 @@ impl Recorder {
         tally.last_refusal = operation.error.take().or(tally.last_refusal.take());
         drop(inner);
         if operation.is_acknowledged_write() {
-            (self.listener)(Progress::Acknowledged);
+            (self.listener)(Progress::Acknowledged(&self.name));
         }
     }
 

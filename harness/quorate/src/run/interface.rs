@@ -8,6 +8,7 @@ use quorate_plan::{Known, Plan, Timings};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+use super::{Earlier, Times};
 use crate::image::{Agent, Kubernetes};
 use crate::provision::{Backend, Existing, Kind};
 use crate::record::Listener;
@@ -67,7 +68,11 @@ pub struct Options {
     pub repeat: u32,
     /// The part of the runs to make.
     pub shard: Option<Shard>,
-    /// Stops after the first scenario that does not pass. The rest are errors.
+    /// How many clusters may be up at once. With none, as many as the machine has room for.
+    pub jobs: Option<u32>,
+    /// The cores that the runs may keep busy. With none, all that this process and the engine have.
+    pub cores: Option<u32>,
+    /// Begins no test after the first scenario that does not pass. The rest are errors.
     pub fail_fast: bool,
     /// Makes an error of a scenario that does not apply.
     pub no_skips: bool,
@@ -87,6 +92,8 @@ pub struct Options {
     pub rerun_args: Vec<String>,
     /// What every cluster gets, also for a scenario that does not need it.
     pub(crate) extras: Extras,
+    pub(crate) earlier: Earlier,
+    pub(crate) times: Times,
 }
 
 /// What a cluster has only on request.
@@ -129,6 +136,8 @@ impl Options {
             context: None,
             repeat: 1,
             shard: None,
+            jobs: None,
+            cores: None,
             fail_fast: false,
             no_skips: false,
             known: Known::default(),
@@ -139,6 +148,8 @@ impl Options {
             listener: Arc::new(|_| {}),
             rerun_args: Vec::new(),
             extras: Extras::default(),
+            earlier: Earlier::default(),
+            times: Times::default(),
         }
     }
 }

@@ -1,9 +1,15 @@
-//! Running plans: one after another, on as few clusters as they allow, with reports on every exit path.
+//! Running plans: side by side, on as few clusters as they allow, with reports on every exit path.
 
 mod copies;
+mod estimate;
+mod inputs;
 mod interface;
+mod jobs;
 mod merge;
+mod outlook;
 mod output;
+mod queue;
+mod resume;
 mod runner;
 mod scenario;
 mod schedule;
@@ -14,19 +20,33 @@ mod steps;
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
+use futures::future::join_all;
 use quorate_evidence::ReadError;
-use quorate_judge::{Summary, Verdict};
+use quorate_judge::Summary;
 use quorate_plan::Plan;
 
+pub(crate) use self::estimate::{Times, estimate};
 pub(crate) use self::interface::Extras;
 pub use self::interface::{Interrupt, Options, Shard};
+pub(crate) use self::jobs::Jobs;
 use self::merge::Whole;
 pub(crate) use self::merge::merge;
+use self::outlook::Pace;
+use self::output::Output;
 pub(crate) use self::output::{Folder, Reports, judge_folder, read_summary, report_again};
+use self::queue::Queue;
+pub(crate) use self::queue::forecast;
+use self::resume::Attempt;
+pub(crate) use self::resume::{Earlier, earlier_seed};
 pub(crate) use self::runner::Runner;
 pub(crate) use self::schedule::{PlannedRun, schedule, shape, share};
-use self::session::Session;
+pub(crate) use self::session::Job;
+use self::session::{Session, Shared};
+use crate::provision::Capacity;
+use crate::record::Progress;
+use crate::util::{lock, secrets};
 
 /// Why there is no summary. Whatever goes wrong with a cluster or an operator is in the summary instead.
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +76,12 @@ pub enum Error {
     /// A folder does not go with the others, for this reason.
     #[error("{}: cannot be merged: {cause}", .0.display(), cause = .1)]
     Unmergeable(PathBuf, String),
+    /// The folder to resume holds another run, for this reason.
+    #[error("{}: cannot be resumed: {cause}. Give another --out, or leave out the flag to start anew", .0.display(), cause = .1)]
+    OtherPlan(PathBuf, String),
+    /// The images and files of the run to resume cannot be had, for this reason.
+    #[error("{}: cannot tell whether it holds a run of the same images: {cause}", .0.display(), cause = .1)]
+    Uncompared(PathBuf, String),
     /// A record cannot be read back.
     #[error(transparent)]
     Record(#[from] ReadError),
@@ -74,21 +100,64 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
         of,
         runs: all.iter().map(|turn| turn.header(options)).collect(),
     });
-    let mut runner = Runner::open(options, &turns, whole)?;
-    let result = run_each(&turns, options, &mut runner).await;
+    let folder = Folder::open_outside_records(&options.out)?;
+    let estimates = estimate(&turns, options);
+    let mut jobs = Jobs::choose(&estimates, options, Capacity::of_process());
+    if jobs.count > 1 {
+        jobs = Jobs::choose(&estimates, options, Capacity::of_process().with_engine().await);
+    }
+    let shared = Shared::new(jobs);
+    let open = async {
+        let attempts = resume::attempts(&folder, &turns, options, &shared).await?;
+        let pending: Vec<usize> =
+            (0..turns.len()).filter(|index| attempts[*index] != Attempt::Stands).collect();
+        let runs = turns.iter().map(|turn| turn.header(options)).zip(attempts).collect();
+        Ok((Output::open(folder, runs, whole)?, pending))
+    };
+    let (output, pending) = match open.await {
+        Ok(opened) => opened,
+        Err(error) => {
+            shared.close(options).await;
+            return Err(error);
+        }
+    };
+    let runner = Runner::new(output, shared);
+    let result = run_each(&turns, &pending, jobs, options, &runner).await;
     let summary = runner.close(options).await;
     result.and(summary)
 }
 
 pub(crate) fn learn_secrets(plans: &[Plan]) {
-    plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| crate::util::secrets::add(value));
+    plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets::add(value));
 }
 
-async fn run_each(turns: &[PlannedRun<'_>], options: &Options, runner: &mut Runner) -> Result<(), Error> {
-    for (index, turn) in turns.iter().enumerate().take_while(|_| options.interrupt.cause().is_none()) {
-        if runner.take(turn, index, None, options).await?.verdict > Verdict::Pass && options.fail_fast {
-            break;
+fn notice(options: &Options, text: &str) {
+    (options.listener)(Progress::Notice(&secrets::mask(text)));
+}
+
+/// Runs the turns that have these indexes.
+async fn run_each(
+    turns: &[PlannedRun<'_>],
+    pending: &[usize],
+    jobs: Jobs,
+    options: &Options,
+    runner: &Runner,
+) -> Result<(), Error> {
+    let estimates = estimate(&Vec::from_iter(pending.iter().map(|index| turns[*index])), options);
+    let (queue, pace) = (Queue::new(&estimates), Pace::new(&estimates, turns.len() - pending.len(), jobs));
+    (options.listener)(Progress::Outlook(pace.outlook()));
+    let (queue, pace) = (Mutex::new(queue), Mutex::new(pace));
+    let work = async || {
+        let (mut job, mut cluster, mut result) = (Job::default(), None, Ok(()));
+        while options.interrupt.cause().is_none() && !runner.shared.admission.closed.is_cancelled() {
+            let Some(next) = lock(&queue).next(&mut cluster) else { break };
+            let index = pending[next];
+            result = runner.take(&mut job, &turns[index], index, None, options).await.map(drop);
+            let outlook = lock(&pace).finish(&estimates[next]);
+            (options.listener)(Progress::Outlook(outlook));
         }
-    }
-    Ok(())
+        runner.dismiss(job, options).await;
+        result
+    };
+    join_all((0..jobs.count).map(|_| Box::pin(work())).collect::<Vec<_>>()).await.into_iter().collect()
 }

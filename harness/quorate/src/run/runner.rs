@@ -1,4 +1,4 @@
-//! Scenarios that share clusters, images and an output folder, taken one at a time.
+//! Runs that share images and an output folder. Each job takes them one at a time, on a cluster of its own.
 
 use std::io;
 use std::path::PathBuf;
@@ -10,9 +10,8 @@ use quorate_judge::{RunReport, Summary, Verdict};
 use quorate_plan::Plan;
 use tokio::sync::watch;
 
-use super::merge::Whole;
-use super::output::{Output, at};
-use super::{Error, Options, PlannedRun, Session, scenario};
+use super::output::{Folder, Output, at};
+use super::{Error, Job, Jobs, Options, PlannedRun, Shared, notice, scenario};
 use crate::cluster::{Cluster, how_to_reach};
 use crate::record::{Listener, Progress, Recorder};
 use crate::undo::Journal;
@@ -23,45 +22,56 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(4 * 3600);
 
 pub(crate) struct Runner {
     output: Arc<Mutex<Output>>,
-    /// Opened by the first scenario that is not skipped, so that its failure is that scenario's error.
-    session: Option<Session>,
+    pub(super) shared: Shared,
 }
 
 impl Runner {
-    /// Makes room for `turns`, which may be a shard of a `whole`.
-    pub fn open(options: &Options, turns: &[PlannedRun<'_>], whole: Option<Whole>) -> Result<Self, Error> {
-        let output =
-            Output::open(&options.out, turns.iter().map(|turn| turn.header(options)).collect(), whole)?;
-        Ok(Self { output: Arc::new(Mutex::new(output)), session: None })
+    pub(super) fn new(output: Output, shared: Shared) -> Self {
+        Self { output: Arc::new(Mutex::new(output)), shared }
+    }
+
+    /// For one job, and runs that are not foreseen.
+    pub fn empty(options: &Options) -> Result<Self, Error> {
+        let output = Output::open(Folder::open_outside_records(&options.out)?, Vec::new(), None)?;
+        Ok(Self::new(output, Shared::new(Jobs::ONE)))
+    }
+
+    /// Judging and writing take a while, and must not hold up the steps of another job.
+    async fn write<T: Send + 'static>(&self, work: impl FnOnce(&mut Output) -> T + Send + 'static) -> T {
+        let output = Arc::clone(&self.output);
+        off_thread(move || work(&mut lock(&output))).await
     }
 
     /// Runs a plan that was not foreseen, and keeps a file, given by name and content, with its record.
     pub async fn add(
-        &mut self,
+        &self,
+        job: &mut Job,
         plan: &Plan,
         file: (&str, &str),
         options: &Options,
     ) -> Result<RunReport, Error> {
         let turn = PlannedRun::once(plan, options);
         let index = lock(&self.output).add(turn.header(options))?;
-        self.take(&turn, index, Some(file), options).await
+        self.take(job, &turn, index, Some(file), options).await
     }
 
     /// Runs the turn that has this place in the output.
     pub(super) async fn take(
-        &mut self,
+        &self,
+        job: &mut Job,
         turn: &PlannedRun<'_>,
         index: usize,
         file: Option<(&str, &str)>,
         options: &Options,
     ) -> Result<RunReport, Error> {
-        let options = &Options { kubernetes: Vec::from_iter(turn.kubernetes), ..options.clone() };
+        let options = &turn.options(options);
         let mut skip = turn.skip(options);
         if skip.is_none() && options.extras(turn.plan).volume_driver {
             skip = self.why_no_volumes(turn.plan, options).await;
         }
-        let (mut header, dir) = (turn.header(options), lock(&self.output).begin(index)?);
-        header.skipped = skip.clone().filter(|_| !options.no_skips);
+        let (dir, attempts) = self.write(move |output| output.begin(index)).await?;
+        let mut header = turn.header(options);
+        (header.skipped, header.attempts) = (skip.clone().filter(|_| !options.no_skips), attempts);
         (options.listener)(Progress::Started(&header));
         let listener = self.follow(index, &header, Arc::clone(&options.listener));
         let recorder = Arc::new(Recorder::create(&dir, &header, listener).map_err(at(&dir))?);
@@ -69,31 +79,38 @@ impl Runner {
             recorder.text_file(name).and_then(|mut file| file.append(content)).map_err(at(&dir))?;
         }
 
-        let cluster = match skip {
+        let (cluster, admitted) = match skip {
             None => {
                 let options = Options { seed: header.seed, ..options.clone() };
-                scenario::run(turn.plan, &options, &recorder, &mut self.session).await
+                scenario::run(turn.plan, &options, &recorder, &self.shared, job).await
             }
             Some(reason) if options.no_skips => {
                 recorder.harness_error(format!("it would be skipped, which `--no-skips` forbids: {reason}"));
-                None
+                (None, None)
             }
-            Some(_) => None,
+            Some(_) => (None, None),
         };
-        let unwritten = recorder.end(options.interrupt.cause().map_or(Ending::Finished, Ending::Interrupted));
+        // With `--fail-fast`, the verdict decides whether the next test may begin.
+        let _admitted = admitted.filter(|_| options.fail_fast);
+        let ending = options.interrupt.cause().map_or(Ending::Finished, Ending::Interrupted);
+        let unwritten = off_thread(move || recorder.end(ending)).await;
         // Reports come before any clean-up: a CI system that sends SIGTERM follows it with SIGKILL.
-        let mut report = lock(&self.output).judge(index);
+        let mut report = self.write(move |output| output.judge(index)).await;
         if options.pause_on_failure || options.interrupt.cause().is_some() {
-            report = lock(&self.output).flush().and(report);
+            report = self.write(Output::flush).await.and(report);
         }
         if let Ok(report) = &report {
             (options.listener)(Progress::Finished(report));
             if options.pause_on_failure && report.verdict > Verdict::Pass {
-                pause(options, self.session.as_ref().and_then(|session| session.pool.kubeconfig())).await;
+                pause(options, job.kubeconfig()).await;
             }
         }
+        let report = unwritten.map_or(report, |cause| Err(Error::Io(dir, io::Error::other(cause))));
+        if report.as_ref().map_or(true, |report| options.fail_fast && report.verdict > Verdict::Pass) {
+            self.shared.admission.closed.cancel();
+        }
         undo(cluster, options).await;
-        unwritten.map_or(report, |cause| Err(Error::Io(dir, io::Error::other(cause))))
+        report
     }
 
     /// Adds to a listener that the reports follow a run's stages and steps. They are written on a thread of their
@@ -109,7 +126,7 @@ impl Runner {
             }
         });
         Arc::new(move |progress| {
-            if let Progress::Event(it) = progress
+            if let Progress::Event(_, it) = progress
                 && matches!(it.event, Event::Stage(_) | Event::StepStarted { .. } | Event::StepEnded { .. })
             {
                 outline.send_modify(|outline| outline.events.push(it.clone()));
@@ -120,14 +137,11 @@ impl Runner {
 
     /// Why the volume driver cannot work, if that is certain. Whatever keeps it from being found out is left for the
     /// scenario to meet, and to report as its error.
-    pub async fn why_no_volumes(&mut self, plan: &Plan, options: &Options) -> Option<String> {
+    pub async fn why_no_volumes(&self, plan: &Plan, options: &Options) -> Option<String> {
         let look = async {
-            let session = match &mut self.session {
-                Some(session) => session,
-                none => none.insert(Session::open(options).await.ok()?),
-            };
-            let announce = |text: String| (options.listener)(Progress::Notice(&text));
-            let why = session.nodes(plan, options, &announce).await.ok()?.host.no_volumes?;
+            let session = self.shared.session(options).await.ok()?;
+            let why =
+                session.nodes(plan, options, &|text| notice(options, &text)).await.ok()?.host.no_volumes?;
             Some(format!("it needs quorate's volume driver, and {why}"))
         };
         tokio::select! {
@@ -136,14 +150,24 @@ impl Runner {
         }
     }
 
-    /// Deletes or keeps the cluster, and gives the verdicts so far.
+    /// Deletes or keeps the cluster of a job that has no more runs.
+    pub async fn dismiss(&self, job: Job, options: &Options) {
+        // A failure recurs in `close`.
+        let _ = self.write(Output::flush).await;
+        job.close(options).await;
+    }
+
+    /// Gives the verdicts so far.
     pub async fn close(self, options: &Options) -> Result<Summary, Error> {
         let written = lock(&self.output).flush();
-        if let Some(session) = self.session {
-            session.close(&options.listener).await;
-        }
+        self.shared.close(options).await;
         written.map(|()| lock(&self.output).summary())
     }
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 async fn pause(options: &Options, kubeconfig: Option<PathBuf>) {
@@ -162,6 +186,6 @@ async fn undo(cluster: Option<Cluster>, options: &Options) {
     if let Some(cluster) = cluster
         && let Err(error) = Journal::of(&cluster).undo_all().await
     {
-        (options.listener)(Progress::Notice(&crate::util::secrets::mask(&error.to_string())));
+        notice(options, &error.to_string());
     }
 }

@@ -9,12 +9,14 @@ use quorate_evidence::{Event, Nanos};
 use quorate_judge::{STEADY_NS, State, is_settled, window};
 use quorate_plan::Plan;
 use quorate_plan::action::Need;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{sleep, timeout};
 
 use super::setup::{self, TestEnvironment};
+use super::states::{describe_readiness, is_healthy};
 use super::steps::{self, StepRunner};
-use super::{Options, Session, copies};
-use crate::cluster::Cluster;
+use super::{Job, Options, Shared, copies, estimate};
+use crate::cluster::{Cluster, Priority};
 use crate::fault::RunContext;
 use crate::observe::{self, Audit, MemberRegistry};
 use crate::record::{Recorder, TaskGroup};
@@ -49,6 +51,8 @@ pub(super) enum Error {
     SlowPreload,
     #[error("both releases call their image {0}, but they differ: give each a tag of its own")]
     SameName(String),
+    #[error("its test was not begun, since another scenario ended the run")]
+    Unadmitted,
     #[error(transparent)]
     Preload(#[from] workload::PreloadError),
     #[error(transparent)]
@@ -74,18 +78,21 @@ struct Started {
     observers: TaskGroup,
     audit: Option<Audit>,
     clients: Option<Arc<Clients>>,
+    admitted: Option<OwnedSemaphorePermit>,
 }
 
-/// Runs a scenario into `recorder`. Returns its cluster, in which faults may still be held.
+/// Runs a scenario into `recorder`. Returns its cluster, in which faults may still be held, and its room on the machine.
 pub(super) async fn run(
     plan: &Plan,
     options: &Options,
     recorder: &Arc<Recorder>,
-    session: &mut Option<Session>,
-) -> Option<Cluster> {
-    let mut started = Started { observers: TaskGroup::new(Arc::clone(recorder)), audit: None, clients: None };
+    shared: &Shared,
+    job: &mut Job,
+) -> (Option<Cluster>, Option<OwnedSemaphorePermit>) {
+    let observers = TaskGroup::new(Arc::clone(recorder));
+    let mut started = Started { observers, audit: None, clients: None, admitted: None };
     tokio::select! {
-        result = AssertUnwindSafe(Box::pin(stages(plan, options, session, &mut started))).catch_unwind() => match result {
+        result = AssertUnwindSafe(Box::pin(stages(plan, options, shared, job, &mut started))).catch_unwind() => match result {
             Ok(Ok(())) => {}
             Ok(Err(harness_error)) => recorder.harness_error(harness_error),
             Err(_) => recorder.harness_error("the harness panicked"),
@@ -98,27 +105,34 @@ pub(super) async fn run(
         clients.abandon().await;
     }
     started.observers.stop().await;
-    let audit = started.audit?;
+    let Some(audit) = started.audit else { return (None, None) };
     if let Err(error) = audit.save(recorder).await {
         recorder.harness_error(format!("cannot save the audit log: {error}"));
     }
-    Some(audit.cluster)
+    (Some(audit.cluster), started.admitted)
 }
 
 async fn stages(
     plan: &Plan,
     options: &Options,
-    session: &mut Option<Session>,
+    shared: &Shared,
+    job: &mut Job,
     started: &mut Started,
 ) -> Result<(), Error> {
     let recorder = Arc::clone(&started.observers.recorder);
-    let session = match session {
-        Some(session) => session,
-        None => session.insert(Session::open(options).await?),
-    };
-    let env = setup::prepare(plan, options, &recorder, session).await?;
+    let env = setup::prepare(plan, options, &recorder, shared, job).await?;
     started.audit = Some(Audit::start(&env.cluster, &env.namespace).await?);
     let (registry, service) = setup::store(plan, &env, &started.observers).await?;
+
+    let admitted = shared.admission.admit(estimate::load(plan), &recorder).await;
+    started.admitted = Some(admitted.ok_or(Error::Unadmitted)?);
+    if env.cluster.is_own() {
+        Priority::Normal.give(env.cluster.nodes()).await;
+    }
+    // It may have lost a leader while it gave way.
+    if !recorder.wait_until(env.first.profile.ready_timeout, is_healthy).await {
+        return Err(Error::NeverHealthy(recorder.state(describe_readiness)));
+    }
 
     let clients = started.clients.insert(Clients::new(&recorder, registry.clone(), service));
     load(plan, clients, &recorder).await?;

@@ -1,14 +1,15 @@
 //! Which runs are made, in what order, and which of them fall to a shard.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use quorate_evidence::{Check, Header};
 use quorate_plan::action::Need;
 use quorate_plan::{Plan, Timings};
 use serde_json::Value;
 
-use super::{Error, Extras, Options, Shard};
+use super::estimate::NEW_CLUSTER;
+use super::{Error, Extras, Options, Shard, estimate};
 use crate::image::Kubernetes;
 
 /// One run of one plan.
@@ -45,8 +46,8 @@ pub(crate) fn schedule<'a>(plans: &'a [Plan], options: &Options) -> Vec<PlannedR
     runs
 }
 
-/// The runs of [`Options::shard`]: a stretch of the schedule, so that it needs few clusters. Skipped ones cost
-/// nothing, and go to the first, since a shard of nothing else would have no verdict.
+/// The runs of [`Options::shard`]: a stretch of the schedule, so that it needs few clusters, that is expected to take as
+/// long as the others. Skipped ones cost nothing, and go to the first, since a shard of nothing else would have no verdict.
 pub(crate) fn share<'a>(all: &[PlannedRun<'a>], options: &Options) -> Result<Vec<PlannedRun<'a>>, Error> {
     let Some(Shard { index, of }) = options.shard else { return Ok(all.to_vec()) };
     let (skipped, real): (Vec<PlannedRun<'a>>, Vec<PlannedRun<'a>>) =
@@ -54,13 +55,40 @@ pub(crate) fn share<'a>(all: &[PlannedRun<'a>], options: &Options) -> Result<Vec
     if real.len() < of as usize || !(1..=of).contains(&index) {
         return Err(Error::NoShard(index, of, real.len()));
     }
-    let edge = |index: u32| real.len() * index as usize / of as usize;
-    Ok([&real[edge(index - 1)..edge(index)], if index == 1 { &skipped } else { &[] }].concat())
+    let mut last = None;
+    let times: Vec<Duration> = estimate(&real, options)
+        .iter()
+        .map(|run| run.time() + NEW_CLUSTER * u32::from(last.replace(run.cluster) != Some(run.cluster)))
+        .collect();
+    let edges = edges(&times, of);
+    let stretch = edges[index as usize - 1]..edges[index as usize];
+    Ok([&real[stretch], if index == 1 { &skipped } else { &[] }].concat())
+}
+
+/// Where each of `of` stretches begins, and where the last ends. Each takes its part of the time that is left, to the
+/// nearest run, and leaves a run for each later one.
+fn edges(times: &[Duration], of: u32) -> Vec<usize> {
+    let (mut edges, mut end, mut left) = (vec![0], 0, times.iter().sum::<Duration>());
+    for later in (0..of).rev() {
+        let (part, mut taken) = (left / (later + 1), times[end]);
+        end += 1;
+        while end + (later as usize) < times.len() && taken + times[end] / 2 <= part {
+            (taken, end) = (taken + times[end], end + 1);
+        }
+        left -= taken;
+        edges.push(end);
+    }
+    edges
 }
 
 impl<'a> PlannedRun<'a> {
     pub(super) fn once(plan: &'a Plan, options: &Options) -> Self {
         Self { plan, kubernetes: options.kubernetes.first().copied(), number: None }
+    }
+
+    /// The options with its one version of Kubernetes.
+    pub(super) fn options(&self, options: &Options) -> Options {
+        Options { kubernetes: Vec::from_iter(self.kubernetes), ..options.clone() }
     }
 
     /// Why it is not run.
@@ -108,5 +136,26 @@ impl<'a> PlannedRun<'a> {
             planned.waived = Some("an existing cluster's audit log cannot be read".to_owned());
         }
         crate::util::secrets::masked(header)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(&[600, 30, 30, 30, 30, 30, 30], 2, &[0, 1, 7])]
+    #[case(&[30, 30, 30, 30, 30, 30, 600], 3, &[0, 5, 6, 7])]
+    #[case(&[600, 30, 30, 30, 30], 3, &[0, 1, 3, 5])]
+    #[case(&[10, 10, 10], 3, &[0, 1, 2, 3])]
+    #[case(&[10, 10, 10], 1, &[0, 3])]
+    fn shards_take_equal_times_and_none_is_empty(
+        #[case] seconds: &[u64],
+        #[case] of: u32,
+        #[case] at: &[usize],
+    ) {
+        assert_eq!(edges(&Vec::from_iter(seconds.iter().copied().map(Duration::from_secs)), of), at);
     }
 }

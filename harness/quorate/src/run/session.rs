@@ -1,29 +1,55 @@
 //! What takes a Docker engine or a kubeconfig, and outlives a scenario.
 
-use quorate_plan::Plan;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use super::Options;
+use quorate_plan::Plan;
+use tokio::sync::{Mutex, OnceCell, Semaphore};
+
+use super::jobs::Admission;
+use super::{Jobs, Options, notice};
 use crate::cluster::how_to_reach;
-use crate::image::Announce;
-use crate::provision::{Backend, Error, Images, NodeSpec, Nodes, Pool};
-use crate::record::{Listener, Progress};
+use crate::image::{Agent, Announce, Image};
+use crate::provision::{AGENT, Backend, Error, NodeSpec, Nodes, Pool};
+use crate::util::owned::{Home, OwnedResources};
 
 pub(super) struct Session {
     pub backend: Box<dyn Backend>,
-    pub pool: Pool,
-    pub images: Images,
+    pub home: Home,
+    scratch: OwnedResources,
+    agent: Agent,
+    /// By source. Each is resolved once, so every scenario tests the same bytes.
+    images: Mutex<BTreeMap<String, Image>>,
 }
 
 impl Session {
     pub async fn open(options: &Options) -> Result<Self, Error> {
         let backend = options.backend();
         let home = backend.open(&options.agent).await?;
-        let images = Images::new(home.reserve()?, options.agent.clone());
-        Ok(Self { backend, images, pool: Pool::new(home, options.keep) })
+        Ok(Self {
+            backend,
+            scratch: home.reserve()?,
+            home,
+            agent: options.agent.clone(),
+            images: Mutex::default(),
+        })
+    }
+
+    pub async fn image(&self, source: &str, announce: Announce<'_>) -> Result<Image, Error> {
+        let mut images = self.images.lock().await;
+        if !images.contains_key(source) {
+            let image = match (source, &self.agent) {
+                (AGENT, Agent::Executable(program)) => self.backend.image_of(program, &self.scratch).await?,
+                (AGENT, Agent::Image(name)) => self.backend.image(name, &self.scratch, announce).await?,
+                _ => self.backend.image(source, &self.scratch, announce).await?,
+            };
+            images.insert(source.to_owned(), image);
+        }
+        Ok(images[source].clone())
     }
 
     pub async fn nodes(
-        &mut self,
+        &self,
         plan: &Plan,
         options: &Options,
         announce: Announce<'_>,
@@ -33,20 +59,62 @@ impl Session {
             kubernetes: options.kubernetes.first().copied(),
             needs_dbus: options.extras(plan).dbus,
         };
-        self.backend.nodes(&spec, &self.images.scratch, announce).await
+        self.backend.nodes(&spec, &self.scratch, announce).await
+    }
+}
+
+/// What the jobs have in common.
+pub(super) struct Shared {
+    /// Opened by the first scenario that is not skipped, so that its failure is that scenario's error.
+    session: OnceCell<Session>,
+    pub admission: Admission,
+    /// The permits to create a cluster, if there are several jobs.
+    pub creations: Option<Semaphore>,
+}
+
+impl Shared {
+    pub fn new(jobs: Jobs) -> Self {
+        let creations = (jobs.count > 1).then(|| Semaphore::new(jobs.creations()));
+        Self { session: OnceCell::new(), admission: Admission::new(jobs), creations }
     }
 
-    pub async fn close(mut self, listener: &Listener) {
-        let say = |text: String| listener(Progress::Notice(&crate::util::secrets::mask(&text)));
-        let (cluster, scratch) = (self.pool.release().await, self.images.close().await);
-        let errors = [cluster.err().map(|it| it.to_string()), scratch.err().map(|it| it.to_string())];
-        for error in errors.into_iter().flatten() {
-            say(format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
+    pub async fn session(&self, options: &Options) -> Result<&Session, Error> {
+        self.session.get_or_try_init(|| Session::open(options)).await
+    }
+
+    pub async fn close(self, options: &Options) {
+        if let Some(session) = self.session.get() {
+            tell_of_clean_up(session.scratch.remove().await.map_err(Error::from), options);
         }
-        self.pool.owed.iter().for_each(|error| say(error.to_string()));
-        for (name, kubeconfig) in &self.pool.kept {
-            say(format!("kept the cluster {name}: {}", how_to_reach(kubeconfig)));
-            say("a later run that matches it will use it, and `quorate clean` removes it".to_owned());
+    }
+}
+
+/// One job's own clusters.
+#[derive(Default)]
+pub(crate) struct Job(Option<Pool>);
+
+impl Job {
+    pub(super) fn pool(&mut self, session: &Session, options: &Options) -> &mut Pool {
+        self.0.get_or_insert_with(|| Pool::new(session.home.clone(), options.keep))
+    }
+
+    pub(super) fn kubeconfig(&self) -> Option<PathBuf> {
+        self.0.as_ref()?.kubeconfig()
+    }
+
+    pub(super) async fn close(self, options: &Options) {
+        let Some(mut pool) = self.0 else { return };
+        tell_of_clean_up(pool.release().await, options);
+        pool.owed.iter().for_each(|error| notice(options, &error.to_string()));
+        for (name, kubeconfig) in &pool.kept {
+            notice(options, &format!("kept the cluster {name}: {}", how_to_reach(kubeconfig)));
+            notice(options, "a later run that matches it will use it, and `quorate clean` removes it");
         }
+    }
+}
+
+fn tell_of_clean_up(result: Result<(), Error>, options: &Options) {
+    if let Err(error) = result {
+        notice(options, &format!("the clean-up failed, and `quorate clean` will finish it: {error}"));
     }
 }

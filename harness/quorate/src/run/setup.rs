@@ -1,6 +1,6 @@
 //! From a plan to a healthy store with observers on it. Nothing that goes wrong here is the store's failure.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
 
 use k8s_openapi::api::networking::v1::NetworkPolicy;
@@ -11,15 +11,15 @@ use quorate_plan::Plan;
 use quorate_plan::action::Need;
 use serde_json::json;
 
+use super::inputs::Inputs;
 use super::scenario::Error;
 use super::states::{describe_readiness, is_healthy};
-use super::{Options, Session};
+use super::{Job, Options, Shared};
 use crate::cluster::Cluster;
-use crate::image::Image;
 use crate::install::{self, Release, Running};
 use crate::k8s::{self, Locator};
 use crate::observe::{self, MemberRegistry};
-use crate::provision::{AGENT, ClusterSpec, DISK_TOOLS, SCENARIO_LABEL};
+use crate::provision::{ClusterSpec, SCENARIO_LABEL};
 use crate::record::{Recorder, TaskGroup};
 use crate::store::{self, Route, Tls};
 use crate::workload::ServiceRoute;
@@ -38,77 +38,32 @@ pub(super) struct TestEnvironment {
     environment: Environment,
 }
 
-async fn release(
-    plan: &Plan,
-    namespace: &str,
-    recorder: &Recorder,
-    session: &mut Session,
-) -> Result<Release, Error> {
-    let mut images = BTreeMap::new();
-    for (role, source) in &plan.images {
-        images.insert(role.clone(), session.images.get(source, &*session.backend, recorder).await?);
-    }
-    let names = images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect();
-    Ok(Release { profile: plan.render(namespace, &names).map_err(Box::new)?, images })
-}
-
 pub(super) async fn prepare(
     plan: &Plan,
     options: &Options,
     recorder: &Recorder,
-    session: &mut Session,
+    shared: &Shared,
+    job: &mut Job,
 ) -> Result<TestEnvironment, Error> {
+    let session = shared.session(options).await?;
     recorder.stage("preparing images");
-
-    let agent = session.images.get(AGENT, &*session.backend, recorder).await?;
-    let disk_tools = match options.extras(plan).volume_driver {
-        true => Some(session.images.get(DISK_TOOLS, &*session.backend, recorder).await?),
-        false => None,
-    };
-    let namespace = format!("quorate-{:.6}", crate::util::random_token());
-    let tested = release(plan, &namespace, recorder, session).await?;
-    let mut images = tested.images.clone();
-    let (first, next) = match plan.earlier() {
-        Some(earlier) => (release(earlier, &namespace, recorder, session).await?, Some(tested)),
-        None => (tested, None),
-    };
-    for (role, earlier) in &first.images {
-        match images.get(role) {
-            Some(later) if later.id == earlier.id && later.name == earlier.name => {}
-            Some(later) if later.name == earlier.name => return Err(Error::SameName(later.reference())),
-            _ => drop(images.insert(format!("earlier-{role}"), earlier.clone())),
-        }
-    }
-
-    let mut environment = Environment::default();
-    environment.namespace.clone_from(&namespace);
-    let roles = images.iter().map(|(role, image)| (role.as_str(), image)).chain([("agent", &agent)]);
-    let recorded = |image: &Image| quorate_evidence::Image { name: image.reference(), id: image.id.clone() };
-    environment.images = roles.map(|(role, image)| (role.to_owned(), recorded(image))).collect();
-    if !session.backend.owns_clusters() {
-        environment.images.remove("operator");
-    }
-    let nodes = session.nodes(plan, options, &|text| recorder.stage(text)).await?;
-    for (number, image) in (1..).zip(&nodes.images) {
-        if number == 1 || *image != nodes.images[0] {
-            let role = if number == 1 { "node".to_owned() } else { format!("node-{number}") };
-            environment.images.insert(role, image.clone());
-        }
-    }
-    recorder.event(Event::Environment(environment.clone()));
-
+    let inputs = Inputs::gather(plan, options, session, &|text| recorder.stage(text)).await?;
+    recorder.event(Event::Environment(inputs.environment.clone()));
     let spec = ClusterSpec {
         kind_file: &plan.scenario.cluster,
-        nodes: &nodes,
+        nodes: &inputs.nodes,
         timings: options.timings(plan),
         profile: &plan.profile.name,
-        namespace: &namespace,
-        agent: &agent,
-        disk_tools: disk_tools.as_ref(),
-        images: &images,
-        install: &first.profile.install,
+        namespace: &inputs.namespace,
+        agent: &inputs.agent,
+        disk_tools: inputs.disk_tools.as_ref(),
+        images: &inputs.images,
+        install: &inputs.first.profile.install,
+        contents: &inputs.contents,
+        creations: shared.creations.as_ref(),
     };
-    let (cluster, reused) = session.backend.provide(&spec, &mut session.pool, recorder).await?;
+    let (cluster, reused) = session.backend.provide(&spec, job.pool(session, options), recorder).await?;
+    let Inputs { namespace, first, next, mut environment, .. } = inputs;
     environment.reused = reused;
     crate::util::secrets::add(&cluster.facts.relay_token);
     environment.cluster.clone_from(&cluster.name);

@@ -30,6 +30,9 @@ pub struct Engine {
     pub architecture: String,
     pub kernel_version: String,
     pub cgroup_version: String,
+    #[serde(rename = "NCPU")]
+    pub cores: u32,
+    pub mem_total: u64,
     security_options: Option<Vec<String>>,
 }
 

@@ -7,7 +7,7 @@ pub mod tool;
 
 use std::time::Duration;
 
-use backon::{ConstantBuilder, ExponentialBuilder};
+use backon::ConstantBuilder;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
 /// Locks a mutex, poisoned or not. A task's panic is reported as an error of the harness, and the record must still be closed.
@@ -54,9 +54,4 @@ pub fn pace(period: Duration) -> Interval {
 /// For asking again and again about something that has no event. Never use it on a write to the store.
 pub fn polling(every_ms: u64, times: usize) -> ConstantBuilder {
     ConstantBuilder::new().with_delay(Duration::from_millis(every_ms)).with_max_times(times)
-}
-
-/// For a download. Registries and servers refuse now and then, and a run should not end for that.
-pub fn downloading() -> ExponentialBuilder {
-    ExponentialBuilder::new().with_min_delay(Duration::from_secs(2)).with_max_times(2)
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
@@ -23,13 +24,6 @@ pub enum Error {
     Failed { command: String, said: String },
 }
 
-impl Error {
-    /// Whether the program ran to its end, and failed.
-    pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Failed { .. })
-    }
-}
-
 /// One call of a program, with a deadline.
 pub struct Tool {
     command: Command,
@@ -42,6 +36,12 @@ pub struct Tool {
 
 pub fn docker<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Tool {
     Tool::new("docker").args(args)
+}
+
+/// Runs a program that downloads something. Registries and servers refuse now and then, and a run should not end for that.
+pub async fn download(tool: impl Fn() -> Tool) -> Result<String, Error> {
+    let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_secs(2)).with_max_times(2);
+    (|| tool().run()).retry(pauses).when(|error| matches!(error, Error::Failed { .. })).await
 }
 
 /// Opens the file of [`Tool::holding`], which can be locked once no such program runs.
@@ -85,6 +85,11 @@ impl Tool {
 
     pub fn input_file(mut self, file: File) -> Self {
         self.command.stdin(file);
+        self
+    }
+
+    pub fn output_file(mut self, file: File) -> Self {
+        self.command.stdout(file);
         self
     }
 

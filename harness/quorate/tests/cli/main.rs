@@ -6,6 +6,7 @@ mod explore;
 mod hosts;
 mod output;
 mod release;
+mod resume;
 mod secrets;
 
 use std::collections::BTreeMap;

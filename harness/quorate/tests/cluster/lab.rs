@@ -1,7 +1,8 @@
 //! Running the program, and looking at what it did.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -79,6 +80,8 @@ impl Lab {
         command.env("TMPDIR", self.dir.path()).env("HELD", self.dir.path().join("held"));
         // A run must neither read nor write the user's kubeconfig.
         command.env("KUBECONFIG", self.dir.path().join("users-kubeconfig"));
+        // Only the tests of jobs depend on the size of the machine.
+        command.env("QUORATE_JOBS", "1");
         command.envs(self.variables.iter().cloned());
         command
     }
@@ -97,7 +100,9 @@ impl Lab {
         std::thread::spawn(move || {
             BufReader::new(reader).lines().map_while(Result::ok).try_for_each(|line| send.send(line))
         });
-        Run { child, lines, said: String::new(), code: None, out }
+        std::fs::create_dir_all(&self.out).unwrap();
+        let log = File::create(self.out.join(format!("{name}.log"))).unwrap();
+        Run { child, lines, log, said: String::new(), code: None, out }
     }
 
     pub fn run(&self, name: &str, args: &[&str]) -> Run {
@@ -137,6 +142,8 @@ impl Drop for Lab {
 pub struct Run {
     child: Child,
     lines: Receiver<String>,
+    /// Not the test's own output, whose start is all that a CI system may show.
+    log: File,
     /// All that it has printed so far.
     pub said: String,
     pub code: Option<i32>,
@@ -146,7 +153,7 @@ pub struct Run {
 impl Run {
     pub fn next_line(&mut self) -> Option<String> {
         let line = self.lines.recv_timeout(SILENCE).ok()?;
-        println!("{line}");
+        writeln!(self.log, "{line}").unwrap();
         self.said += &format!("{line}\n");
         Some(line)
     }
@@ -214,6 +221,11 @@ impl Drop for Run {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+        if std::thread::panicking() {
+            let is_news = |line: &&str| !["  pass ", "  skipped "].iter().any(|start| line.starts_with(start));
+            let news: Vec<&str> = self.said.lines().filter(is_news).collect();
+            println!("the end of {}.log:\n{}", self.out.display(), news[news.len().saturating_sub(50)..].join("\n"));
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod ours;
 mod reports;
 mod stored;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,10 +18,10 @@ pub(crate) use self::folder::Folder;
 pub(super) use self::folder::{Draft, resolved};
 pub(super) use self::ours::SHARD;
 pub(crate) use self::reports::Reports;
-pub(super) use self::stored::records;
+pub(super) use self::stored::{earlier_runs, records};
 pub(crate) use self::stored::{judge_folder, read_summary, report_again};
-use super::Error;
 use super::merge::Whole;
+use super::{Attempt, Error};
 
 /// Updates of the reports may take this long, and a twentieth of the time since the start. So their cost is linear
 /// in the number of runs, however quick the runs are.
@@ -40,26 +41,41 @@ pub(super) fn reserve(header: Header, draft: &Draft<'_>, reports: &mut Reports) 
 pub(super) struct Output {
     folder: Folder,
     reports: Reports,
-    /// The run that has begun, and is not judged yet.
-    under_way: Option<usize>,
+    /// The runs that have begun, and are not judged yet.
+    under_way: BTreeSet<usize>,
+    /// What came of the earlier attempts at each run.
+    attempts: BTreeMap<usize, Vec<String>>,
     opened: Instant,
     spent: Duration,
     is_stale: bool,
 }
 
 impl Output {
-    /// Moves an earlier run aside, so that its passes never show, whenever this one is killed.
-    pub fn open(dir: &Path, headers: Vec<Header>, whole: Option<Whole>) -> Result<Self, Error> {
-        let (folder, mut reports) = (Folder::open_outside_records(dir)?, Reports::default());
-        let draft = folder.draft()?;
-        headers.into_iter().try_for_each(|header| reserve(header, &draft, &mut reports))?;
+    /// Moves aside all of an earlier run that does not stand, so that its passes never show, whenever this one is killed.
+    pub fn open(folder: Folder, runs: Vec<(Header, Attempt)>, whole: Option<Whole>) -> Result<Self, Error> {
+        let (draft, mut reports, mut attempts) = (folder.draft()?, Reports::default(), BTreeMap::new());
+        let mut earlier = BTreeSet::from_iter(folder.earlier()?);
+        for (index, (mut header, attempt)) in runs.into_iter().enumerate() {
+            match attempt {
+                Attempt::Stands => {
+                    let record = folder.dir.join(header.folder());
+                    reports.judge(index, &record, &record)?;
+                    earlier.remove(&record);
+                }
+                Attempt::After(outcomes) => {
+                    header.attempts.clone_from(&outcomes);
+                    attempts.insert(index, outcomes);
+                    reserve(header, &draft, &mut reports)?;
+                }
+            }
+        }
         if let Some(whole) = whole {
             draft.make(SHARD, |file| fs::write(file, serde_json::to_vec(&whole)?))?;
         }
-        reports.write(&draft, dir)?;
-        draft.publish(&folder.earlier()?)?;
-        let opened = Instant::now();
-        Ok(Self { folder, reports, under_way: None, opened, spent: Duration::ZERO, is_stale: false })
+        reports.write(&draft, &folder.dir)?;
+        draft.publish(&Vec::from_iter(earlier))?;
+        let (opened, under_way) = (Instant::now(), BTreeSet::new());
+        Ok(Self { folder, reports, under_way, attempts, opened, spent: Duration::ZERO, is_stale: false })
     }
 
     /// Makes room for one more run, and gives its index.
@@ -75,17 +91,17 @@ impl Output {
         self.folder.dir.join(self.reports.summary.runs[index].title())
     }
 
-    /// The folder of a run that is about to start, without its empty record.
-    pub fn begin(&mut self, index: usize) -> Result<PathBuf, Error> {
+    /// The folder of a run that is about to start, without its empty record, and what came of the earlier attempts.
+    pub fn begin(&mut self, index: usize) -> Result<(PathBuf, Vec<String>), Error> {
         let record = self.record(index);
         fs::remove_dir_all(&record).map_err(at(&record))?;
-        self.under_way = Some(index);
-        Ok(record)
+        self.under_way.insert(index);
+        Ok((record, self.attempts.remove(&index).unwrap_or_default()))
     }
 
     /// Has the reports tell how far a run has got, which is all that they will know if it is killed.
     pub fn advance(&mut self, index: usize, outline: &Record) -> Result<(), Error> {
-        if self.under_way != Some(index) {
+        if !self.under_way.contains(&index) {
             return Ok(());
         }
         self.reports.place(index, judge(outline));
@@ -95,7 +111,7 @@ impl Output {
     /// Judges a run from its files, exactly as `quorate check` will.
     pub fn judge(&mut self, index: usize) -> Result<RunReport, Error> {
         let record = self.record(index);
-        self.under_way = None;
+        self.under_way.remove(&index);
         self.reports.judge(index, &record, &record)?;
         self.update()?;
         Ok(self.reports.summary.runs[index].clone())

@@ -1,13 +1,13 @@
 //! The output of earlier runs: reading it back, and reporting on it again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use quorate_evidence::Header;
 use quorate_evidence::input::decoded;
-use quorate_judge::Summary;
+use quorate_judge::{RunReport, Summary};
 
 use super::folder::resolved;
 use super::{Folder, Reports, at, ours};
@@ -33,13 +33,24 @@ pub(in crate::run) fn records(dir: &Path) -> Result<Vec<(Header, PathBuf)>, Erro
     let read = |folder: PathBuf| Ok((Header::read(&folder)?, folder));
     let records = folders.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?;
     let present: BTreeSet<String> = records.iter().map(|(header, _)| header.folder()).collect();
-    // A summary that cannot be read is what `check` is there to make anew.
-    let summary = dir.join(ours::SUMMARY);
-    let listed = ours::is_report(&summary).then(|| read_summary(&summary).ok()).flatten();
-    match listed.iter().flat_map(|it| &it.runs).find(|run| !present.contains(&run.title())) {
-        Some(lost) => Err(Error::Lost(dir.to_owned(), lost.title())),
+    match listed(dir).into_iter().find(|run| !present.contains(run)) {
+        Some(lost) => Err(Error::Lost(dir.to_owned(), lost)),
         None => Ok(records),
     }
+}
+
+/// The runs in a folder's summary. One that cannot be read is what `check` is there to make anew.
+fn listed(dir: &Path) -> Vec<String> {
+    let summary = dir.join(ours::SUMMARY);
+    let summary = ours::is_report(&summary).then(|| read_summary(&summary).ok()).flatten();
+    summary.iter().flat_map(|it| &it.runs).map(RunReport::title).collect()
+}
+
+/// Every run that was planned in an output folder, with its header if a kill has left that whole.
+pub(in crate::run) fn earlier_runs(dir: &Path) -> Result<BTreeMap<String, Option<Header>>, Error> {
+    let headers = ours::records_in(dir)?.into_iter().filter_map(|folder| Header::read(&folder).ok());
+    let listed = listed(dir).into_iter().map(|run| (run, None));
+    Ok(listed.chain(headers.map(|header| (header.folder(), Some(header)))).collect())
 }
 
 /// Judges those records, in the order in which they ran.

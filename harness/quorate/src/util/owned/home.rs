@@ -5,7 +5,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::label::{self, Owner};
-use super::{CONTEXTS, Error, OwnedResources, PREFIX, at, is_kept, is_owned_name};
+use super::{CONTEXTS, Error, OwnedResources, PREFIX, SAVED, at, is_kept, is_owned_name};
 use crate::util::engine::Engine;
 
 /// Holds the folders of the resources in one Docker engine.
@@ -50,11 +50,40 @@ impl Home {
     }
 
     pub fn reserve(&self) -> Result<OwnedResources, Error> {
+        self.reserve_as(&format!("{PREFIX}{}", &crate::util::random_token()[..8]))
+    }
+
+    /// Fails if the name is in use.
+    pub fn reserve_as(&self, name: &str) -> Result<OwnedResources, Error> {
         let _exclusive = self.exclusive()?;
-        let name = format!("{PREFIX}{}", &crate::util::random_token()[..8]);
-        let dir = self.0.join(&name);
+        let dir = self.0.join(name);
         fs::create_dir(&dir).map_err(at(&dir))?;
-        OwnedResources::take(&dir, &name)?.ok_or(Error::Busy(name))
+        let owned = OwnedResources::take(&dir, name)?;
+        if owned.is_none() {
+            fs::remove_dir_all(&dir).map_err(at(&dir))?;
+        }
+        owned.ok_or_else(|| Error::Busy(name.to_owned()))
+    }
+
+    /// Moves a folder among the saved clusters, whole or not at all.
+    pub fn save(&self, name: &str, draft: &Path) -> Result<(), Error> {
+        let saved = Self::open(&self.0.join(SAVED))?.0.join(name);
+        fs::rename(draft, &saved).map_err(at(&saved))
+    }
+
+    /// The name and the folder of each saved cluster.
+    pub fn saved(&self) -> Result<Vec<(String, PathBuf)>, Error> {
+        Self::open(&self.0.join(SAVED))?.folders()
+    }
+
+    fn folders(&self) -> Result<Vec<(String, PathBuf)>, Error> {
+        let mut folders = Vec::new();
+        for entry in fs::read_dir(&self.0).map_err(at(&self.0))? {
+            let entry = entry.map_err(at(&self.0))?;
+            let name = entry.file_name().into_string().ok().filter(|name| is_owned_name(name));
+            folders.extend(name.map(|name| (name, entry.path())));
+        }
+        Ok(folders)
     }
 
     /// Takes every set of resources that `wanted` picks by its folder and that no process holds. Also names those held.
@@ -64,14 +93,10 @@ impl Home {
     ) -> Result<(Vec<OwnedResources>, Vec<String>), Error> {
         let _exclusive = self.exclusive()?;
         let (mut taken, mut held) = (Vec::new(), Vec::new());
-        for entry in fs::read_dir(&self.0).map_err(at(&self.0))? {
-            let dir = entry.map_err(at(&self.0))?.path();
-            let name = dir.file_name().and_then(|name| name.to_str()).filter(|name| is_owned_name(name));
-            if let Some(name) = name.filter(|_| wanted(&dir)) {
-                match OwnedResources::take(&dir, name)? {
-                    Some(owned) => taken.push(owned),
-                    None => held.push(name.to_owned()),
-                }
+        for (name, dir) in self.folders()?.into_iter().filter(|(_, dir)| wanted(dir)) {
+            match OwnedResources::take(&dir, &name)? {
+                Some(owned) => taken.push(owned),
+                None => held.push(name),
             }
         }
         Ok((taken, held))

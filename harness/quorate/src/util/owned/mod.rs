@@ -23,6 +23,8 @@ const CONTEXTS: &str = "contexts";
 pub const JOURNAL: &str = "undo";
 /// Its presence marks a cluster that is left up on purpose.
 pub const KEPT: &str = "kept";
+/// The subfolder of a home that holds the saved clusters.
+pub const SAVED: &str = "saved";
 const OWNER_LOCK: &str = "owner.lock";
 const HELPER_LOCK: &str = "helper.lock";
 

@@ -1,0 +1,93 @@
+//! From a saved cluster to a running one: new nodes get the files of the old ones.
+
+use std::sync::OnceLock;
+
+use backon::Retryable;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Namespace;
+use kube::Api;
+use serde_json::json;
+
+use super::boot::{equip, start_nodes};
+use super::saved::Saved;
+use super::{Cluster, ClusterSpec, Error, Node, kind};
+use crate::k8s;
+use crate::util::owned::OwnedResources;
+use crate::util::polling;
+
+/// The API server's certificate has the node's name but not its new address, so its clients take the name.
+pub(super) const UNPACK: &str = r#"
+tar --extract --directory /
+read -r old_range old </kind/saved-address
+set -- $(ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/')
+old=$(echo "$old" | sed 's/\./\\./g')
+sed -i "s|//$old:|//$(uname -n):|" /etc/kubernetes/*.conf
+find /kind/kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/manifests -type f \
+  -exec sed -i "s|$old_range|$1|g; s|\b$old\b|$2|g" {} +
+"#;
+
+/// Sends its argument to the control plane's etcd, as soon as that answers.
+const TRANSACT: &str = r#"
+cd /etc/kubernetes/pki/etcd
+timeout 100 bash -c 'until : </dev/tcp/127.0.0.1/2379; do sleep 0.1; done' 2>/dev/null
+curl -sSf --noproxy '*' --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key \
+  --data "$1" https://127.0.0.1:2379/v3/kv/txn
+"#;
+
+/// Returns once the API server answers, every kubelet runs, and the nodes have their images.
+pub(super) async fn revive(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    saved: &Saved,
+) -> Result<Cluster, Error> {
+    let (first, workers) = (Node(format!("{}-control-plane", owned.name)), spec.workers(owned));
+    let own = saved.archive(&first)?;
+    let theirs = workers.iter().map(|node| saved.archive(node)).collect::<Result<Vec<_>, _>>()?;
+    start_nodes(owned, spec).await?;
+    spec.give_way(owned).await;
+
+    let start_kubelet = async |node: &Node| node.exec(["systemctl", "restart", "kubelet"]).run().await;
+    first.script(UNPACK).input(own).run().await?;
+    start_kubelet(&first).await?;
+    let control_plane = async {
+        let cluster = kind::connect_anew(owned, spec, &OnceLock::from(())).await?;
+        first.script(TRANSACT).arg(forget(&owned.name)).run().await?;
+        let namespaces = Api::<Namespace>::all(cluster.client.clone());
+        (|| namespaces.get("default"))
+            .retry(polling(200, 600))
+            .await
+            .map_err(k8s::during("reach the API server"))?;
+        Ok(cluster)
+    };
+    let furnish = async {
+        let booted = OnceLock::from(());
+        equip(owned, spec, false, &booted).await?;
+        try_join_all(
+            workers
+                .iter()
+                .zip(theirs)
+                .map(|(node, files)| node.script(UNPACK).input(files).run())
+                .collect::<Vec<_>>(),
+        )
+        .await?;
+        equip(owned, spec, true, &booted).await
+    };
+    let (cluster, ()) = tokio::try_join!(control_plane, furnish)?;
+    // Only now, since a kubelet that finds no API server backs off for seconds.
+    try_join_all(workers.iter().map(start_kubelet).collect::<Vec<_>>()).await?;
+    Ok(cluster)
+}
+
+/// A transaction that removes what Kubernetes knew of the old nodes. They would pass for Ready, and for 15 s the API
+/// server's old address would stay an endpoint of its Service, which its API cannot change.
+fn forget(cluster: &str) -> String {
+    let of_workers =
+        ["minions", "csinodes", "leases/kube-node-lease"].map(|kind| format!("{kind}/{cluster}-worker"));
+    let prefixes = ["pods/", "masterleases/"].map(str::to_owned).into_iter().chain(of_workers);
+    let delete = |prefix: String| {
+        let [key, end] = ["", "~"].map(|last| BASE64_STANDARD.encode(format!("/registry/{prefix}{last}")));
+        json!({"requestDeleteRange": {"key": key, "range_end": end}})
+    };
+    json!({"success": Vec::from_iter(prefixes.map(delete))}).to_string()
+}
