@@ -47,9 +47,9 @@ pub struct Header {
     /// The checks that are known not to pass.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub known: BTreeMap<Check, KnownFailure>,
-    /// What came of each earlier attempt at this run, where it was resumed or run again.
+    /// For each earlier attempt at this run, the checks that it failed. It had no verdict if there are none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub attempts: Vec<String>,
+    pub attempts: Vec<Vec<String>>,
 }
 
 impl Header {

@@ -186,6 +186,9 @@ pub struct RunReport {
     /// How long its clients ran, if they ever started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub load_seconds: Option<f64>,
+    /// Whether an earlier attempt at it failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed_before: bool,
     /// The gravest verdict of its checks.
     pub verdict: Verdict,
     /// Its checks.

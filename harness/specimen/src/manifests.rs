@@ -129,6 +129,8 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
                 "image": cluster.spec.image,
                 "imagePullPolicy": "IfNotPresent",
                 "command": command(cluster, member, address, start),
+                // With so small a heap and so light a load, Go's defaults waste much of its processor time.
+                "env": [{"name": "GOGC", "value": "400"}, {"name": "GOMAXPROCS", "value": "1"}],
                 "readinessProbe": probe,
                 // Without a request it is the first to starve on a busy machine, and calls elections.
                 "resources": {"requests": {"cpu": "100m"}},

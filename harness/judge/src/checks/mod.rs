@@ -87,6 +87,7 @@ pub fn judge(record: &Record) -> RunReport {
         started: header.started.clone(),
         seconds: seconds(timeline.end),
         load_seconds: timeline.workload.map(|workload| seconds(workload.length())),
+        failed_before: header.attempts.iter().any(|failed| !failed.is_empty()),
         verdict: Verdict::of(checks.iter().map(|check| check.verdict).chain(unfinished)),
         checks,
         notes: notes(&timeline),
@@ -150,7 +151,10 @@ fn notes(timeline: &Timeline<'_>) -> Vec<String> {
         .then(|| format!("Kubernetes' timings were not the stock ones: {}", timings.join(", ")));
     let starved = timeline.workload.and_then(|workload| timeline.starvation.note(workload));
     let attempts =
-        (1..).zip(&timeline.record.header.attempts).map(|(number, it)| format!("attempt {number} {it}"));
+        (1..).zip(&timeline.record.header.attempts).map(|(number, failed)| match failed.is_empty() {
+            true => format!("attempt {number} had no verdict"),
+            false => format!("attempt {number} failed {}", failed.join(", ")),
+        });
     attempts
         .chain(timeline.events().filter_map(note))
         .chain(fallout::notes(timeline))

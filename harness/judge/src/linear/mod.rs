@@ -81,12 +81,13 @@ pub fn judge_history(path: &Path) -> Result<RunReport, ReadError> {
     let first = history.answered().map(|call| call.start).min().unwrap_or(0);
     let last = history.answered().map(|call| call.end).max().unwrap_or(0);
     Ok(RunReport {
-        load_seconds: None,
         turn: None,
         kubernetes: None,
         outage_seconds: None,
         recovery_seconds: None,
         excused: None,
+        load_seconds: None,
+        failed_before: false,
         scenario: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         operator: "history".to_owned(),
         started: String::new(),

@@ -48,5 +48,8 @@ pub fn totals(summary: &Summary) -> String {
     let count = |verdict: Verdict| summary.runs.iter().filter(|run| run.verdict == verdict).count();
     let [passed, failed, open, skipped] =
         [Verdict::Pass, Verdict::Fail, Verdict::Error, Verdict::Skipped].map(count);
-    format!("scenarios: {passed} passed, {failed} failed, {open} without a verdict, {skipped} skipped")
+    let flaky = summary.runs.iter().filter(|run| run.failed_before && run.verdict != Verdict::Fail).count();
+    let flaky =
+        if flaky > 0 { format!("; {flaky} of them failed at an earlier attempt") } else { String::new() };
+    format!("scenarios: {passed} passed, {failed} failed, {open} without a verdict, {skipped} skipped{flaky}")
 }

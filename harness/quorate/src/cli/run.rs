@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long, requires = "out", conflicts_with = "context")]
     resume: bool,
     /// Keep the runs in --out that passed, and make the others
-    #[arg(long, requires = "out", conflicts_with = "context")]
+    #[arg(long, requires = "out", conflicts_with_all = ["context", "repeat"])]
     rerun_failed: bool,
     /// A file of known failures, which count as skipped
     #[arg(long, value_name = "FILE")]
@@ -178,7 +178,10 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
         });
     }
 
-    let summary = crate::run::run(&plans, &options).await.map_err(problem)?;
+    let summary = match (crate::run::run(&plans, &options).await, options.interrupt.cause()) {
+        (Err(crate::Error::Uncompared(..)), Some(signal)) => return Ok(super::signals::exit(&signal)),
+        (result, _) => result.map_err(problem)?,
+    };
     rates(&summary).iter().for_each(say);
     Ok(conclude(&summary, &options))
 }

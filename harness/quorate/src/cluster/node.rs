@@ -107,18 +107,18 @@ folder=/proc/$pid/root$2/
 /// How much of the processors nodes get when others want them too. The values are Docker's `--cpu-shares`.
 #[derive(Clone, Copy)]
 pub enum Priority {
-    /// While they are being set up beside a store under test.
-    Low = 128,
+    /// While their cluster is created, which takes all that it can get.
+    Lowest = 32,
+    /// While a store is deployed on them, or removed.
+    Low = 256,
     Normal = 1024,
 }
 
 impl Priority {
-    /// An engine that cannot do this may cost a verdict, but cannot change one.
-    pub async fn give<'a>(self, nodes: impl IntoIterator<Item = &'a Node>) {
+    /// Says whether it worked. An engine that cannot do this may cost a verdict, but cannot change one.
+    pub async fn give<'a>(self, nodes: impl IntoIterator<Item = &'a Node>) -> bool {
         let update = docker(["update", &format!("--cpu-shares={}", self as u32)]);
-        if let Err(error) = update.args(nodes.into_iter().map(|node| &node.0)).run().await {
-            tracing::debug!(%error, "cannot change the nodes' priority");
-        }
+        update.args(nodes.into_iter().map(|node| &node.0)).run().await.is_ok()
     }
 }
 

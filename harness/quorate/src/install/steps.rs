@@ -34,7 +34,7 @@ async fn install_step(cluster: &Cluster, step: &Install) -> Result<BTreeSet<Stri
     ensure_namespace(cluster, &step.namespace).await?;
     let placed = match &step.source {
         Source::Objects(objects) => apply(cluster, step, objects.clone()).await?,
-        Source::Url(url) => apply(cluster, step, download(cluster, step, url).await?).await?,
+        Source::Url(url) => apply(cluster, step, download(&cluster.dir, step, url).await?).await?,
         Source::Kustomize(folder) => apply(cluster, step, kustomize(step, folder).await?).await?,
         // Helm waits for a chart's hooks, whose pods can be as doomed as any.
         Source::Helm(chart) => {
@@ -116,8 +116,8 @@ async fn kustomize(step: &Install, folder: &str) -> Result<Vec<Value>, Error> {
 }
 
 /// kustomize fetches a URL, and unlike `kubectl apply` hands the objects back before they are applied.
-async fn download(cluster: &Cluster, step: &Install, url: &str) -> Result<Vec<Value>, Error> {
-    let folder = cluster.dir.join("download");
+async fn download(scratch: &Path, step: &Install, url: &str) -> Result<Vec<Value>, Error> {
+    let folder = scratch.join("download");
     fs::create_dir_all(&folder)
         .and_then(|()| fs::write(folder.join("kustomization.yaml"), json!({"resources": [url]}).to_string()))
         .map_err(|error| Error::Io(folder.clone(), error))?;
@@ -128,9 +128,9 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Vec<Value>, Error> {
     Ok(quorate_plan::parse_objects(name, text).map_err(Box::new)?)
 }
 
-/// What tells a source from itself as it was earlier, beyond its name. There is nothing of the kind for a remote one
-/// that may have changed, such as a chart with no version.
-pub async fn fingerprint(step: &Install) -> Result<Option<String>, Error> {
+/// What tells a source from itself as it was earlier, beyond its name. There is nothing of the kind for a remote chart
+/// with no version.
+pub async fn fingerprint(step: &Install, scratch: &Path) -> Result<Option<String>, Error> {
     Ok(Some(match &step.source {
         Source::Kustomize(folder) => crate::util::digest(json!(kustomize(step, folder).await?).to_string()),
         Source::Helm(chart) if Path::new(&chart.chart).is_absolute() => {
@@ -138,7 +138,8 @@ pub async fn fingerprint(step: &Install) -> Result<Option<String>, Error> {
             digest_tree(path, 0).map_err(|error| Error::Io(path.to_owned(), error))?
         }
         Source::Objects(_) | Source::Helm(Helm { version: Some(_), .. }) => String::new(),
-        Source::Helm(_) | Source::Url(_) => return Ok(None),
+        Source::Url(url) => crate::util::digest(json!(download(scratch, step, url).await?).to_string()),
+        Source::Helm(_) => return Ok(None),
     }))
 }
 

@@ -62,11 +62,10 @@ impl ClusterSpec<'_> {
         Node::named(&owned.name, "worker", self.kind_file.workers)
     }
 
-    /// Has its nodes give way to the stores under test, if there may be any.
-    pub(super) async fn give_way(&self, owned: &OwnedResources) {
-        if self.creations.is_some() {
-            Priority::Low.give(&[self.control_planes(owned), self.workers(owned)].concat()).await;
-        }
+    /// Has its nodes give way to the stores under test, if there may be any. Says whether that is done.
+    pub(super) async fn give_way(&self, owned: &OwnedResources, priority: Priority) -> bool {
+        self.creations.is_none()
+            || priority.give(&[self.control_planes(owned), self.workers(owned)].concat()).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use k8s_openapi::api::core::v1::{Namespace, Node as KubeNode, PersistentVolume, Pod};
+use k8s_openapi::api::core::v1::{Namespace, Node as KubeNode, PersistentVolume, PersistentVolumeClaim, Pod};
 use kube::api::{DeleteParams, ListParams};
 use kube::{Api, ResourceExt};
 use serde_json::Value;
@@ -42,6 +42,10 @@ pub(super) async fn restore(cluster: &Cluster, baseline: &Baseline) -> Result<()
         let pods: Api<Pod> = Api::namespaced(cluster.client.clone(), &name);
         let soon = DeleteParams::default().grace_period(1);
         let emptied = pods.delete_collection(&soon, &ListParams::default()).await;
+        emptied.map_err(during(format!("empty {name}")))?;
+        // It starts after 5 s, and would go through every kind of object again for each claim that takes a moment.
+        let claims: Api<PersistentVolumeClaim> = Api::namespaced(cluster.client.clone(), &name);
+        let emptied = claims.delete_collection(&DeleteParams::default(), &ListParams::default()).await;
         emptied.map_err(during(format!("empty {name}")))?;
     }
 

@@ -5,12 +5,14 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use backon::Retryable;
+use futures::FutureExt;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::config::{self, AUDIT_POLICY, AUDIT_POLICY_FILE};
 use super::{ClusterSpec, Error, Node};
+use crate::cluster::Priority;
 use crate::image::Image;
 use crate::util::owned::{OwnedResources, at};
 use crate::util::polling;
@@ -40,7 +42,7 @@ pub(super) fn kind_file(spec: &ClusterSpec<'_>) -> Value {
 }
 
 pub(super) async fn boot(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Result<(), Error> {
-    create_cluster(owned, &kind_file(spec), &[]).await
+    create_cluster(owned, spec, &kind_file(spec), &[]).await
 }
 
 /// Has kind make the nodes and no more. It has no flag for that, so kubeadm gets a setting that it refuses at once.
@@ -48,14 +50,19 @@ pub(super) async fn start_nodes(owned: &OwnedResources, spec: &ClusterSpec<'_>) 
     let mut file = kind_file(spec);
     let refused = json!({"kind": "ClusterConfiguration", "networking": {"dnsDomain": "-"}});
     config::push(&mut file, "kubeadmConfigPatches", refused.to_string().into());
-    match create_cluster(owned, &file, &["--retain"]).await {
+    match create_cluster(owned, spec, &file, &["--retain"]).await {
         // Any other failure of kind's shows in the nodes, and again as the cluster is then built anew.
         Err(Error::Tool(tool::Error::Failed { .. })) => Ok(()),
         other => other,
     }
 }
 
-async fn create_cluster(owned: &OwnedResources, config: &Value, flags: &[&str]) -> Result<(), Error> {
+async fn create_cluster(
+    owned: &OwnedResources,
+    spec: &ClusterSpec<'_>,
+    config: &Value,
+    flags: &[&str],
+) -> Result<(), Error> {
     let file = owned.dir.join("kind.yaml");
     std::fs::write(&file, config.to_string()).map_err(at(&file))?;
 
@@ -65,11 +72,18 @@ async fn create_cluster(owned: &OwnedResources, config: &Value, flags: &[&str]) 
         docker(["network", "inspect", "bridge", "--format", &format!("{{{{index .Options {MTU:?}}}}}")]);
     let mtu = mtu.run().await.ok().filter(|mtu| !mtu.is_empty()).map(|mtu| format!("--opt={MTU}={mtu}"));
     let network = docker(["network", "create", "--label", &owned.label()]).args(mtu).arg(&owned.name);
-    owned.watched(network.unstoppable())?.run().await?;
+    owned.watched(network.unstoppable())?.run().await.map_err(Error::Network)?;
     let kind = owned.kind("create", "cluster").args(flags).arg("--config").arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(owned.dir.join("kind.kubeconfig"));
-    Ok(owned.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run().await.map(drop)?)
+    let kind = owned.watched(kind.within(Duration::from_secs(600)).unstoppable())?.run();
+    // kind takes no priority for its nodes, so they get theirs as soon as they exist.
+    let give_way = async || spec.give_way(owned, Priority::Lowest).await.then_some(()).ok_or(());
+    let give_way = give_way.retry(polling(400, 150)).then(|_| std::future::pending());
+    tokio::select! {
+        created = kind => Ok(created.map(drop)?),
+        () = give_way => Ok(()),
+    }
 }
 
 /// Places the audit policy, and returns as kubeadm starts to wait for the control plane, which leaves a core free.

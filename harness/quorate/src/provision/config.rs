@@ -53,9 +53,13 @@ fn defaults(timings: Timings) -> Vec<Value> {
     let start_up = json!({
         "kind": "ClusterConfiguration",
         "controllerManager": {"extraArgs": {"kube-api-burst": "300"}},
+        // Kubernetes' own data need not outlive the host, and its syncs would slow the store's on the same disk.
+        "etcd": {"local": {"extraArgs": {"unsafe-no-fsync": "true"}}},
     });
+    // The folder is made by `derived-images/lean`.
+    let lean = json!({"kind": "InitConfiguration", "patches": {"directory": "/kind/lean"}});
     if timings == Timings::Stock {
-        return vec![kubelet, start_up];
+        return vec![kubelet, start_up, lean];
     }
     // Six renewals fit into the grace period, so that a busy machine does not lose nodes by itself.
     kubelet["nodeLeaseDurationSeconds"] = json!(8);
@@ -72,7 +76,7 @@ fn defaults(timings: Timings) -> Vec<Value> {
             "default-not-ready-toleration-seconds": "10", "default-unreachable-toleration-seconds": "10",
         }},
     });
-    vec![kubelet, start_up, cluster]
+    vec![kubelet, start_up, lean, cluster]
 }
 
 /// A lone control plane has no rival. Its controllers would still exit when a busy machine lets their lease lapse,
@@ -184,7 +188,7 @@ mod tests {
             "nodes": [{"role": "worker"}, {"labels": {"a": "b"}}, {"role": "control-plane"}],
         });
         let config = complete(&file, &["a", "b", "c"], None, Timings::Stock);
-        assert_eq!(config["kubeadmConfigPatches"][3], "kind: KubeletConfiguration", "later patches win");
+        assert_eq!(config["kubeadmConfigPatches"][4], "kind: KubeletConfiguration", "later patches win");
         assert!(!config.to_string().contains("toleration"));
         assert_eq!(config["nodes"][0], json!({"role": "worker", "image": "a"}));
         assert_eq!(

@@ -36,13 +36,13 @@ pub(super) async fn create(
     let creating = format!("creating the cluster {} ({})", owned.name, spec.kind_file.name);
     if let Some(saved) = saved {
         recorder.stage(format!("{creating} from its saved state"));
-        match revive(owned, spec, &saved).await {
-            Ok(cluster) => {
-                let finished =
-                    async { finish(populate(cluster, spec, recorder).await?, spec, recorder).await };
-                // Whatever the cause was, the next run is to have a cluster that is beyond suspicion.
-                return finished.await.inspect_err(|_| saved.discard());
-            }
+        let revived = async {
+            let cluster = populate(revive(owned, spec, &saved).await?, spec, recorder).await?;
+            finish(cluster, spec, recorder).await
+        };
+        match revived.await {
+            // Neither says anything of the saved cluster.
+            result @ (Ok(_) | Err(Error::Install(_) | Error::Network(_))) => return result,
             Err(cause) => recorder.stage(format!("building it anew, since {cause}")),
         }
         saved.discard();
@@ -89,7 +89,6 @@ async fn set_up_control_plane(
     booted: &OnceLock<()>,
 ) -> Result<(Cluster, Option<(String, String)>), Error> {
     prime(owned, spec, booted).await?;
-    spec.give_way(owned).await;
     let cluster = kind::connect_anew(owned, spec, booted).await?;
 
     recorder.stage("loading images");
@@ -138,6 +137,7 @@ async fn populate(
 ) -> Result<Cluster, Error> {
     recorder.stage(if spec.install.is_empty() { "starting the relay" } else { "installing the operator" });
     let install = async {
+        let_nodes_read_claims(&cluster).await?;
         await_proxy(&cluster).await?;
         Ok(install::install(&cluster, spec.install).await?)
     };
@@ -185,15 +185,34 @@ async fn await_nodes(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Er
     Ok(())
 }
 
+/// The API server lets a kubelet read a pod's claim only once it has itself noticed where the pod runs. A kubelet that
+/// is quicker is refused, and leaves the pod waiting for 15 s, which would count against the operator.
+async fn let_nodes_read_claims(cluster: &Cluster) -> Result<(), Error> {
+    let (version, name) = ("rbac.authorization.k8s.io/v1", "quorate-nodes-read-claims");
+    let role = json!({
+        "apiVersion": version, "kind": "ClusterRole", "metadata": {"name": name},
+        "rules": [{"apiGroups": [""], "resources": ["persistentvolumeclaims", "persistentvolumes"], "verbs": ["get"]}],
+    });
+    let binding = json!({
+        "apiVersion": version, "kind": "ClusterRoleBinding", "metadata": {"name": name},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name},
+        "subjects": [{"kind": "Group", "name": "system:nodes"}],
+    });
+    for object in [role, binding] {
+        k8s::apply(&cluster.client, &object, "").await?;
+    }
+    Ok(())
+}
+
 /// An operator that starts before kube-proxy cannot reach the API server, exits, and sits out a back-off.
 async fn await_proxy(cluster: &Cluster) -> Result<(), Error> {
     let sets: Api<DaemonSet> = Api::namespaced(cluster.client.clone(), SYSTEM);
     if sets.get_opt("kube-proxy").await.map_err(k8s::during("look for kube-proxy"))?.is_none() {
         return Ok(());
     }
-    // Its port opens as it starts, a moment before its rules are in: less than any pod takes to start.
-    // This only saves time, so a port that stays shut is left to the waits that can say why.
-    let script = r#"timeout 60 sh -c 'until curl -sfo /dev/null --noproxy "*" http://127.0.0.1:10256/healthz; do sleep 0.2; done' || true"#;
+    // This only saves time, so one that never tells of its first rules is left to the waits that can say why.
+    let script = r#"timeout 60 sh -c 'until curl -s --noproxy "*" http://127.0.0.1:10249/metrics |
+        grep -q "^kubeproxy_sync_proxy_rules_last_timestamp_seconds.* [1-9]"; do sleep 0.2; done' || true"#;
     try_join_all(cluster.control_planes.iter().map(|node| node.script(script).run())).await?;
     Ok(())
 }

@@ -40,6 +40,8 @@ pub enum Error {
     Relay(String),
     #[error("cannot open a tunnel to the engine's host: {0}")]
     Tunnel(String),
+    #[error("cannot create the cluster's network: {0}")]
+    Network(tool::Error),
     #[error("{0} did not keep the image {1} under the ID {2}")]
     NotLoaded(String, String, String),
     #[error("{0}")]

@@ -13,9 +13,10 @@ use serde_json::json;
 use super::baseline::{self, Baseline};
 use super::saved::{self, Saved};
 use super::{Cluster, ClusterSpec, Error, Facts, create, existing, kind, relay, tunnel};
-use crate::cluster::RETIRED;
+use crate::cluster::{Priority, RETIRED};
 use crate::record::Recorder;
 use crate::util::owned::{Home, JOURNAL, KEPT, OwnedResources, at, is_kept};
+use crate::util::tool;
 use crate::{install, undo};
 
 const STATE_FILE: &str = "cluster.json";
@@ -116,7 +117,7 @@ impl Pool {
             self.current.as_ref().and_then(|owned| Some((owned, State::read(&owned.dir)?)))
         {
             recorder.stage(format!("resetting the cluster {}", owned.name));
-            spec.give_way(owned).await;
+            spec.give_way(owned, Priority::Low).await;
             match reuse(owned, spec, state).await {
                 Ok(cluster) => return Ok((cluster, true)),
                 Err(cause) => recorder.stage(format!("replacing {}, since {cause}", owned.name)),
@@ -146,7 +147,16 @@ impl Pool {
         if keep {
             fs::write(owned.dir.join(KEPT), "").map_err(at(&owned.dir))?;
         }
-        let cluster = create::create(&self.home, owned, spec, saved, recorder).await?;
+        let cluster = match create::create(&self.home, owned, spec, saved, recorder).await {
+            // Nothing was made. Whatever has that name belongs to a run with a copy of the saved clusters.
+            Err(Error::Network(refusal @ tool::Error::Failed { .. })) => {
+                fs::remove_dir_all(&owned.dir).map_err(at(&owned.dir))?;
+                self.current = None;
+                return Err(Error::Network(refusal));
+            }
+            other => other?,
+        };
+        spec.give_way(owned, Priority::Low).await;
         let baseline = baseline::survey(&cluster).await?;
         let state = State { family: spec.family(), key, facts: cluster.facts.clone(), baseline };
         fs::write(owned.dir.join(STATE_FILE), json!(state).to_string()).map_err(at(&owned.dir))?;

@@ -19,12 +19,14 @@ use crate::util::polling;
 /// The API server's certificate has the node's name but not its new address, so its clients take the name.
 pub(super) const UNPACK: &str = r#"
 tar --extract --directory /
+mkdir -p /etc/kubernetes/manifests
 read -r old_range old </kind/saved-address
 set -- $(ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/')
 old=$(echo "$old" | sed 's/\./\\./g')
 sed -i "s|//$old:|//$(uname -n):|" /etc/kubernetes/*.conf
 find /kind/kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/manifests -type f \
   -exec sed -i "s|$old_range|$1|g; s|\b$old\b|$2|g" {} +
+systemctl restart kubelet
 "#;
 
 /// Sends its argument to the control plane's etcd, as soon as that answers.
@@ -45,37 +47,30 @@ pub(super) async fn revive(
     let own = saved.archive(&first)?;
     let theirs = workers.iter().map(|node| saved.archive(node)).collect::<Result<Vec<_>, _>>()?;
     start_nodes(owned, spec).await?;
-    spec.give_way(owned).await;
 
-    let start_kubelet = async |node: &Node| node.exec(["systemctl", "restart", "kubelet"]).run().await;
+    let booted = OnceLock::from(());
     first.script(UNPACK).input(own).run().await?;
-    start_kubelet(&first).await?;
     let control_plane = async {
-        let cluster = kind::connect_anew(owned, spec, &OnceLock::from(())).await?;
-        first.script(TRANSACT).arg(forget(&owned.name)).run().await?;
+        let connect = kind::connect_anew(owned, spec, &booted);
+        let (cluster, _) = tokio::try_join!(connect, async {
+            Ok(first.script(TRANSACT).arg(forget(&owned.name)).run().await?)
+        })?;
         let namespaces = Api::<Namespace>::all(cluster.client.clone());
         (|| namespaces.get("default"))
-            .retry(polling(200, 600))
+            .retry(polling(100, 1200))
             .await
             .map_err(k8s::during("reach the API server"))?;
         Ok(cluster)
     };
-    let furnish = async {
-        let booted = OnceLock::from(());
+    let images = async {
         equip(owned, spec, false, &booted).await?;
-        try_join_all(
-            workers
-                .iter()
-                .zip(theirs)
-                .map(|(node, files)| node.script(UNPACK).input(files).run())
-                .collect::<Vec<_>>(),
-        )
-        .await?;
         equip(owned, spec, true, &booted).await
     };
-    let (cluster, ()) = tokio::try_join!(control_plane, furnish)?;
-    // Only now, since a kubelet that finds no API server backs off for seconds.
-    try_join_all(workers.iter().map(start_kubelet).collect::<Vec<_>>()).await?;
+    let (cluster, ()) = tokio::try_join!(control_plane, images)?;
+    // A kubelet that has found no API server backs off for seconds, so the first starts again and the others only now.
+    let unpack = workers.iter().zip(theirs).map(|(node, files)| node.script(UNPACK).input(files).run());
+    try_join_all(unpack.chain([first.exec(["systemctl", "restart", "kubelet"]).run()]).collect::<Vec<_>>())
+        .await?;
     Ok(cluster)
 }
 

@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::config::AUDIT_POLICY;
 use super::{ClusterSpec, Error, Node, boot, revive};
 use crate::util::digest;
 use crate::util::owned::{self, Home, OwnedResources, at};
@@ -25,13 +26,15 @@ const LIFETIME: Duration = Duration::from_secs(12 * 3600);
 const PACK: &str = r#"
 ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/' >/kind/saved-address
 cd /
-set -- kind/saved-address kind/kubeadm.conf etc/kubernetes var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env
-if [ -e etc/kubernetes/manifests/etcd.yaml ]; then
-  set -- "$@" var/lib/etcd
+set -- kind/saved-address kind/kubeadm.conf var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env
+if [ ! -e etc/kubernetes/manifests/kube-apiserver.yaml ]; then
+  set -- "$@" etc/kubernetes/kubelet.conf etc/kubernetes/pki/ca.crt
+else
+  set -- "$@" etc/kubernetes var/lib/etcd
   trap 'pkill -CONT -x etcd' EXIT
   pkill -STOP -x etcd
 fi
-tar --create --sparse --exclude='*.tmp' "$@"
+tar --create --sparse --hole-detection=raw --exclude='*.tmp' "$@"
 "#;
 
 #[derive(Serialize, Deserialize)]
@@ -51,14 +54,15 @@ impl Index {
 
 /// All that decides what kubeadm writes, or nothing if that has parts which cannot be saved or given new addresses.
 pub(super) fn key(spec: &ClusterSpec<'_>) -> Option<String> {
-    let (file, family) = (spec.kind_file, &spec.kind_file.config["networking"]["ipFamily"]);
-    let mounts = file.config["nodes"].as_array().into_iter().flatten().any(|it| !it["extraMounts"].is_null());
+    let (file, text) = (spec.kind_file, spec.kind_file.config.to_string());
+    // A mount has a user's own files, and the domain is how `start_nodes` stops kubeadm.
+    let is_plain = file.control_planes == 1 && !text.contains("extraMounts") && !text.contains("dnsDomain");
     let proxies: BTreeMap<_, _> = std::env::vars_os()
         .filter(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"))
         .collect();
-    let parts =
-        format!("{} {:?} {proxies:?} {PACK} {}", boot::kind_file(spec), spec.nodes.versions, revive::UNPACK);
-    (file.control_planes == 1 && !mounts && (family.is_null() || family == "ipv4")).then(|| digest(parts))
+    let ours = (env!("CARGO_PKG_VERSION"), AUDIT_POLICY, PACK, revive::UNPACK);
+    is_plain
+        .then(|| digest(format!("{} {:?} {proxies:?} {ours:?}", boot::kind_file(spec), spec.nodes.versions)))
 }
 
 pub(super) struct Saved {

@@ -9,8 +9,8 @@ use quorate_plan::{Action, Plan, Step};
 use super::{Options, PlannedRun, shape};
 
 /// The times of docs/figures.md, which are those of the specimen.
-pub(super) const NEW_CLUSTER: Duration = Duration::from_secs(25);
-pub(super) const RESET: Duration = Duration::from_secs(7);
+pub(super) const NEW_CLUSTER: Duration = Duration::from_secs(40);
+pub(super) const RESET: Duration = Duration::from_secs(10);
 const EACH_MEMBER: Duration = Duration::from_secs(3);
 const FAULT: Duration = Duration::from_secs(4);
 const WAIT: Duration = Duration::from_secs(4);
@@ -48,6 +48,8 @@ pub(crate) struct Estimate {
     /// From the clients' start to their end.
     pub test: Duration,
     pub load: u32,
+    /// Whether it uses ports, folders or programs of the host, where another run might be in its way.
+    pub uses_host: bool,
 }
 
 impl Estimate {
@@ -65,6 +67,12 @@ pub(super) fn load(plan: &Plan) -> u32 {
     nodes(plan) + plan.members
 }
 
+fn uses_host(plan: &Plan) -> bool {
+    let config = plan.scenario.cluster.config.to_string();
+    let has = |key: &str| config.contains(&format!("\"{key}\":"));
+    ["apiServerPort", "hostPort", "extraMounts"].into_iter().any(has) || plan.scenario.tags.contains("run")
+}
+
 pub(crate) fn estimate(turns: &[PlannedRun<'_>], options: &Options) -> Vec<Estimate> {
     let (mut last, mut cluster) = (None, 0);
     let each = |turn: &PlannedRun<'_>| {
@@ -78,7 +86,14 @@ pub(crate) fn estimate(turns: &[PlannedRun<'_>], options: &Options) -> Vec<Estim
         let measured = options.times.0.get(&plan.scenario.name).copied();
         let test = measured
             .unwrap_or_else(|| AROUND_THE_STEPS + all(&plan.scenario.steps).min(plan.scenario.deadline));
-        Estimate { cluster, nodes: nodes(plan), deploy: EACH_MEMBER * plan.members, test, load: load(plan) }
+        Estimate {
+            cluster,
+            nodes: nodes(plan),
+            deploy: EACH_MEMBER * plan.members,
+            test,
+            load: load(plan),
+            uses_host: uses_host(plan),
+        }
     };
     turns.iter().map(each).collect()
 }

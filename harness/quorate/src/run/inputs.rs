@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use futures::future::try_join_all;
 use quorate_evidence::Environment;
 use quorate_plan::Plan;
 
 use super::scenario::Error;
 use super::{Options, Session};
 use crate::image::{Announce, Image};
-use crate::install::{self, Release};
+use crate::install::Release;
 use crate::provision::{AGENT, DISK_TOOLS, Nodes};
 use crate::util::{digest, random_token, secrets};
 
@@ -51,7 +50,10 @@ impl Inputs {
         let nodes = session.nodes(plan, options, announce).await?;
         let installs = session.backend.owns_clusters();
         let steps = [&first].into_iter().chain(&next).filter(|_| installs).flat_map(|it| &it.profile.install);
-        let mut contents = try_join_all(steps.map(install::fingerprint).collect::<Vec<_>>()).await?;
+        let mut contents = Vec::new();
+        for step in steps.collect::<Vec<_>>() {
+            contents.push(session.fingerprint(step).await?);
+        }
 
         let mut environment = Environment::default();
         environment.namespace.clone_from(&namespace);
@@ -68,8 +70,9 @@ impl Inputs {
         }
         let rendered = (&first.profile, next.as_ref().map(|it| &it.profile));
         let text = format!("{} {rendered:?} {contents:?}", plan.definition()).replace(&namespace, "");
-        // Masked, or a weak password could be guessed from the digest.
-        environment.files = Some(format!("{:.16}", digest(secrets::mask(&text).as_bytes())));
+        // Without the secrets, or a weak password could be guessed from the digest.
+        let files = format!("{:.16}", digest(secrets::without(text, &plan.secret_values)));
+        environment.files = contents.iter().all(Option::is_some).then_some(files);
         contents.truncate(first.profile.install.len());
         Ok(Self { namespace, first, next, agent, disk_tools, images, nodes, contents, environment })
     }

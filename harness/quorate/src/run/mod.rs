@@ -27,7 +27,7 @@ use quorate_evidence::ReadError;
 use quorate_judge::Summary;
 use quorate_plan::Plan;
 
-pub(crate) use self::estimate::{Times, estimate};
+pub(crate) use self::estimate::{Estimate, Times, estimate};
 pub(crate) use self::interface::Extras;
 pub use self::interface::{Interrupt, Options, Shard};
 pub(crate) use self::jobs::Jobs;
@@ -101,12 +101,7 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
         runs: all.iter().map(|turn| turn.header(options)).collect(),
     });
     let folder = Folder::open_outside_records(&options.out)?;
-    let estimates = estimate(&turns, options);
-    let mut jobs = Jobs::choose(&estimates, options, Capacity::of_process());
-    if jobs.count > 1 {
-        jobs = Jobs::choose(&estimates, options, Capacity::of_process().with_engine().await);
-    }
-    let shared = Shared::new(jobs);
+    let shared = Shared::new(Jobs::ONE);
     let open = async {
         let attempts = resume::attempts(&folder, &turns, options, &shared).await?;
         let pending: Vec<usize> =
@@ -121,8 +116,13 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
             return Err(error);
         }
     };
-    let runner = Runner::new(output, shared);
-    let result = run_each(&turns, &pending, jobs, options, &runner).await;
+    let estimates = estimate(&Vec::from_iter(pending.iter().map(|index| turns[*index])), options);
+    let mut jobs = Jobs::choose(&estimates, options, Capacity::of_process());
+    if jobs.count > 1 {
+        jobs = Jobs::choose(&estimates, options, Capacity::of_process().with_engine().await);
+    }
+    let runner = Runner::new(output, shared.with(jobs));
+    let result = run_each(&turns, &pending, &estimates, jobs, options, &runner).await;
     let summary = runner.close(options).await;
     result.and(summary)
 }
@@ -135,16 +135,16 @@ fn notice(options: &Options, text: &str) {
     (options.listener)(Progress::Notice(&secrets::mask(text)));
 }
 
-/// Runs the turns that have these indexes.
+/// Runs the turns that have these indexes and estimates.
 async fn run_each(
     turns: &[PlannedRun<'_>],
     pending: &[usize],
+    estimates: &[Estimate],
     jobs: Jobs,
     options: &Options,
     runner: &Runner,
 ) -> Result<(), Error> {
-    let estimates = estimate(&Vec::from_iter(pending.iter().map(|index| turns[*index])), options);
-    let (queue, pace) = (Queue::new(&estimates), Pace::new(&estimates, turns.len() - pending.len(), jobs));
+    let (queue, pace) = (Queue::new(estimates), Pace::new(estimates, turns.len() - pending.len(), jobs));
     (options.listener)(Progress::Outlook(pace.outlook()));
     let (queue, pace) = (Mutex::new(queue), Mutex::new(pace));
     let work = async || {
@@ -153,6 +153,9 @@ async fn run_each(
             let Some(next) = lock(&queue).next(&mut cluster) else { break };
             let index = pending[next];
             result = runner.take(&mut job, &turns[index], index, None, options).await.map(drop);
+            if result.is_err() {
+                runner.shared.admission.closed.cancel();
+            }
             let outlook = lock(&pace).finish(&estimates[next]);
             (options.listener)(Progress::Outlook(outlook));
         }

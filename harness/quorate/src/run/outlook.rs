@@ -52,7 +52,7 @@ mod tests {
 
     #[test]
     fn the_time_left_follows_an_operator_that_is_three_times_as_slow() {
-        let run = Estimate { load: 7, test: Duration::from_secs(53), ..Estimate::default() };
+        let run = Estimate { load: 7, test: Duration::from_secs(50), ..Estimate::default() };
         let mut pace = Pace::new(&[run; 100], 5, Jobs::ONE);
         assert_eq!(
             (pace.outlook().done, pace.outlook().total, pace.outlook().left.as_secs() / 60),

@@ -90,7 +90,14 @@ mod tests {
     use super::*;
 
     fn run(cluster: usize, seconds: u64, load: u32) -> Estimate {
-        Estimate { cluster, nodes: 4, deploy: Duration::ZERO, test: Duration::from_secs(seconds), load }
+        Estimate {
+            cluster,
+            nodes: 4,
+            deploy: Duration::ZERO,
+            test: Duration::from_secs(seconds),
+            load,
+            uses_host: false,
+        }
     }
 
     #[test]

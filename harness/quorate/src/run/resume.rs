@@ -27,7 +27,7 @@ pub(crate) enum Earlier {
 pub(super) enum Attempt {
     Stands,
     /// The run is made, and its record says what came of these earlier attempts. Or a flaky failure would vanish.
-    After(Vec<String>),
+    After(Vec<Vec<String>>),
 }
 
 /// The seed that the runs in a folder were started with.
@@ -59,7 +59,7 @@ pub(super) async fn attempts(
         let record = Record::read(&folder.dir.join(&name)).ok();
         let attempt =
             record.as_ref().map_or(Attempt::After(Vec::new()), |record| attempt(record, options.earlier));
-        if let Some(record) = record.filter(|_| attempt == Attempt::Stands) {
+        if let Some(then) = record.as_ref().and_then(first_environment) {
             // Repeats follow each other, and are made of the same.
             let subject = (&header.scenario, &header.kubernetes);
             let now = match last.take().filter(|(of, _)| *of == subject) {
@@ -68,7 +68,7 @@ pub(super) async fn attempts(
                     .await
                     .map_err(|it| Error::Uncompared(folder.dir.clone(), it))?,
             };
-            compare_inputs(&record, &now).map_err(|what| refuse(format!("{what} since {name} ran")))?;
+            compare_inputs(then, &now).map_err(|what| refuse(format!("since {name} ran, {what}")))?;
             last = Some((subject, now));
         }
         attempts.push(attempt);
@@ -105,12 +105,11 @@ fn compare_headers(earlier: &BTreeMap<String, Option<Header>>, headers: &[Header
 fn attempt(record: &Record, earlier: Earlier) -> Attempt {
     let run = judge(record);
     let failed =
-        run.checks.iter().filter(|check| check.verdict == Verdict::Fail).map(|check| check.name.as_str());
+        run.checks.iter().filter(|check| check.verdict == Verdict::Fail).map(|check| check.name.clone());
     let outcome = match (run.verdict, earlier) {
         _ if record.header.skipped.is_some() || record.events.is_empty() => None,
         (Verdict::Skipped | Verdict::Pass, _) | (Verdict::Fail, Earlier::Resume) => return Attempt::Stands,
-        (Verdict::Fail, _) => Some(format!("failed {}", Vec::from_iter(failed).join(", "))),
-        (Verdict::Error, _) => Some("had no verdict".to_owned()),
+        (Verdict::Fail | Verdict::Error, _) => Some(failed.collect()),
     };
     Attempt::After(record.header.attempts.iter().cloned().chain(outcome).collect())
 }
@@ -131,17 +130,18 @@ async fn environment(
     }
 }
 
+/// A later one may name the image that a user's own resource chose.
+fn first_environment(record: &Record) -> Option<&Environment> {
+    record.events.iter().find_map(|it| if let Event::Environment(it) = &it.event { Some(it) } else { None })
+}
+
 /// A tag that has been built again, or a chart that has been edited, is another operator.
-fn compare_inputs(record: &Record, now: &Environment) -> Result<(), String> {
-    let first = record
-        .events
-        .iter()
-        .find_map(|it| if let Event::Environment(it) = &it.event { Some(it) } else { None });
-    let then = first.cloned().unwrap_or_default();
+fn compare_inputs(then: &Environment, now: &Environment) -> Result<(), String> {
     let id = |of: &Environment, role: &str| of.images.get(role).map(|image| image.id.clone());
-    match then.images.keys().chain(now.images.keys()).find(|role| id(&then, role) != id(now, role)) {
+    match then.images.keys().chain(now.images.keys()).find(|role| id(then, role) != id(now, role)) {
         Some(role) if role == "agent" => Err("quorate itself has changed".to_owned()),
         Some(role) => Err(format!("the {role} image has changed")),
+        None if now.files.is_none() => Err("a chart that has no `version` may have changed".to_owned()),
         None if then.files != now.files => {
             Err("the scenario, the profile or a file that they name has changed".to_owned())
         }

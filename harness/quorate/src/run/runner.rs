@@ -105,12 +105,11 @@ impl Runner {
                 pause(options, job.kubeconfig()).await;
             }
         }
-        let report = unwritten.map_or(report, |cause| Err(Error::Io(dir, io::Error::other(cause))));
-        if report.as_ref().map_or(true, |report| options.fail_fast && report.verdict > Verdict::Pass) {
+        if options.fail_fast && report.as_ref().is_ok_and(|report| report.verdict > Verdict::Pass) {
             self.shared.admission.closed.cancel();
         }
         undo(cluster, options).await;
-        report
+        unwritten.map_or(report, |cause| Err(Error::Io(dir, io::Error::other(cause))))
     }
 
     /// Adds to a listener that the reports follow a run's stages and steps. They are written on a thread of their

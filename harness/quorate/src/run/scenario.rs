@@ -126,7 +126,7 @@ async fn stages(
 
     let admitted = shared.admission.admit(estimate::load(plan), &recorder).await;
     started.admitted = Some(admitted.ok_or(Error::Unadmitted)?);
-    if env.cluster.is_own() {
+    if shared.creations.is_some() {
         Priority::Normal.give(env.cluster.nodes()).await;
     }
     // It may have lost a leader while it gave way.

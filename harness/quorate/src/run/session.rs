@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use quorate_plan::Plan;
+use quorate_plan::{Install, Plan};
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
 use super::jobs::Admission;
@@ -18,8 +18,11 @@ pub(super) struct Session {
     pub home: Home,
     scratch: OwnedResources,
     agent: Agent,
-    /// By source. Each is resolved once, so every scenario tests the same bytes.
+    /// By source. Each is resolved once, so every scenario tests the same bytes. Whoever builds an image holds the lock,
+    /// since recipes share the scratch folder.
     images: Mutex<BTreeMap<String, Image>>,
+    /// By the JSON of the step.
+    fingerprints: Mutex<BTreeMap<String, Option<String>>>,
 }
 
 impl Session {
@@ -32,6 +35,7 @@ impl Session {
             home,
             agent: options.agent.clone(),
             images: Mutex::default(),
+            fingerprints: Mutex::default(),
         })
     }
 
@@ -48,6 +52,15 @@ impl Session {
         Ok(images[source].clone())
     }
 
+    pub async fn fingerprint(&self, step: &Install) -> Result<Option<String>, Error> {
+        let (mut known, key) = (self.fingerprints.lock().await, serde_json::json!(step).to_string());
+        if !known.contains_key(&key) {
+            let fingerprint = crate::install::fingerprint(step, &self.scratch.dir).await?;
+            known.insert(key.clone(), fingerprint);
+        }
+        Ok(known[&key].clone())
+    }
+
     pub async fn nodes(
         &self,
         plan: &Plan,
@@ -59,6 +72,7 @@ impl Session {
             kubernetes: options.kubernetes.first().copied(),
             needs_dbus: options.extras(plan).dbus,
         };
+        let _building = self.images.lock().await;
         self.backend.nodes(&spec, &self.scratch, announce).await
     }
 }
@@ -76,6 +90,11 @@ impl Shared {
     pub fn new(jobs: Jobs) -> Self {
         let creations = (jobs.count > 1).then(|| Semaphore::new(jobs.creations()));
         Self { session: OnceCell::new(), admission: Admission::new(jobs), creations }
+    }
+
+    /// For the number of jobs, which is chosen once the machine is rid of an earlier attempt's clusters.
+    pub fn with(self, jobs: Jobs) -> Self {
+        Self { session: self.session, ..Self::new(jobs) }
     }
 
     pub async fn session(&self, options: &Options) -> Result<&Session, Error> {

@@ -34,6 +34,21 @@ pub fn add(secret: &str) {
     if secret.trim().is_empty() || boolean(secret.trim()).is_some() {
         return;
     }
+    let (all, finder) = &mut *lock(&KNOWN);
+    let before = all.len();
+    // With the mask among them, masking twice changes nothing.
+    all.extend(spellings(secret).chain([MASK.to_owned()]));
+    if all.len() > before {
+        *finder = Some(AhoCorasick::new(&*all).expect("secrets are far smaller than its limit of 2 GiB"));
+    }
+}
+
+/// Leaves these secrets out of a text. Unlike [`mask`], this gives the same whatever has been learnt since.
+pub fn without(text: String, secrets: &[String]) -> String {
+    secrets.iter().flat_map(|secret| spellings(secret)).fold(text, |text, secret| text.replace(&secret, ""))
+}
+
+fn spellings(secret: &str) -> impl Iterator<Item = String> {
     let as_go_quotes = quoted(secret).replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
     let whole = [
         secret.trim().to_owned(),
@@ -46,14 +61,8 @@ pub fn add(secret: &str) {
     // Logs are masked line by line, and a key spans several.
     let lines =
         secret.lines().map(str::trim).filter(|it| it.len() >= SHORTEST_GUESSED && !it.starts_with("-----"));
-    // Each is also looked for in a line of JSON. With the mask among them, masking twice changes nothing.
-    let spellings = whole.into_iter().chain(lines.map(str::to_owned)).flat_map(|it| [quoted(&it), it]);
-    let (all, finder) = &mut *lock(&KNOWN);
-    let before = all.len();
-    all.extend(spellings.chain([MASK.to_owned()]));
-    if all.len() > before {
-        *finder = Some(AhoCorasick::new(&*all).expect("secrets are far smaller than its limit of 2 GiB"));
-    }
+    // Each is also looked for in a line of JSON.
+    whole.into_iter().chain(lines.map(str::to_owned)).flat_map(|it| [quoted(&it), it])
 }
 
 /// Adds the value of a key in a Kubernetes Secret, unless it is short and its key does not speak of a secret.

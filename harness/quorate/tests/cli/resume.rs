@@ -12,15 +12,11 @@ const RUN: [&str; 7] = ["run", "smoke", "kill-all", "--repeat", "2", "--out", "o
 #[case::another_operator(&["--operator", "etcd-statefulset"], "--operator etcd-statefulset")]
 #[case::other_timings(&["--stock-timings"], "--stock-timings")]
 #[case::a_shard(&["--shard", "1/2"], "which this command does not run")]
-fn a_folder_of_another_plan_is_refused_and_left_as_it_was(
-    #[case] more: &[&str],
-    #[case] cause: &str,
-    #[values("--resume", "--rerun-failed")] flag: &str,
-) {
+fn a_folder_of_another_plan_is_refused_and_left_as_it_was(#[case] more: &[&str], #[case] cause: &str) {
     let dir = tempfile::tempdir().unwrap();
     quorate(dir.path(), &[&RUN[..], &["--seed", "7"]].concat());
     let before = tree(&dir.path().join("out"));
-    let (code, said) = quorate(dir.path(), &[&RUN[..], more, &[flag]].concat());
+    let (code, said) = quorate(dir.path(), &[&RUN[..], more, &["--resume"]].concat());
     assert!(code == 2 && said.contains("out: cannot be resumed") && said.contains(cause), "{said}");
     assert_eq!(tree(&dir.path().join("out")), before);
 }

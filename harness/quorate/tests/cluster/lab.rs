@@ -222,9 +222,14 @@ impl Drop for Run {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            let is_news = |line: &&str| !["  pass ", "  skipped "].iter().any(|start| line.starts_with(start));
+            let is_news =
+                |line: &&str| !["  pass ", "  skipped "].iter().any(|start| line.starts_with(start));
             let news: Vec<&str> = self.said.lines().filter(is_news).collect();
-            println!("the end of {}.log:\n{}", self.out.display(), news[news.len().saturating_sub(50)..].join("\n"));
+            println!(
+                "the end of {}.log:\n{}",
+                self.out.display(),
+                news[news.len().saturating_sub(50)..].join("\n")
+            );
         }
     }
 }

@@ -44,7 +44,7 @@ pub(super) struct Output {
     /// The runs that have begun, and are not judged yet.
     under_way: BTreeSet<usize>,
     /// What came of the earlier attempts at each run.
-    attempts: BTreeMap<usize, Vec<String>>,
+    attempts: BTreeMap<usize, Vec<Vec<String>>>,
     opened: Instant,
     spent: Duration,
     is_stale: bool,
@@ -92,7 +92,7 @@ impl Output {
     }
 
     /// The folder of a run that is about to start, without its empty record, and what came of the earlier attempts.
-    pub fn begin(&mut self, index: usize) -> Result<(PathBuf, Vec<String>), Error> {
+    pub fn begin(&mut self, index: usize) -> Result<(PathBuf, Vec<Vec<String>>), Error> {
         let record = self.record(index);
         fs::remove_dir_all(&record).map_err(at(&record))?;
         self.under_way.insert(index);
