@@ -39,9 +39,7 @@ impl Capacity {
         let nodes = u64::from(nodes.max(1));
         let by_inotify = self.inotify.map_or(u64::MAX, |limit| limit / (NODE_INOTIFY * nodes));
         let by_memory = self.memory / (CLUSTER_MEMORY + NODE_MEMORY * nodes);
-        // One more than can be tested at once, so that the next store is ready when a test ends.
-        let by_cores = self.cores + u32::from(self.cores > 1);
-        by_cores.min(by_memory.min(by_inotify).min(MOST_CLUSTERS) as u32)
+        self.cores.min(by_memory.min(by_inotify).min(MOST_CLUSTERS) as u32)
     }
 }
 

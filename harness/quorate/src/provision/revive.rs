@@ -18,7 +18,7 @@ use crate::util::polling;
 
 /// The API server's certificate has the node's name but not its new address, so its clients take the name.
 pub(super) const UNPACK: &str = r#"
-tar --extract --directory /
+tar --extract --gzip --directory /
 mkdir -p /etc/kubernetes/manifests
 read -r old_range old </kind/saved-address
 set -- $(ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/')

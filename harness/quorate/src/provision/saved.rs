@@ -34,7 +34,7 @@ else
   trap 'pkill -CONT -x etcd' EXIT
   pkill -STOP -x etcd
 fi
-tar --create --sparse --hole-detection=raw --exclude='*.tmp' "$@"
+tar --create --use-compress-program='gzip -1' --exclude='*.tmp' "$@"
 "#;
 
 #[derive(Serialize, Deserialize)]

@@ -84,12 +84,12 @@ mod tests {
     const GIB: u64 = 1 << 30;
 
     #[rstest]
-    #[case::by_cores(2, 24 * GIB, None, |_: &mut Options| {}, 3)]
+    #[case::by_cores(2, 24 * GIB, None, |_: &mut Options| {}, 2)]
     #[case::by_memory(16, 8 * GIB, None, |_: &mut Options| {}, 3)]
     #[case::by_inotify(16, 64 * GIB, Some(128), |_: &mut Options| {}, 1)]
     #[case::by_networks(64, 512 * GIB, None, |_: &mut Options| {}, 16)]
     #[case::never_none(1, 0, Some(0), |_: &mut Options| {}, 1)]
-    #[case::fewer_cores(16, 64 * GIB, None, |it: &mut Options| it.cores = Some(3), 4)]
+    #[case::fewer_cores(16, 64 * GIB, None, |it: &mut Options| it.cores = Some(3), 3)]
     #[case::no_more_than_runs(2, GIB, None, |it: &mut Options| it.jobs = Some(99), 20)]
     #[case::kept(16, 64 * GIB, None, |it: &mut Options| it.keep = true, 1)]
     #[case::existing(16, 64 * GIB, None, |it: &mut Options| (it.context, it.jobs) = (Some("a".into()), Some(4)), 1)]

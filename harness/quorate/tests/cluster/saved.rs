@@ -43,7 +43,7 @@ fn a_stale_or_damaged_one_is_rebuilt() {
     let name = idle(&lab, "first").cluster();
     let (index, archive) =
         (saved(&lab)[0].join("saved.json"), saved(&lab)[0].join(format!("{name}-worker2")));
-    fs::write(&archive, &fs::read(&archive).unwrap()[..4096]).unwrap();
+    fs::write(&archive, &fs::read(&archive).unwrap()[..512]).unwrap();
     assert!(idle(&lab, "damaged").said.contains("-worker2 is damaged"));
 
     // A whole archive from which no kubelet starts shows only once the nodes are up.
