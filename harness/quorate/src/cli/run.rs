@@ -179,7 +179,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
     }
 
     let summary = match (crate::run::run(&plans, &options).await, options.interrupt.cause()) {
-        (Err(crate::Error::Uncompared(..)), Some(signal)) => return Ok(super::signals::exit(&signal)),
+        (Err(crate::run::Error::Uncompared(..)), Some(signal)) => return Ok(super::signals::exit(&signal)),
         (result, _) => result.map_err(problem)?,
     };
     rates(&summary).iter().for_each(say);

@@ -16,9 +16,10 @@ use crate::k8s;
 use crate::util::owned::OwnedResources;
 use crate::util::polling;
 
-/// The API server's certificate has the node's name but not its new address, so its clients take the name.
+/// The API server's certificate has the node's name but not its new address, so its clients take the name. The
+/// kubelet's kubeconfig comes last, since whatever waits for it would keep the old address.
 pub(super) const UNPACK: &str = r#"
-tar --extract --gzip --directory /
+tar --extract --gzip --directory / --transform 's/kubelet.conf$/saved-&/'
 mkdir -p /etc/kubernetes/manifests
 read -r old_range old </kind/saved-address
 set -- $(ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/')
@@ -26,6 +27,7 @@ old=$(echo "$old" | sed 's/\./\\./g')
 sed -i "s|//$old:|//$(uname -n):|" /etc/kubernetes/*.conf
 find /kind/kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/manifests -type f \
   -exec sed -i "s|$old_range|$1|g; s|\b$old\b|$2|g" {} +
+mv /etc/kubernetes/saved-kubelet.conf /etc/kubernetes/kubelet.conf
 systemctl restart kubelet
 "#;
 

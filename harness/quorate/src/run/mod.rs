@@ -147,9 +147,10 @@ async fn run_each(
     let (queue, pace) = (Queue::new(estimates), Pace::new(estimates, turns.len() - pending.len(), jobs));
     (options.listener)(Progress::Outlook(pace.outlook()));
     let (queue, pace) = (Mutex::new(queue), Mutex::new(pace));
+    let goes_on = || options.interrupt.cause().is_none() && !runner.shared.admission.closed.is_cancelled();
     let work = async || {
         let (mut job, mut cluster, mut result) = (Job::default(), None, Ok(()));
-        while options.interrupt.cause().is_none() && !runner.shared.admission.closed.is_cancelled() {
+        while goes_on() {
             let Some(next) = lock(&queue).next(&mut cluster) else { break };
             let index = pending[next];
             result = runner.take(&mut job, &turns[index], index, None, options).await.map(drop);
@@ -157,7 +158,9 @@ async fn run_each(
                 runner.shared.admission.closed.cancel();
             }
             let outlook = lock(&pace).finish(&estimates[next]);
-            (options.listener)(Progress::Outlook(outlook));
+            if goes_on() {
+                (options.listener)(Progress::Outlook(outlook));
+            }
         }
         runner.dismiss(job, options).await;
         result

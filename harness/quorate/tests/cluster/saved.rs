@@ -41,10 +41,9 @@ fn a_second_run_starts_from_a_saved_cluster_whose_keys_are_private_and_which_cle
 fn a_stale_or_damaged_one_is_rebuilt() {
     let lab = Lab::new();
     let name = idle(&lab, "first").cluster();
-    let (index, archive) =
-        (saved(&lab)[0].join("saved.json"), saved(&lab)[0].join(format!("{name}-worker2")));
+    let (index, archive) = (saved(&lab)[0].join("saved.json"), saved(&lab)[0].join(format!("{name}-worker")));
     fs::write(&archive, &fs::read(&archive).unwrap()[..512]).unwrap();
-    assert!(idle(&lab, "damaged").said.contains("-worker2 is damaged"));
+    assert!(idle(&lab, "damaged").said.contains("-worker is damaged"));
 
     // A whole archive from which no kubelet starts shows only once the nodes are up.
     let edit = |change: &dyn Fn(&mut serde_json::Value)| {
@@ -54,7 +53,7 @@ fn a_stale_or_damaged_one_is_rebuilt() {
     };
     fs::copy(&archive, saved(&lab)[0].join(format!("{name}-control-plane"))).unwrap();
     edit(&|it| {
-        it["archives"][format!("{name}-control-plane")] = it["archives"][format!("{name}-worker2")].clone()
+        it["archives"][format!("{name}-control-plane")] = it["archives"][format!("{name}-worker")].clone()
     });
     assert!(idle(&lab, "useless").said.contains("building it anew"));
 
