@@ -34,19 +34,22 @@ fn two_jobs_and_a_resumed_run_give_the_verdicts_of_one_job() {
 
     let two = start("two", &["--jobs", "2"]).finish().expect(1, expected);
     assert_eq!(verdicts(&two), verdicts(&one));
-    let second = two.said.find("leader-kill: deploying").unwrap();
-    assert!(second < two.said.find("FAIL kill-all").unwrap(), "they did not overlap");
+    let runs = two.summary().runs;
+    assert_ne!(runs[0].environment.cluster, runs[1].environment.cluster);
+    assert!(two.said.find("leader-kill: preparing").unwrap() < two.said.find("FAIL kill-all").unwrap());
 
     let mut killed = start("resumed", &["--jobs", "2"]);
     killed.until("2 of 4 runs done");
     killed.until("deploying");
     killed.signal(Signal::KILL);
-    let first = starts(&killed.finish());
+    let first = killed.finish().summary().runs;
     let resumed =
         start("resumed", &["--jobs", "2", "--resume"]).finish().expect(1, "which a killed run had left");
     assert_eq!(verdicts(&resumed), verdicts(&one));
     let second = starts(&resumed);
-    assert!(second[..2] == first[..2] && second[2] != first[2] && second[3] != first[3]);
+    let kept = Vec::from_iter(first.iter().zip(&second).map(|(then, now)| then.started == *now));
+    assert_eq!(kept, Vec::from_iter(first.iter().map(|then| then.verdict != Verdict::Error)));
+    assert!(kept.contains(&true) && kept.contains(&false));
 
     let again = start("resumed", &["--rerun-failed"]).finish().expect(1, "attempt 1 failed");
     assert!(starts(&again)[0] != second[0] && starts(&again)[1..] == second[1..]);
