@@ -11,6 +11,7 @@ mod facts;
 mod host;
 mod kind;
 mod pool;
+mod populate;
 mod relay;
 mod revive;
 mod saved;
