@@ -27,6 +27,7 @@ pub(super) async fn populate(
     let install = async {
         let_nodes_read_claims(&cluster).await?;
         await_proxy(&cluster).await?;
+        start_services(&cluster).await?;
         Ok(install::install(&cluster, spec.install).await?)
     };
     let ((), (), namespaces) =
@@ -43,7 +44,6 @@ pub(super) async fn finish(
 ) -> Result<Cluster, Error> {
     recorder.stage("waiting for the workers");
     await_nodes(&cluster, spec).await?;
-    // By now the controllers run, so no status is that of a saved cluster.
     let ((), versions, timings) =
         tokio::try_join!(await_services(&cluster), versions(&cluster, spec.nodes), timings(&cluster))?;
     (cluster.facts.versions, cluster.facts.timings) = (versions, timings);
@@ -129,6 +129,17 @@ async fn start_disks(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Er
     Ok(())
 }
 
+/// Only once the network is there. A pod that starts before it backs off, for seconds or for minutes.
+async fn start_services(cluster: &Cluster) -> Result<(), Error> {
+    for (namespace, name) in SERVICES {
+        if let Some(found) = service(cluster, namespace, name).await? {
+            k8s::merge(&cluster.client, &Locator::of(&found, namespace), &json!({"spec": {"replicas": 1}}))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
 async fn await_services(cluster: &Cluster) -> Result<(), Error> {
     for (namespace, name) in SERVICES {
         if let Some(found) = service(cluster, namespace, name).await? {
@@ -144,7 +155,7 @@ async fn service(cluster: &Cluster, namespace: &str, name: &str) -> Result<Optio
     Ok(deployments.get_opt(name).await.map_err(k8s::during(format!("look for {name}")))?.map(|it| json!(it)))
 }
 
-/// Moves one of the cluster's own Deployments, if it has it, to where no fault reaches.
+/// Moves one of the cluster's own Deployments, if it has it, to where no fault reaches, and stops it for now.
 pub(super) async fn shelter(cluster: &Cluster, namespace: &str, name: &str) -> Result<(), Error> {
     let Some(found) = service(cluster, namespace, name).await? else { return Ok(()) };
     let mut pod = found["spec"]["template"]["spec"].clone();
@@ -154,7 +165,7 @@ pub(super) async fn shelter(cluster: &Cluster, namespace: &str, name: &str) -> R
         probe["periodSeconds"] = json!(1);
     }
     let locator = Locator::of(&found, namespace);
-    k8s::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 1, "template": {"spec": pod}}}))
+    k8s::merge(&cluster.client, &locator, &json!({"spec": {"replicas": 0, "template": {"spec": pod}}}))
         .await?;
     Ok(())
 }
