@@ -56,8 +56,9 @@ impl Before {
         let is_theirs = |name: &str| ids.lines().any(|id| name.contains(id));
         let groups =
             paths(Path::new("/sys/fs/cgroup"), 3).filter(|it| is_theirs(&it.file_name().to_string_lossy()));
-        // The homes themselves are empty folders.
+        // The homes themselves are empty folders, but for the saved clusters, which `saved.rs` tests.
         let files = paths(lab.dir.path(), 2).filter(|it| it.depth() == 2 || it.file_type().is_file());
+        let files = files.filter(|it| it.file_name() != "saved");
         assert_eq!(Vec::from_iter(groups.chain(files).map(|it| it.into_path())), Vec::<&Path>::new());
     }
 }

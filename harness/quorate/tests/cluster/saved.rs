@@ -29,7 +29,7 @@ fn a_second_run_starts_from_a_saved_cluster_whose_keys_are_private_and_which_cle
     }
 
     // With another operator, since none is saved.
-    let second = lab.run("second", &["smoke"]).expect(0, REVIVED);
+    let second = lab.run("second", &[&file("idle.yaml")]).expect(0, REVIVED);
     assert!(second.cluster() == first.cluster() && !second.said.contains("anew"));
     assert!(
         lab.clean().contains("removed the saved state") && saved(&lab).is_empty() && inventory() == before
