@@ -57,6 +57,13 @@ choices:
     - refusing-member
     - ignored-rollout
     - crash-on-restart
+    - hasty-repair
+    - unbatched-commits
+    - no-fsync
+    - wipe-only-repair
+    - hasty-resize
+    - dns-health
+    - restart-on-reconnect
 
 images:
   operator: "{{ values.image }}"

@@ -1,6 +1,7 @@
 //! The part of quorate that runs inside the cluster.
 
 pub mod csi;
+pub mod link;
 pub mod peers;
 pub mod relay;
 pub mod tunnel;

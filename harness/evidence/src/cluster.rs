@@ -59,6 +59,9 @@ pub struct PodView {
     pub terminating: bool,
     /// The restarts of all its containers.
     pub restarts: u32,
+    /// Whether the last end of one of its containers was a kill for lack of memory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub oom_killed: bool,
     /// Why it is not running, in Kubernetes' words.
     pub problem: Option<String>,
     /// Its controller, as `Kind/name`.

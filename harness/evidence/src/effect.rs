@@ -20,10 +20,16 @@ pub enum Effect {
     LosesNodes,
     /// It deletes its victims' pods, and gives no reason to touch any other.
     KillsPods,
-    /// It deletes its victims' data.
+    /// It kills its victims' processes again and again, and leaves their pods.
+    KillsProcesses,
+    /// It deletes or damages its victims' data.
     WipesData,
     /// It breaks connections between members.
     CutsPeers,
+    /// Pods can resolve no name.
+    StopsDns,
+    /// Nothing in the cluster reaches the API server, and Kubernetes' controllers do not run.
+    StopsControlPlane,
     /// It kills the operator's pods that its target names.
     KillsOperator,
     /// It changes Kubernetes objects, which may be the operator's own.

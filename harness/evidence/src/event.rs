@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::{
     BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
-    FinalCopy, KubeEvent, LeaseView, Nanos, NodeView, OperatorExit, PodRef, PodView, Request, Sample,
+    FinalCopy, KubeEvent, LeaseView, Measurement, Nanos, NodeView, OperatorExit, PodRef, PodView, Request,
+    Sample,
 };
 
 /// An event and its time. Lines are in time order.
@@ -47,6 +48,8 @@ pub enum Event {
     },
     /// A fault is about to be injected.
     FaultStarted(Fault),
+    /// A fault's effect was measured.
+    FaultMeasured(Measurement),
     /// The fault of this number was seen to take hold.
     FaultConfirmed(u32),
     /// The fault of this number is over.

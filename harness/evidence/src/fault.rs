@@ -20,13 +20,16 @@ pub struct Fault {
     pub target: String,
     /// The members that it takes by force. Empty for a voluntary disruption, which excuses nothing.
     pub victims: Vec<PodRef>,
+    /// The names of the members that it slows. They stay voters, so it excuses no outage.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub slowed: Vec<String>,
     /// The nodes that it takes from Kubernetes, and that are expected back after its heal.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<String>,
     /// The nodes that it takes for good.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lost_nodes: Vec<String>,
-    /// For a fault that is aimed at nodes: how many members a well-placed store would have on them.
+    /// How many members it asks for, where its victims do not say: for nodes, as many as a well-placed store has there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub asked: Option<u32>,
 }
@@ -53,6 +56,35 @@ impl Fault {
     /// The nodes that it takes, for a time or for good.
     pub fn all_nodes(&self) -> impl Iterator<Item = &String> {
         self.nodes.iter().chain(&self.lost_nodes)
+    }
+}
+
+/// The size of a fault's effect, as a probe found it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    /// The fault.
+    pub fault: u32,
+    /// What was measured and where, such as `the delay at store-0`.
+    pub what: String,
+    /// The unit of both values.
+    pub unit: String,
+    /// What the step asked for.
+    pub asked: f64,
+    /// What the probe found.
+    pub found: f64,
+}
+
+impl Measurement {
+    /// Whether it is within a fifth of what was asked.
+    pub fn is_close(&self) -> bool {
+        (self.found - self.asked).abs() <= self.asked / 5.0
+    }
+}
+
+impl std::fmt::Display for Measurement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { what, unit, asked, found, .. } = self;
+        write!(f, "{what} was {found:.1} {unit}, where the step asks for {asked}")
     }
 }
 

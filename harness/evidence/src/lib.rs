@@ -27,7 +27,7 @@ pub use check::{Check, Measure};
 pub use cluster::{BudgetView, Disruption, Environment, Image, KubeEvent, LeaseView, NodeView, PodView};
 pub use effect::Effect;
 pub use event::{Ending, Event, Stamped};
-pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover};
+pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover, Measurement};
 pub use header::{FORMAT, Header, KnownFailure, Limits, Planned, Promises, run_name};
 pub use history::{Op, Operation, Outcome, Purpose};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};

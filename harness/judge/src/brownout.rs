@@ -1,9 +1,10 @@
 //! Finding brown-outs in a series of requests, for `responsive` and `service`: times in which too many fail or are slow.
 
-use quorate_evidence::{Limits, Measure, Nanos, Op, Operation, Outcome, Purpose};
+use quorate_evidence::{Fault, Limits, Measure, Nanos, Op, Operation, Outcome, Purpose};
 
 use crate::size::Size;
-use crate::span::{MILLISECOND, Span, is_in, length, merged, millis, total};
+use crate::span::{MILLISECOND, Span, Stretches, is_in, length, merged, millis, total};
+use crate::state::State;
 use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
@@ -27,6 +28,8 @@ pub(crate) struct Load<'a> {
     /// Those of the workload, in the order of their starts.
     pub requests: Vec<&'a Operation>,
     slow: Nanos,
+    /// When a fault slowed a member that these requests may depend on, so that a late answer is good enough.
+    slowed: Vec<Span>,
     calm: String,
 }
 
@@ -35,6 +38,7 @@ impl<'a> Load<'a> {
     pub fn both(timeline: &Timeline<'a>, workload: Span, via_service: bool) -> [Self; 2] {
         let calm_until = timeline.faults().next().map_or(workload.to, |(at, _)| at);
         let longest = millis(timeline.record.header.limits.max_latency_ms);
+        let slowed = slowed(timeline, via_service);
         [("writes", false), ("reads", true)].map(|(name, reads)| {
             let is_part = |op: &&Operation| {
                 (op.via_service, op.op == Op::Get) == (via_service, reads)
@@ -54,13 +58,29 @@ impl<'a> Load<'a> {
             let usual =
                 median.map(|time| format!(", half of them within {}", length(*time))).unwrap_or_default();
             let calm = format!("in the calm start {} of {} {name} succeeded{usual}", times.len(), calm.len());
-            Self { name, requests, slow, calm }
+            Self { name, requests, slow, slowed: slowed.clone(), calm }
         })
     }
 
     pub fn is_good(&self, op: &Operation) -> bool {
-        succeeded(op) && latency(op) <= self.slow
+        succeeded(op)
+            && (latency(op) <= self.slow
+                || [op.start_ns, op.end_ns].iter().any(|at| is_in(&self.slowed, *at)))
     }
+}
+
+/// Every request depends on the leader and on a majority, and one through the Service may reach any member.
+fn slowed(timeline: &Timeline<'_>, via_service: bool) -> Vec<Span> {
+    if timeline.faults().all(|(_, fault)| fault.slowed.is_empty()) {
+        return Vec::new();
+    }
+    let (mut state, mut stretches) = (State::new(timeline.record.header.members), Stretches::default());
+    for stamped in &timeline.record.events {
+        state.apply(stamped);
+        let is_met = via_service && state.member_pods().any(|pod| pod.ready && state.is_slowed(pod));
+        stretches.note(stamped.at_ns, is_met || state.has_slowed_leader() || state.lacks_quick_majority());
+    }
+    stretches.spans
 }
 
 /// Through the Service the sentinel is read, and a member that lacks it has not loaded the store's data.
@@ -160,7 +180,8 @@ pub(crate) fn verdict(
     limit: Nanos,
     starved: &[Span],
 ) -> Finding {
-    let strikes = timeline.faults().filter(|(_, fault)| !fault.victims.is_empty()).map(|(at, _)| at);
+    let hits = |fault: &Fault| !fault.victims.is_empty() || !fault.slowed.is_empty();
+    let strikes = timeline.faults().filter(|(_, fault)| hits(fault)).map(|(at, _)| at);
     let mut fresh_starts: Vec<Nanos> = strikes.chain(timeline.departures().iter().map(|it| it.at)).collect();
     fresh_starts.sort_unstable();
     let doubted = [timeline.blind.as_slice(), starved].concat();

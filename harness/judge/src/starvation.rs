@@ -70,7 +70,7 @@ impl Starvation {
             0 => "the API server was slow",
             _ => "the machine was starved",
         };
-        (lost > allowed.length() / 100 * FAIR_PERCENT)
+        is_unfair(allowed, &self.control_plane)
             .then(|| format!("{what} for {} of the {} allowed", length(lost), length(allowed.length())))
     }
 
@@ -87,4 +87,9 @@ impl Starvation {
         (lost > 0)
             .then(|| format!("the machine was starved for {} of {}", length(lost), length(workload.length())))
     }
+}
+
+/// Whether too much of the time before a deadline was `lost`.
+pub(crate) fn is_unfair(allowed: Span, lost: &[Span]) -> bool {
+    allowed.covered_by(lost) > allowed.length() / 100 * FAIR_PERCENT
 }

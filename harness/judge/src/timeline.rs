@@ -2,14 +2,14 @@
 
 use std::cell::OnceCell;
 
-use quorate_evidence::{Change, Ending, Event, Expansion, Fault, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{Change, Effect, Ending, Event, Expansion, Fault, Nanos, Operation, Outcome, Record};
 
 use crate::departure::{Departure, departures};
 use crate::excuse::{self, Window};
 use crate::report::{loss, narrate};
 use crate::size::Size;
 use crate::span::{MILLISECOND, Span, length, millis, seconds};
-use crate::starvation::Starvation;
+use crate::starvation::{Starvation, is_unfair};
 use crate::state::State;
 use crate::verdict::Finding;
 
@@ -80,6 +80,17 @@ impl<'a> Timeline<'a> {
         let blind = self.blind.iter().find(|blind| span.covered_by(&[**blind]) >= enough)?;
         let (time, when) = (length(blind.length()), self.when(blind.from));
         Some(format!("the harness could not see the members for {time} {when}"))
+    }
+
+    /// Why a deadline at the end of `allowed` was not fair, if it was not.
+    pub fn explains_delay(&self, allowed: Span) -> Option<String> {
+        let withholds = |(from, fault): &(Nanos, &Fault)| {
+            (fault.has(Effect::StopsDns) || fault.has(Effect::StopsControlPlane))
+                && is_unfair(allowed, &[self.held(*from, fault)])
+        };
+        let withheld = self.faults().find(withholds);
+        let cause = withheld.map(|(_, it)| format!("the {} of step {} was held meanwhile", it.kind, it.step));
+        cause.or_else(|| self.starvation.explains_delay(allowed))
     }
 
     /// The voluntary departures of live voters, in time order.

@@ -19,9 +19,12 @@ pub fn lacking(
         // `lacking_room` has to render the profile again for this one.
         Need::Expansion(_) => None,
         // These are for the command line and the cluster to meet.
-        Need::EarlierRelease | Need::OwnCluster | Need::Dbus | Need::NoSpareWorker | Need::NodeController => {
-            None
-        }
+        Need::EarlierRelease
+        | Need::OwnCluster
+        | Need::Dbus
+        | Need::AgentOnWorkers
+        | Need::NoSpareWorker
+        | Need::NodeController => None,
     })
 }
 

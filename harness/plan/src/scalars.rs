@@ -123,6 +123,28 @@ impl Share {
     }
 }
 
+/// A speed in bits a second, from 256 kbit to 50 Mbit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bandwidth(pub u64);
+
+impl Bandwidth {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (digits, unit) = split_unit(text);
+        // Not `mbps`, which means bytes to tc and bits to everybody else.
+        let factor = match unit.to_lowercase().trim_end_matches("/s") {
+            "kbit" => Some(1e3),
+            "mbit" => Some(1e6),
+            "gbit" => Some(1e9),
+            _ => None,
+        };
+        match digits.parse::<f64>().ok().zip(factor).map(|(number, factor)| number * factor) {
+            Some(bits) if (256e3..=50e6).contains(&bits) => Ok(Self(bits.round() as u64)),
+            Some(_) => Err("a bandwidth is from 256kbit to 50Mbit".to_owned()),
+            None => Err(format!("`{text}` is not a bandwidth such as 512kbit or 10Mbit")),
+        }
+    }
+}
+
 /// A DNS label, and so safe as the name of a folder or a Kubernetes object.
 #[derive(Debug, Clone)]
 pub(crate) struct Name(pub String);
@@ -216,6 +238,9 @@ scalar!(Capacity, text_or_number, "Capacity", {
     "type": ["string", "integer"], "pattern": "^[0-9.]+ *([KMG]i?|k)?B?$", "examples": ["512Mi", "1Gi"]
 });
 scalar!(Share, text_or_number, "Share", { "type": "string", "pattern": "^(100|[1-9][0-9]?) *%$" });
+scalar!(Bandwidth, text_or_number, "Bandwidth", {
+    "type": "string", "pattern": "^[0-9.]+ *[kKmMgG]bit(/s)?$", "examples": ["512kbit", "10Mbit"]
+});
 scalar!(Name, String::deserialize, "Name", {
     "type": "string", "pattern": "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
 });

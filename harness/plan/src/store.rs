@@ -37,6 +37,8 @@ pub struct StoreInfo {
     pub lists_members: bool,
     /// The time between writes, where the store cannot keep up with the usual pace.
     pub write_interval: Option<Duration>,
+    /// The pattern of the names of the files that hold its Raft log.
+    pub log_files: &'static str,
 }
 
 impl StoreKind {
@@ -48,6 +50,7 @@ impl StoreKind {
                 has_consensus_reads: true,
                 lists_members: true,
                 write_interval: None,
+                log_files: "*.wal",
             },
             Self::Typesense => StoreInfo {
                 workloads: &[WorkloadKind::WriteOnce, WorkloadKind::Service],
@@ -56,6 +59,7 @@ impl StoreKind {
                 // Each write leaves 0.24 a range tombstone that every later one must sort. At the usual pace, a
                 // member that replays its log after some minutes cannot catch up.
                 write_interval: Some(Duration::from_millis(200)),
+                log_files: "log_inprogress_*",
             },
         }
     }

@@ -21,7 +21,7 @@ use crate::decide::decide;
 use crate::expand::{self, EtcdExpansion, Expanding};
 use crate::observe::observe;
 use crate::resources::{CLUSTER_LABEL, EtcdCluster, EtcdMember, MANAGER};
-use crate::{Error, budget, status};
+use crate::{Error, budget, overreact, status};
 
 /// After a step that worked. A change in etcd raises no event to prompt the next one.
 const AT_ONCE: Duration = Duration::from_millis(50);
@@ -86,6 +86,7 @@ async fn reconcile(cached: Arc<EtcdCluster>, client: Arc<Client>) -> Result<Next
 
 fn retry(_: Arc<EtcdCluster>, error: &Error, _: Arc<Client>) -> Next {
     warn!(%error, "pass failed");
+    overreact::note(error);
     Next::requeue(WHILE_BUSY)
 }
 
@@ -113,7 +114,8 @@ async fn pass(client: &Client, cached: &EtcdCluster) -> Result<Next, Error> {
     if expanding == Expanding::MembersStopped {
         return Ok(Next::requeue(WHILE_BUSY));
     }
-    let actions = decide(&view);
+    let restarts = overreact::restarts(&view, &cluster.namespace().unwrap_or_default()).await;
+    let actions = if restarts.is_empty() { decide(&view) } else { restarts };
     let outcomes = join_all(actions.iter().map(|action| actor.act(action))).await;
     for (action, outcome) in actions.iter().zip(&outcomes) {
         if let Err(error) = outcome {

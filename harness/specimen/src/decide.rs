@@ -229,8 +229,10 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
         return false;
     }
     let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
-    // DEFECT: waits for ever.
-    let patient = view.defect == Defect::StaleMemberList;
+    // DEFECT: these two wait for ever.
+    let blames_its_log = member.pod.as_ref().is_some_and(|pod| pod.last_end.contains("WAL"));
+    let patient =
+        view.defect == Defect::StaleMemberList || (view.defect == Defect::WipeOnlyRepair && blames_its_log);
     forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none() && !patient)
 }
 

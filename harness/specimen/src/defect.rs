@@ -73,4 +73,18 @@ pub enum Defect {
     IgnoredRollout,
     /// The operator exits each time that it has restarted a member.
     CrashOnRestart,
+    /// Each member that is slow to answer is restarted at once. Behind a slow leader, all of them are.
+    HastyRepair,
+    /// etcd commits its database after every write, which only a quick disk keeps up with.
+    UnbatchedCommits,
+    /// etcd never syncs its files.
+    NoFsync,
+    /// A member that crashes on a damaged log is never replaced, unlike one whose data is gone.
+    WipeOnlyRepair,
+    /// Once one member is killed for memory, all are restarted at once, as if to give them more.
+    HastyResize,
+    /// Each member whose name does not resolve is restarted.
+    DnsHealth,
+    /// After the API server has been away, all members are restarted.
+    RestartOnReconnect,
 }

@@ -81,6 +81,7 @@ fn member(n: u8, word: &str) -> (Member, Option<Seat>) {
             ready: answers,
             current: word != "old",
             labelled: !learner && word != "unlabelled",
+            last_end: String::new(),
             peers: peers(if word == "outdated" { n + 2 } else { n + 1 }),
         }),
         answer: answers.then_some(Answer { cluster_id: CLUSTER_ID, id, leader, learner }),

@@ -17,6 +17,7 @@ mod expand;
 mod fixtures;
 mod manifests;
 mod observe;
+mod overreact;
 mod resources;
 mod status;
 mod view;

@@ -132,6 +132,7 @@ pub fn pod(cluster: &EtcdCluster, member: &Member, start: &Start, voter: bool) -
                 // With so small a heap and so light a load, Go's defaults waste much of its processor time.
                 "env": [{"name": "GOGC", "value": "400"}, {"name": "GOMAXPROCS", "value": "1"}],
                 "readinessProbe": probe,
+                "terminationMessagePolicy": "FallbackToLogsOnError",
                 // Without a request it is the first to starve on a busy machine, and calls elections.
                 "resources": {"requests": {"cpu": "100m"}},
                 "volumeMounts": [{"name": "data", "mountPath": "/data"}],
@@ -198,6 +199,10 @@ fn command(cluster: &EtcdCluster, member: &Member, address: IpAddr, start: &Star
         Defect::NoSpace => command.push("--quota-backend-bytes=1".to_owned()),
         // DEFECT: the limit applies only to what this member itself proposes.
         Defect::RefusingMember if *start == Start::Resume => command.push("--max-request-bytes=1".to_owned()),
+        // DEFECT: two more syncs for each write.
+        Defect::UnbatchedCommits => command.push("--backend-batch-limit=1".to_owned()),
+        // DEFECT: only a power cut shows it.
+        Defect::NoFsync => command.push("--unsafe-no-fsync".to_owned()),
         _ => {}
     }
     command

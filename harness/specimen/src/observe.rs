@@ -91,7 +91,10 @@ fn summarize(pod: &core::Pod, revision: &str) -> Pod {
         Some("Running") => PodState::Running,
         _ => PodState::Pending,
     };
+    let states = status.container_statuses.iter().flatten().flat_map(|it| [&it.state, &it.last_state]);
+    let end = states.flatten().find_map(|it| it.terminated.clone()).unwrap_or_default();
     Pod {
+        last_end: [end.reason, end.message].map(Option::unwrap_or_default).join(": "),
         uid: pod.uid().unwrap_or_default(),
         // An ended pod still shows the address that it has given up.
         ip: status.pod_ip.and_then(|ip| ip.parse().ok()).filter(|_| state != PodState::Ended),

@@ -71,6 +71,8 @@ pub struct Pod {
     pub labelled: bool,
     /// The `--initial-cluster` that it was created with.
     pub peers: String,
+    /// Why its container last ended, in Kubernetes' words and then in its own.
+    pub last_end: String,
 }
 
 /// Where a pod is in its life.

@@ -8,6 +8,8 @@ use super::disks::FOLDER;
 use super::node::KUBELET;
 
 const NAME: &str = "quorate-disks";
+/// Where each node has the driver's programs, with their `loader`, so that faults can use them too.
+pub const TOOLS_ON_NODE: &str = "/var/lib/quorate-tools";
 /// The parameters of a class, of which only the presence counts.
 pub(super) const OFFLINE: &str = "offline";
 pub(super) const PINNED: &str = "pinned";
@@ -61,7 +63,7 @@ pub fn manifests(agent: &str, tools: &str) -> Vec<Value> {
                 "volumeMounts": [tools_mount, {"name": "host", "mountPath": host, "mountPropagation": propagation}],
             }],
             "volumes": [
-                {"name": "tools", "emptyDir": {}},
+                {"name": "tools", "hostPath": {"path": TOOLS_ON_NODE, "type": "DirectoryOrCreate"}},
                 {"name": "host", "hostPath": {"path": host, "type": "DirectoryOrCreate"}},
             ],
         });

@@ -20,7 +20,7 @@ use std::io;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 pub use self::controller::run_controller;
-pub use self::manifests::{CLASSES, FIXED, manifests};
+pub use self::manifests::{CLASSES, FIXED, TOOLS_ON_NODE, manifests};
 pub use self::node::run_node;
 
 /// The driver's name.

@@ -24,7 +24,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         timeline.fail(size, format!("{what}, {}", timeline.when(at)), at).with(detail)
     };
     let delay = |at: Nanos, it: &Expansion| {
-        timeline.starvation.explains_delay(Span { from: at.saturating_sub(millis(it.timeout_ms)), to: at })
+        timeline.explains_delay(Span { from: at.saturating_sub(millis(it.timeout_ms)), to: at })
     };
 
     if let Some((at, it)) =

@@ -17,8 +17,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             Event::DrainEnded(drain) if drain.left.is_empty() => finished += 1,
             Event::DrainEnded(drain) => {
                 let allowed = Span { from: at.saturating_sub(millis(drain.timeout_ms)), to: at };
-                let starved =
-                    timeline.starvation.explains_delay(allowed).filter(|_| drain.outcome() == "waits");
+                let starved = timeline.explains_delay(allowed).filter(|_| drain.outcome() == "waits");
                 let culprits = drain.left.iter().filter(|pod| !drain.may_block || !is_blocked(pod));
                 let causes: Vec<String> = culprits.map(cause).collect();
                 let message = format!("{} {}: {}", headline(drain), timeline.when(at), causes.join("; "));

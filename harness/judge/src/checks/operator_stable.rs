@@ -61,6 +61,8 @@ fn provokes(timeline: &Timeline<'_>, (began, fault): (Nanos, &Fault), exit: &Ope
             it if it.has(Effect::RunsCommand) => {
                 exit.seen_ns <= timeline.held(began, fault).to.saturating_add(REPORTING)
             }
+            // One that loses its Lease exits on purpose, and its kubelet reports that once it is back.
+            it if it.has(Effect::StopsControlPlane) => timeline.state_at(exit.seen_ns).lacks_control_plane(),
             // A part of the installation that runs on the workers goes with them.
             _ => names(&exit.node) || fault.nodes.contains(&exit.node),
         }

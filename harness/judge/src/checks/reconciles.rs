@@ -35,7 +35,7 @@ fn failure(timeline: &Timeline<'_>, at: Nanos, request: &Request) -> Finding {
     let blind = timeline.unwatched("pods").iter().any(|span| span.contains(at));
     let doubt = obstacle(timeline, request, at)
         .or_else(|| blind.then(|| "the harness could not see the pods".to_owned()))
-        .or_else(|| timeline.starvation.explains_delay(allowed));
+        .or_else(|| timeline.explains_delay(allowed));
     timeline.fail(Size::of(Measure::Members, request.pending as usize), message, at).unless(doubt)
 }
 
@@ -44,7 +44,8 @@ fn obstacle(timeline: &Timeline<'_>, request: &Request, at: Nanos) -> Option<Str
     let mut others = timeline.faults().filter(|(_, fault)| fault.id != request.fault);
     let (_, fault) = others.find(|(from, fault)| {
         let takes_something =
-            !fault.victims.is_empty() || !fault.nodes.is_empty() || fault.has(Effect::Drains);
+            !(fault.victims.is_empty() && fault.slowed.is_empty() && fault.nodes.is_empty())
+                || fault.has(Effect::Drains);
         let held = timeline.held(*from, fault);
         takes_something && held.from < at && at <= held.to
     })?;

@@ -48,8 +48,11 @@ fn catching_up(timeline: &Timeline<'_>) -> Vec<Span> {
     let noticing =
         |pod: &PodView| if pod.gated { lag } else { lag.min(Nanos::from(pod.probe_seconds) * SECOND) };
     let (mut state, mut stretches) = (State::new(timeline.record.header.members), Stretches::default());
+    let mut is_outdated = false;
     for stamped in &timeline.record.events {
         state.apply(stamped);
+        // With no control plane, the endpoints stay as they were, whatever has become of the members since.
+        is_outdated = state.lacks_control_plane() && (is_outdated || state.healthy_since().is_none());
         let is_leaving = state
             .member_pods()
             .filter(|pod| pod.ready && !state.serves(pod))
@@ -57,7 +60,7 @@ fn catching_up(timeline: &Timeline<'_>) -> Vec<Span> {
         let serving = || state.member_pods().filter(|pod| !pod.terminating && state.serves(pod));
         let is_coming = serving().all(|pod| !pod.ready)
             && serving().map(|pod| state.serving_for(pod)).max().is_some_and(|time| time <= lag);
-        stretches.note(stamped.at_ns, is_leaving || is_coming);
+        stretches.note(stamped.at_ns, is_leaving || is_coming || is_outdated);
     }
     stretches.spans
 }

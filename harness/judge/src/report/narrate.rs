@@ -8,6 +8,7 @@ pub fn narrate(event: &Event) -> Option<String> {
         Event::Stage(text) => text.clone(),
         Event::StepStarted { step, text } => format!("step {step}: {text}"),
         Event::FaultStarted(fault) => format!("{} {}", fault.kind, fault.target),
+        Event::FaultMeasured(it) => it.to_string(),
         Event::Eviction(eviction) => {
             let answer = match eviction.answer {
                 Answer::Accepted => "accepted",

@@ -2,6 +2,7 @@
 //!
 //! A running scenario picks its targets from this same fold, so it and the checks cannot disagree.
 
+mod grey;
 mod health;
 mod readiness;
 
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{BudgetView, ClaimView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
 
+use self::grey::Grey;
 use crate::nodes::Nodes;
 use crate::span::SECOND;
 
@@ -49,6 +51,7 @@ pub struct State {
     pods: BTreeMap<String, PodView>,
     members: BTreeMap<String, Member>,
     nodes: Nodes,
+    grey: Grey,
     budgets: BTreeMap<String, BudgetView>,
     claims: BTreeMap<String, ClaimView>,
     /// The claims that a member pod has ever had.
@@ -69,6 +72,7 @@ impl State {
     pub fn apply(&mut self, stamped: &Stamped) {
         self.now = stamped.at_ns;
         self.nodes.apply(stamped);
+        self.grey.apply(stamped);
         // Answers may have gone stale since the last event, which breaks a healthy stretch.
         if self.healthy_since.is_some() && !self.is_healthy() {
             self.healthy_since = None;

@@ -3,6 +3,7 @@
 use quorate_evidence::{Nanos, PodView};
 
 use super::State;
+use super::grey::LONGEST_RETRY;
 use crate::span::SECOND;
 
 /// The kubelet waits this long before a second restart, and twice as long before each further one, up to a limit.
@@ -17,16 +18,21 @@ impl State {
             && self.recent_answer(&pod.uid).is_some_and(|it| it.serving)
     }
 
-    /// Whether Kubernetes has yet to notice that a fault has silenced this pod's node.
+    /// Since when Kubernetes could know how this pod is: not while its node is silent, or the control plane away.
+    fn known_since(&self, pod: &PodView) -> Option<Nanos> {
+        let of_node = pod.node.as_ref().map_or(Some(0), |node| self.nodes.known_since(node))?;
+        (!self.lacks_control_plane()).then(|| of_node.max(self.grey.reconnected()))
+    }
+
+    /// Whether a fault keeps Kubernetes from noticing what becomes of this pod.
     pub(crate) fn is_unnoticed(&self, pod: &PodView) -> bool {
-        pod.node.as_ref().is_some_and(|node| self.nodes.known_since(node).is_none())
+        self.known_since(pod).is_none()
     }
 
     /// For how long Kubernetes could have seen that this member has ceased to serve. `None` if it never served.
     pub(crate) fn failing_for(&self, pod: &PodView) -> Option<Nanos> {
-        let known = pod.node.as_ref().map_or(Some(0), |node| self.nodes.known_since(node));
         let served = self.members.get(&pod.uid)?.served?;
-        Some(self.now.saturating_sub(served.max(known.unwrap_or(self.now))))
+        Some(self.now.saturating_sub(served.max(self.known_since(pod).unwrap_or(self.now))))
     }
 
     /// For how long this member has served without a break.
@@ -42,10 +48,11 @@ impl State {
         self.member_pods().all(|pod| !pod.ready || self.serves(pod) || is_overdue(pod))
     }
 
-    /// The longest that a kubelet may now wait before it restarts a member that has crashed.
+    /// The longest that Kubernetes may now wait: to restart a member that has crashed, or to try the API server again.
     pub fn back_off(&self) -> Nanos {
         let crashed = self.member_pods().filter(|pod| pod.problem.is_some() && !pod.terminating);
         let doublings = crashed.filter_map(|pod| pod.restarts.checked_sub(1)).max();
-        doublings.map_or(0, |count| (FIRST_BACK_OFF << count.min(5)).min(LONGEST_BACK_OFF))
+        let restart = doublings.map_or(0, |count| (FIRST_BACK_OFF << count.min(5)).min(LONGEST_BACK_OFF));
+        restart.max(self.grey.reconnected().saturating_sub(self.now).min(LONGEST_RETRY))
     }
 }

@@ -7,6 +7,7 @@ mod data;
 mod drains;
 mod excuses;
 mod floor;
+mod grey;
 mod identity;
 mod incidents;
 mod nodes;

@@ -199,6 +199,17 @@ impl Sim {
         id
     }
 
+    /// Starts and confirms a fault that takes no member.
+    pub fn hold(&mut self, kind: &str, shape: impl FnOnce(&mut Fault)) -> u32 {
+        let id = self.begin(kind, &[]);
+        let Event::FaultStarted(fault) = &mut self.record.events.last_mut().unwrap().event else {
+            unreachable!()
+        };
+        shape(fault);
+        self.event(Event::FaultConfirmed(id));
+        id
+    }
+
     pub fn now(&self) -> u64 {
         self.ms * MS
     }

@@ -1,16 +1,21 @@
 //! The faults that a scenario can name. Each is one struct, from which come its keys in YAML, its part of the
 //! schema, its validation and its samples for `explore`. The runner implements its injection on the same struct.
 
+mod api_outage;
 mod apply;
+mod corrupt;
 mod data_wipe;
+mod dns_outage;
 mod drain;
 mod expand;
 mod fill;
 mod kubelet_hang;
 mod kubelet_rollout;
 mod member_stall;
+mod network;
 mod node_replace;
 mod node_stop;
+mod oom;
 mod operator_kill;
 mod partition;
 mod patch;
@@ -18,6 +23,7 @@ mod pod_kill;
 mod rollout;
 mod run;
 mod scale;
+mod slow_disk;
 mod spec;
 mod upgrade;
 
@@ -36,6 +42,12 @@ macro_rules! with_faults {
             "data-wipe" data_wipe DataWipe,
             "partition" partition Partition,
             "member-stall" member_stall MemberStall,
+            "network" network Network,
+            "slow-disk" slow_disk SlowDisk,
+            "corrupt" corrupt Corrupt,
+            "oom" oom Oom,
+            "dns-outage" dns_outage DnsOutage,
+            "api-outage" api_outage ApiOutage,
             "kubelet-hang" kubelet_hang KubeletHang,
             "kubelet-rollout" kubelet_rollout KubeletRollout,
             "node-stop" node_stop NodeStop,

@@ -11,6 +11,9 @@ pub struct NodeStop {
     /// How they stop. Default: power-cut.
     #[serde(default)]
     pub mode: Stop,
+    /// Keep what was written to quorate's volumes and not synced, which a stop without warning loses. Default: false.
+    #[serde(default)]
+    pub keep_unsynced: bool,
     /// How long each stage may take. Default: 2m.
     #[serde(default = "seconds::<120>")]
     pub timeout: Span,
@@ -39,6 +42,9 @@ impl ActionSpec for NodeStop {
     }
 
     fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
+        if self.keep_unsynced && self.mode == Stop::Reboot {
+            return Err(at.key("keep-unsynced").error("a reboot syncs everything in any case").on_key());
+        }
         Ok(Target::nodes(at, &self.node))
     }
 

@@ -56,6 +56,8 @@ pub enum Need {
     OwnCluster,
     /// Nodes with dbus.
     Dbus,
+    /// quorate's own image on the workers.
+    AgentOnWorkers,
     /// No worker to spare, so that a replacement pod stays Pending.
     NoSpareWorker,
     /// The observer of Kubernetes' node controller.

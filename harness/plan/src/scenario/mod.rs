@@ -207,6 +207,12 @@ impl Scenario {
             .map_err(|error| self.document.explain(error))
     }
 
+    /// The largest size that a step scales to, or 0 if none does.
+    pub fn largest_scaling(&self) -> u32 {
+        let sizes = self.targets.iter().map(|it| if let Target::Size(_, size, _) = it { *size } else { 0 });
+        sizes.max().unwrap_or(0)
+    }
+
     /// Refuses the steps that the store's volumes or quota cannot take.
     fn check_room(&self) -> Parsed<()> {
         let mut size = self.volume;

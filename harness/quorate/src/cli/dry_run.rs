@@ -9,15 +9,15 @@ use crate::run::{Jobs, Options, estimate, forecast, schedule, shape, share};
 
 pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
     let turns = share(&schedule(plans, options), options).map_err(problem)?;
-    let (mut last, mut runs, mut clusters) = (None, 0, 0);
-    for turn in &turns {
+    let (estimates, mut runs, mut clusters) = (estimate(&turns, options), 0, 0);
+    for (turn, estimate) in turns.iter().zip(&estimates) {
         let (header, scenario) = (turn.header(options), &turn.plan.scenario);
         if let Some(reason) = turn.skip(options) {
             say(format!("{}: skipped: {reason}", header.folder()));
             continue;
         }
-        let this @ ((_, timings, extras), version) = (shape(turn.plan, options), turn.kubernetes);
-        if last.replace(this) != Some(this) && options.context.is_none() {
+        if estimate.opens_cluster && options.context.is_none() {
+            let ((_, timings, extras), version) = (shape(turn.plan, options), turn.kubernetes);
             let timings = if timings == Timings::Stock { "stock" } else { "short" };
             let version = version.map(|version| format!(", Kubernetes {version}")).unwrap_or_default();
             let driver = if extras.volume_driver { ", the volume driver" } else { "" };
@@ -34,7 +34,6 @@ pub fn dry_run(plans: &[Plan], options: &Options) -> miette::Result<Exit> {
         }
     }
     say(format!("{runs} runs on {clusters} new clusters, and {} skipped", turns.len() - runs));
-    let estimates = estimate(&turns, options);
     let jobs @ Jobs { count, cores } = Jobs::choose(&estimates, options, Capacity::of_process());
     say(format!(
         "expected time: {}, with --jobs {count} on {cores} cores",

@@ -16,11 +16,13 @@ mod release;
 mod run;
 mod signals;
 
+use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use quorate_agent::csi;
+use quorate_agent::link::{self, Impairment};
 use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 
@@ -106,6 +108,10 @@ enum Command {
     Relay(inside::RelayArgs),
     #[command(hide = true)]
     Peers(inside::PeersArgs),
+    #[command(hide = true)]
+    Shape { queue: u16, impairment: Impairment, seed: u64 },
+    #[command(hide = true)]
+    Probe { to: Ipv4Addr, asked: Impairment },
     #[command(hide = true)]
     Tunnel,
     #[command(hide = true)]
@@ -203,6 +209,13 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
         Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
         Command::Peers(args) => inside::peers(args).await,
         Command::Relay(args) => inside::relay(args).await,
+        Command::Shape { queue, impairment, seed } => {
+            link::shape(queue, impairment, seed).map(|()| Exit::PASSED).map_err(problem)
+        }
+        Command::Probe { to, asked } => {
+            say(serde_json::json!(link::measure(to, asked).map_err(problem)?).to_string());
+            Ok(Exit::PASSED)
+        }
         Command::Tunnel => inside::tunnel().await,
         Command::Specimen => quorate_specimen::run().await.map(|()| Exit::PASSED).map_err(problem),
     }

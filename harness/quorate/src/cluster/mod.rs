@@ -33,6 +33,9 @@ pub type Tunnel = Arc<AbortOnDropHandle<()>>;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub relay_token: String,
+    /// The name of quorate's own image in the nodes.
+    #[serde(skip)]
+    pub agent: String,
     /// The namespaces that the operator's installation uses.
     pub operator_namespaces: Vec<String>,
     pub versions: BTreeMap<String, String>,

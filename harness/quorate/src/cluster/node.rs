@@ -72,11 +72,12 @@ folder=/proc/$pid/root$2/
         Ok(true)
     }
 
-    /// Stops it by this script, or else at once. Returns once its container has stopped.
-    pub async fn power_off(&self, script: Option<&str>, within: Duration) -> Result<(), tool::Error> {
-        // Docker takes a shutdown for a crash, and kind asks it to restart those.
-        docker(["update", "--restart=no", &self.0]).run().await?;
-        self.unless_stopped(script.map_or_else(|| docker(["kill", &self.0]), |it| self.script(it))).await?;
+    /// Docker takes a shutdown for a crash, and kind asks it to restart those.
+    pub async fn stay_off(&self) -> Result<(), tool::Error> {
+        docker(["update", "--restart=no", &self.0]).run().await.map(drop)
+    }
+
+    pub async fn await_stop(&self, within: Duration) -> Result<(), tool::Error> {
         docker(["wait", &self.0]).within(within).run().await.map(drop)
     }
 

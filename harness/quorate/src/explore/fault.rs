@@ -52,16 +52,23 @@ impl PlannedFault {
         matches!(&self.spec, FaultSpec::Fill(it) if it.space == space)
     }
 
+    /// Whether it takes away something that Kubernetes or an operator needs to bring a member back.
+    pub fn halts_repairs(&self) -> bool {
+        self.has(Effect::StopsDns) || self.has(Effect::StopsControlPlane)
+    }
+
     /// Whether it needs volumes of quorate's own driver.
     pub fn needs_disks(&self) -> bool {
-        self.fills(Space::Disk) || self.has(Effect::Expands)
+        self.fills(Space::Disk) || self.has(Effect::Expands) || matches!(self.spec, FaultSpec::SlowDisk(_))
     }
 
     /// Whether a member may come out of it with no data, and no eviction to warn the operator.
     pub fn loses_data(&self, storage: Storage) -> bool {
         let by_storage: &[Effect] = match storage {
             Storage::Persistent => &[Effect::ReplacesNodes],
-            Storage::Memory => &[Effect::SilencesNodes, Effect::KillsPods, Effect::RebootsNodes],
+            Storage::Memory => {
+                &[Effect::SilencesNodes, Effect::KillsPods, Effect::KillsProcesses, Effect::RebootsNodes]
+            }
         };
         [Effect::WipesData, Effect::LosesNodes].iter().chain(by_storage).any(|effect| self.has(*effect))
     }

@@ -49,7 +49,7 @@ impl Schedule {
         let count = |test: &dyn Fn(&PlannedFault) -> bool| self.faults().filter(|it| test(it)).count();
         let sizes: Vec<u32> = [self.members].into_iter().chain(self.sized().map(|(_, size)| size)).collect();
         let scalings = count(&|it| it.new_size().is_some());
-        let renewals = scalings + count(&|it| it.loses_data(self.storage));
+        let renewals = scalings + count(&|it| it.loses_data(self.storage) || it.has(Effect::KillsProcesses));
         let expansions = count(&|it| it.has(Effect::Expands));
         let lost_nodes = count(&|it| it.has(Effect::LosesNodes));
 
@@ -123,6 +123,10 @@ impl Round {
                 && !matches!(fault.role, None | Some(Role::Follower | Role::Minority));
             let is_fair = match &fault.spec {
                 _ if may_miss || (size == 1 && fault.has(Effect::CutsPeers)) => false,
+                FaultSpec::Network(_) if size == 1 => false,
+                // It needs a member that answers. What follows must take hold with no help from Kubernetes.
+                _ if fault.halts_repairs() => index == 0,
+                _ if before.iter().any(PlannedFault::halts_repairs) && !needs_no_help(fault) => false,
                 FaultSpec::KubeletRollout(_) | FaultSpec::NodeReplace(_) => lost_only_to(|_| false),
                 FaultSpec::Scale(_) | FaultSpec::Expand(_) => index == 0,
                 // It is under way until the heal, so nothing can follow it.
@@ -146,4 +150,9 @@ impl Round {
 fn silences_a_member(fault: &PlannedFault) -> bool {
     matches!(&fault.spec, FaultSpec::MemberStall(_))
         || matches!(&fault.spec, FaultSpec::Partition(it) if it.member.is_some() && it.direction.is_none())
+}
+
+/// Whether a fault takes hold, and is seen to, while no kubelet or operator can act.
+fn needs_no_help(fault: &PlannedFault) -> bool {
+    silences_a_member(fault) || fault.has(Effect::KillsPods)
 }

@@ -20,7 +20,7 @@ fn generate(space: &SearchSpace, seed: u64, count: usize) -> Vec<Schedule> {
 
 fn fault(kind: Kind, role: Role) -> PlannedFault {
     let text = kind.replace("ROLE", &serde_json::json!(role).to_string());
-    let role = (!kind.starts_with("scale") && kind != KILL_OPERATOR).then_some(role);
+    let role = (!kind.starts_with("scale") && ![KILL_OPERATOR, API_OUTAGE].contains(&kind)).then_some(role);
     PlannedFault::new(0, role, quorate_evidence::input::parse_yaml(&text).unwrap().remove(0)).unwrap()
 }
 
@@ -53,6 +53,7 @@ const LOSE_NODE: Kind = "node-stop: {node: {hosting: ROLE}, mode: for-good}";
 const POWER_CUT: Kind = "node-stop: {node: {hosting: ROLE}}";
 const FILL_QUOTA: Kind = "fill: {space: quota}";
 const KILL_OPERATOR: Kind = "operator-kill: {}";
+const API_OUTAGE: Kind = "api-outage: {}";
 const L: Role = Role::Leader;
 
 #[rstest]
@@ -115,6 +116,8 @@ fn a_profile_is_spared_what_it_does_not_promise_and_what_is_excluded() {
 #[case::a_rollout_that_ignores_a_loss(5, Storage::Persistent, &[(STALL, L), (KUBELET_ROLLOUT, L)], None)]
 #[case::the_leader_may_be_on_the_hung_node(5, Storage::Persistent, &[(FREEZE, Role::Last), (KILL, L)], None)]
 #[case::a_follower_is_not(5, Storage::Persistent, &[(FREEZE, L), (KILL, Role::Follower)], Some(""))]
+#[case::a_kill_needs_no_control_plane(3, Storage::Persistent, &[(API_OUTAGE, L), (KILL, L)], Some(""))]
+#[case::a_drain_does(3, Storage::Persistent, &[(API_OUTAGE, L), (DRAIN, L)], None)]
 #[case::no_node_left(5, Storage::Memory, &[(LOSE_NODE, L)], None)]
 #[case::a_node_left(3, Storage::Memory, &[(LOSE_NODE, L)], Some("repair"))]
 fn a_round_is_fair_only_under_the_promises_that_it_names(

@@ -2,11 +2,10 @@
 //! the loss of a local disk.
 
 use futures::future::try_join_all;
-use quorate_evidence::PodView;
 use quorate_plan::action::DataWipe;
 
 use super::pod_kill::delete;
-use super::{Confirmed, Error, Fault, StepContext, Victims, names, no_target};
+use super::{Confirmed, Error, Fault, StepContext, Victims};
 
 /// The process is stopped first, or it would write new files.
 const WIPE: &str = r#"
@@ -18,9 +17,7 @@ find "$folder" -mindepth 1 -delete
 
 impl Fault for DataWipe {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
-        let folder = cx.profile.members.data.as_deref();
-        let folder = folder.ok_or_else(|| no_target("the data", "the profile has no `members.data`"))?;
-        let victims = cx.members_with(self.member).await?;
+        let (folder, victims) = (cx.data_folder()?, cx.members_with(self.member).await?);
         let containers = cx.containers(&victims).await?;
         // There is nothing to undo: the data must come back from the other members.
         let fault = cx.start(self, Victims::members(&victims), None)?;
@@ -30,11 +27,6 @@ impl Fault for DataWipe {
             let pods = cx.pods();
             try_join_all(victims.iter().map(|victim| delete(&pods, &victim.name, &victim.uid))).await?;
         }
-
-        let runs_on = |pod: &PodView| {
-            victims.iter().any(|it| it.uid == pod.uid && it.restarts == pod.restarts && pod.problem.is_none())
-        };
-        let unseen = format!("{} was not seen to stop", names(&victims));
-        fault.confirm(self.timeout.0, unseen, |state| !state.member_pods().any(runs_on)).await
+        fault.confirm_end(self.timeout.0, &victims).await
     }
 }

@@ -8,8 +8,8 @@ use quorate_judge::{State, majority};
 use quorate_plan::action::{Fill, Space};
 use tokio::time::timeout;
 
-use super::{Confirmed, Error, Fault, Injection, StepContext, Undo, Victims, names, no_target};
-use crate::cluster::Node;
+use super::injection::has_ended;
+use super::{Confirmed, Error, Fault, Injection, StepContext, Undo, Victims, names};
 use crate::util::pace;
 
 /// Allocates without writing, so it costs the host nothing. A file system larger than its claim is the host's own.
@@ -34,19 +34,21 @@ impl Fault for Fill {
         let victims = cx.members_with(self.role()).await?;
         let (disks, undo) = match self.space {
             Space::Disk => {
-                let disks = disks_of(cx, &victims)?;
+                let disks = cx.volumes(&victims)?;
                 // A volume may have moved by then. One that stays full goes with its namespace.
                 let free = |volume: &str| {
                     Undo::each(&cx.cluster.workers, |node| Undo::script(node, FREE, &[volume]))
                 };
-                let undo = Undo::each(&disks, |(_, [_, volume, _])| free(volume));
+                let undo = Undo::each(&disks, |(_, volume, _)| free(volume));
                 (disks, undo)
             }
             Space::Quota => (Vec::new(), Undo::Reclaim),
         };
         let fault = cx.start(self, Victims::members(&victims), Some(undo))?;
-        try_join_all(disks.iter().map(|(node, args)| node.script(FILL).args(args).run()).collect::<Vec<_>>())
-            .await?;
+        let fills = victims.iter().zip(&disks).map(|(pod, (node, volume, size))| {
+            node.script(FILL).args([&pod.uid, volume, &size.to_string()]).run()
+        });
+        try_join_all(fills.collect::<Vec<_>>()).await?;
         let fault = await_lack(cx, fault, &victims, self.timeout.0).await?;
         // Apply `keep` only once the fill is confirmed. Otherwise later steps are skipped, so the heal must still
         // free the space.
@@ -76,9 +78,7 @@ async fn await_lack(
     };
     let since = cx.recorder.now();
     let suffers = |state: &State, victim: &PodView| {
-        let crashed = !state
-            .member_pods()
-            .any(|it| it.uid == victim.uid && it.restarts == victim.restarts && it.problem.is_none());
+        let crashed = !state.member_pods().any(|it| it.uid == victim.uid && !has_ended(victim, it));
         let ails =
             state.last_answer(&victim.uid).is_some_and(|(asked, it)| asked >= since && !it.alarms.is_empty());
         crashed || ails
@@ -94,15 +94,4 @@ async fn await_lack(
         confirmed = fault.confirm(within, unseen.clone(), is_full) => confirmed,
         () = write => Err(Error::Unconfirmed(unseen)),
     }
-}
-
-/// The node of each member, and the arguments of [`FILL`] for its volume.
-fn disks_of(cx: &StepContext<'_>, victims: &[PodView]) -> Result<Vec<(Node, [String; 3])>, Error> {
-    let place = |state: &State, pod: &PodView| {
-        let claim = state.claims().find(|claim| pod.claim.as_ref() == Some(&claim.name))?;
-        Some((Node(pod.node.clone()?), [pod.uid.clone(), claim.volume.clone()?, claim.capacity.to_string()]))
-    };
-    let places: Option<Vec<_>> =
-        cx.recorder.state(|state| victims.iter().map(|pod| place(state, pod)).collect());
-    places.ok_or_else(|| no_target("the disks", "a member has no claim"))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quorate_evidence::{Event, Fault, PodRef, PodView};
+use quorate_evidence::{Event, Fault, Measurement, PodRef, PodView};
 use quorate_judge::State;
 use quorate_plan::action::ActionSpec;
 
@@ -18,6 +18,19 @@ impl Victims {
     /// Nothing. `target` says what the fault is about.
     pub fn none(target: impl ToString) -> Self {
         Self(Fault { target: target.to_string(), ..Fault::default() })
+    }
+
+    /// The same, for a fault that does not even entitle an operator to take a member out.
+    pub fn nobody(target: impl ToString) -> Self {
+        Self(Fault { asked: Some(0), ..Self::none(target).0 })
+    }
+
+    /// Members that become slow, and must stay voters.
+    pub fn slowed(pods: &[PodView]) -> Self {
+        Self(Fault {
+            slowed: pods.iter().map(|pod| pod.name.clone()).collect(),
+            ..Self::nobody(names(pods)).0
+        })
     }
 
     pub fn members(pods: &[PodView]) -> Self {
@@ -92,6 +105,20 @@ impl Injection<'_> {
         self.confirm(within, unseen, silent).await
     }
 
+    /// The same, for a fault that ends the processes of these members.
+    pub async fn confirm_end(self, within: Duration, victims: &[PodView]) -> Result<Confirmed, Error> {
+        let runs_on = |pod: &PodView| victims.iter().any(|it| it.uid == pod.uid && !has_ended(it, pod));
+        let unseen = format!("{} was not seen to stop", names(victims));
+        self.confirm(within, unseen, |state| !state.member_pods().any(runs_on)).await
+    }
+
+    /// Records the size of its effect, which must be close to what was asked.
+    pub fn require_size(&self, what: String, unit: &str, asked: f64, found: f64) -> Result<(), Error> {
+        let measured = Measurement { fault: self.id, what, unit: unit.to_owned(), asked, found };
+        self.cx.recorder.event(Event::FaultMeasured(measured.clone()));
+        if measured.is_close() { Ok(()) } else { Err(Error::Unconfirmed(measured.to_string())) }
+    }
+
     /// For a fault that an answer has shown to take hold, such as the API server's or a command's exit code.
     pub fn confirm_by_answer(self) -> Confirmed {
         self.cx.recorder.event(Event::FaultConfirmed(self.id));
@@ -113,6 +140,11 @@ impl Confirmed {
     pub fn last(stages: impl IntoIterator<Item = Self>) -> Result<Self, Error> {
         stages.into_iter().last().ok_or_else(|| super::no_target("a node", "the cluster has none"))
     }
+}
+
+/// Whether a process has ended between two views of a pod.
+pub(super) fn has_ended(before: &PodView, now: &PodView) -> bool {
+    before.restarts != now.restarts || now.problem.is_some()
 }
 
 pub(super) fn names(pods: &[PodView]) -> String {

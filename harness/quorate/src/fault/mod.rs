@@ -1,15 +1,20 @@
 //! Injecting faults. Each has a file that implements [`Fault`] on its struct from the plan.
 
+mod api_outage;
 mod apply;
+mod corrupt;
 mod data_wipe;
+mod dns_outage;
 mod drain;
 mod expand;
 mod fill;
 mod kubelet_hang;
 mod kubelet_rollout;
 mod member_stall;
+mod network;
 mod node_replace;
 mod node_stop;
+mod oom;
 mod operator_kill;
 mod partition;
 mod patch;
@@ -17,6 +22,7 @@ mod pod_kill;
 mod rollout;
 mod run;
 mod scale;
+mod slow_disk;
 mod upgrade;
 
 // What they share.
@@ -24,9 +30,12 @@ mod aim;
 mod ballast;
 mod change;
 mod context;
+mod daemon;
 mod eviction;
 mod expand_direct;
+mod firewall;
 mod injection;
+mod links;
 mod target;
 
 use std::io;

@@ -3,19 +3,33 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use quorate_evidence::PodView;
+use quorate_agent::csi::{DRIVER, TOOLS_ON_NODE};
+use quorate_evidence::{Event, PodView};
 use quorate_judge::State;
 use quorate_plan::action::{NodeStop, Stop};
 
 use super::target::is_on;
 use super::{Confirmed, Error, Fault, StepContext, Undo, Victims, names, node_names};
 use crate::cluster::Node;
+use crate::util::tool::docker;
 
 /// Through logind, which waits for the kubelet. `systemctl poweroff` would pass it by if it could not reach it.
 const SHUT_DOWN: &str = r#"
 systemd-inhibit --list --no-pager | grep -q kubelet ||
   { echo "error: the kubelet holds no shutdown inhibitor: the node needs systemd-logind and dbus" >&2; exit 1; }
 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager PowerOff b false
+"#;
+
+/// Nodes share the host's page cache, so each of quorate's volumes is told to forget what it has not written yet. No
+/// process lives to see it fail. Prints how many there were.
+const LOSE_UNSYNCED: &str = r#"
+mounts=$(findmnt --list --noheadings --types xfs --output TARGET | grep "/csi/$1/.*/globalmount$") || exit 0
+kill -KILL -1
+for mount in $mounts; do
+  "$2/loader" --library-path "$2" "$2/xfs_io" -x -c shutdown "$mount"
+  ! touch "$mount" 2>/dev/null || { echo "error: $mount still takes writes" >&2; exit 1; }
+done
+echo "$mounts" | wc -l
 "#;
 
 impl Fault for NodeStop {
@@ -31,8 +45,23 @@ impl Fault for NodeStop {
             Undo::each(nodes.clone(), Undo::PowerOn)
         };
         let fault = cx.start(self, victims, Some(undo))?;
-        let script = (self.mode == Stop::Reboot).then_some(SHUT_DOWN);
-        try_join_all(nodes.iter().map(|node| node.power_off(script, within)).collect::<Vec<_>>()).await?;
+        let stop = async |node: &Node| {
+            node.stay_off().await?;
+            if self.mode == Stop::Reboot {
+                node.unless_stopped(node.script(SHUT_DOWN)).await?;
+                return node.await_stop(within).await;
+            }
+            if !self.keep_unsynced && node.state().await? == "running" {
+                let lost = node.script(LOSE_UNSYNCED).args([DRIVER, TOOLS_ON_NODE]).run().await?;
+                if !lost.is_empty() {
+                    cx.recorder
+                        .event(Event::Note(format!("the volumes on {} lose what was not synced", node.0)));
+                }
+            }
+            node.unless_stopped(docker(["kill", &node.0])).await?;
+            node.await_stop(within).await
+        };
+        try_join_all(nodes.iter().map(|node| stop(node)).collect::<Vec<_>>()).await?;
 
         let since = cx.recorder.now();
         let is_down = |state: &State, victim: &PodView| {

@@ -4,17 +4,15 @@
 use std::net::Ipv4Addr;
 
 use futures::future::try_join_all;
-use ipnet::Ipv4Net;
-use k8s_openapi::api::core::v1::Node as KubeNode;
-use kube::Api;
 use quorate_evidence::PodView;
-use quorate_judge::{State, majority};
+use quorate_judge::State;
 use quorate_plan::action::{Direction, Partition, PartitionFrom};
 
 use super::aim::Aim;
+use super::firewall::Table;
+use super::links::places;
 use super::{Confirmed, Error, Fault, Injection, StepContext, Undo, Victims, names, no_target};
 use crate::cluster::Node;
-use crate::k8s::during;
 
 /// Waits until a rule of the table has dropped a packet.
 const AWAIT_DROP: &str = r#"
@@ -22,9 +20,6 @@ for _ in $(seq "$2"); do nft list table ip "$1" | grep -q 'counter packets [1-9]
 echo "error: no packet was dropped" >&2
 exit 1
 "#;
-
-/// Removes a table, whether or not it is there.
-const RECONNECT: &str = r#"nft "add table ip $1; delete table ip $1""#;
 
 impl Fault for Partition {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
@@ -48,19 +43,13 @@ async fn from_peers(
     asked: Option<u32>,
 ) -> Result<Confirmed, Error> {
     let (direction, within) = (spec.direction.unwrap_or_default(), spec.timeout.0);
-    let place = |pod: &PodView| Some((Node(pod.node.clone()?), pod.ip.as_ref()?.parse::<Ipv4Addr>().ok()?));
-    let places: Option<Vec<(Node, Ipv4Addr)>> = victims.iter().map(place).collect();
-    let missing = || no_target("the members", "none is there, or one has no address");
-    let places = places.filter(|places| !places.is_empty()).ok_or_else(missing)?;
-    let mut spared = control_plane(cx).await?;
-    // If the targets are a minority, let them reach each other. Otherwise isolate each one, because a connected
-    // majority would keep serving.
-    if victims.len() < majority(cx.recorder.state(|state| state.voters().len())) {
+    let (places, mut spared) = (places(victims)?, cx.spared().await?);
+    if cx.is_minority(victims) {
         spared.extend(places.iter().map(|(_, ip)| ip.to_string()));
     }
     let spared = spared.join(", ");
 
-    // The forward hook sees pod addresses, after a Service's has been translated. The kubelet's probes skip it.
+    // The kubelet's probes skip the forward hook.
     let rules = |ip: &Ipv4Addr| {
         let [sent, received] = [("saddr", "daddr"), ("daddr", "saddr")]
             .map(|(own, other)| format!("ip {own} {ip} ip {other} != {{ {spared} }}"));
@@ -108,33 +97,10 @@ async fn drop_packets<'a>(
     victims: Victims,
     matches: Vec<(&Node, Vec<(&'static str, String)>)>,
 ) -> Result<(Injection<'a>, String), Error> {
-    let table = format!("quorate_{:.8}", crate::util::random_token());
-    let undo = Undo::each(&matches, |(node, _)| Undo::script(node, RECONNECT, &[&table]));
-    let fault = cx.start(spec, victims, Some(undo))?;
-    let mut builds = Vec::new();
-    for (node, rules) in &matches {
-        let mut script = format!("add table ip {table}\n");
-        for (hook, packets) in rules {
-            script += &format!(
-                "add chain ip {table} at_{hook} {{ type filter hook {hook} priority -10; }}
-                 add rule ip {table} at_{hook} {packets} counter drop\n"
-            );
-        }
-        builds.push(node.exec(["nft", "--file", "-"]).input(script).run());
-    }
-    try_join_all(builds).await?;
-    Ok((fault, table))
-}
-
-/// The addresses of the control planes and the ranges of their pods, as the elements of an nftables set.
-async fn control_plane(cx: &StepContext<'_>) -> Result<Vec<String>, Error> {
-    let (nodes, mut spared) = (Api::<KubeNode>::all(cx.cluster.client.clone()), Vec::new());
-    for Node(name) in &cx.cluster.control_planes {
-        let node = nodes.get(name).await.map_err(during(format!("read the node {name}")))?;
-        let own = node.status.and_then(|status| status.addresses).into_iter().flatten();
-        let own = own.filter_map(|it| it.address.parse::<Ipv4Addr>().ok()).map(Ipv4Net::from);
-        let pods = node.spec.and_then(|spec| spec.pod_cidr?.parse().ok());
-        spared.extend(own.chain(pods).map(|range| range.to_string()));
-    }
-    Ok(spared)
+    let table = Table::new();
+    let fault = cx.start(spec, victims, Some(Undo::each(&matches, |(node, _)| table.undo(node))))?;
+    let drop = |(hook, packets): (&'static str, String)| (hook, format!("{packets} counter drop"));
+    let adds = matches.into_iter().map(|(node, rules)| table.add(node, rules.into_iter().map(drop)).run());
+    try_join_all(adds.collect::<Vec<_>>()).await?;
+    Ok((fault, table.0))
 }

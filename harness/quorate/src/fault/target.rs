@@ -56,6 +56,11 @@ impl StepContext<'_> {
         found.await.ok_or_else(|| no_target(role, self.recorder.state(State::describe_health)))
     }
 
+    /// A number that depends on the seed, the step and how many that has drawn.
+    pub(super) fn random(&self) -> u64 {
+        u64::from_str_radix(&crate::util::digest(self.picker.draw(self.step))[..16], 16).unwrap_or_default()
+    }
+
     /// At least one node.
     pub(super) async fn nodes_with(&self, target: &NodeTarget) -> Result<Vec<Node>, Error> {
         let (workers, zones) = (&self.cluster.workers, &self.cluster.zones);
@@ -97,6 +102,22 @@ impl StepContext<'_> {
     /// The member pods on these nodes.
     pub(super) fn hosted(&self, nodes: &[Node]) -> Vec<PodView> {
         self.recorder.state(|state| state.member_pods().filter(|pod| is_on(pod, nodes)).cloned().collect())
+    }
+
+    pub(super) fn data_folder(&self) -> Result<&str, Error> {
+        let missing = || no_target("the data", "the profile has no `members.data`");
+        self.profile.members.data.as_deref().ok_or_else(missing)
+    }
+
+    /// The node of each member, and the name and size of its PersistentVolume.
+    pub(super) fn volumes(&self, members: &[PodView]) -> Result<Vec<(Node, String, u64)>, Error> {
+        let place = |state: &State, pod: &PodView| {
+            let claim = state.claims().find(|claim| pod.claim.as_ref() == Some(&claim.name))?;
+            Some((Node(pod.node.clone()?), claim.volume.clone()?, claim.capacity))
+        };
+        let places: Option<Vec<_>> =
+            self.recorder.state(|state| members.iter().map(|pod| place(state, pod)).collect());
+        places.ok_or_else(|| no_target("the disks", "a member has no claim"))
     }
 
     /// The node of each member, and the ID there of the container that is the store.

@@ -31,6 +31,9 @@ pub fn pod_view(pod: &Pod, members: &Members) -> PodView {
     view.terminating = pod.metadata.deletion_timestamp.is_some();
     view.restarts =
         status.container_statuses.iter().flatten().map(|it| it.restart_count.unsigned_abs()).sum();
+    let states = status.container_statuses.iter().flatten().flat_map(|it| [&it.state, &it.last_state]);
+    view.oom_killed =
+        states.flatten().flat_map(|it| &it.terminated).any(|end| end.reason.as_deref() == Some("OOMKilled"));
     view.problem = problem(&status);
     let controller = pod.owner_references().iter().find(|owner| owner.controller == Some(true));
     view.owner = controller.map(|owner| format!("{}/{}", owner.kind, owner.name));

@@ -20,6 +20,16 @@ pub const SCENARIO_LABEL: &str = "quorate.test/scenario";
 
 const EMPTYING: Duration = Duration::from_secs(60);
 
+/// Names what faults hold in a node. Both versions of cgroups may be mounted, and groups come and go while this looks.
+const HELD: &str = r"
+find /sys/fs/cgroup \( -name cgroup.freeze -o -name freezer.state -o -name io.max -o -name '*.write_iops_device' \) \
+  -exec grep -lE '^(1|FROZEN|FREEZING)$|^[0-9]+:' {} + 2>/dev/null | sed 's/^/a hold in /'
+ls /run | grep '^quorate-fault-'
+iptables --wait --table mangle --list-rules | grep quorate-fault-
+pgrep -ax quorate | grep -o 'quorate shape'
+systemctl is-active --quiet kubelet || echo no kubelet
+";
+
 /// Everything that a fault or a scenario could leave behind, a statement each.
 pub(super) type Baseline = BTreeSet<String>;
 
@@ -83,19 +93,15 @@ async fn survey_objects(cluster: &Cluster) -> Result<Baseline, k8s::Error> {
 }
 
 async fn survey_node(node: &Node) -> Result<Vec<String>, Error> {
-    // Both versions of the freezer, wherever they are mounted. Groups come and go while this looks.
-    let script = r"find /sys/fs/cgroup \( -name cgroup.freeze -o -name freezer.state \) -exec grep -lxE '1|FROZEN|FREEZING' {} + 2>/dev/null; true";
-    let (frozen, rules) = tokio::try_join!(
-        node.exec(["sh", "-c", script]).run(),
+    let (held, rules) = tokio::try_join!(
+        node.exec(["sh", "-c", HELD]).run(),
         node.exec(["nft", "--json", "--stateless", "list", "ruleset"]).run()
     )?;
     let rules: Value = serde_json::from_str(&rules).map_err(|error| {
         Error::Drifted(format!("the nftables rules of {} cannot be read: {error}", node.0))
     })?;
-    let frozen = frozen.lines().map(|group| format!("node {} has frozen {group}", node.0));
-    Ok(frozen
-        .chain(foreign_rules(&rules).map(|rule| format!("node {} has the rule {rule}", node.0)))
-        .collect())
+    let rules = foreign_rules(&rules).map(|rule| format!("the rule {rule}"));
+    Ok(held.lines().map(str::to_owned).chain(rules).map(|it| format!("node {} has {it}", node.0)).collect())
 }
 
 /// The rules that neither Kubernetes rewrites as Services come and go, nor Docker as a node restarts.

@@ -141,6 +141,15 @@ pub(super) async fn equip(
     try_join_all(nodes.into_iter().map(load).collect::<Vec<_>>()).await.map(drop)
 }
 
+/// Loads an image into those of these nodes that lack it.
+pub async fn load_missing(nodes: &[Node], image: &Image) -> Result<(), Error> {
+    let load = async |node: &Node| {
+        let listed = node.ctr(["images", "list", "--quiet", &format!("name=={}", image.id)]).run().await?;
+        if listed.is_empty() { import(node, image).await } else { Ok(()) }
+    };
+    try_join_all(nodes.iter().map(|node| load(node)).collect::<Vec<_>>()).await.map(drop)
+}
+
 /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
 async fn import(node: &Node, image: &Image) -> Result<(), Error> {
     let archive = std::fs::File::open(&image.archive).map_err(at(&image.archive))?;

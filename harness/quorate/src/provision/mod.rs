@@ -21,6 +21,7 @@ use std::time::Duration;
 
 pub use self::backend::{Backend, ClusterSpec, NodeSpec, Nodes};
 pub use self::baseline::SCENARIO_LABEL;
+pub use self::boot::load_missing;
 pub use self::capacity::Capacity;
 pub use self::existing::Existing;
 pub use self::host::{Host, check_agent, check_engine, check_kind};

@@ -43,6 +43,8 @@ impl Times {
 pub(crate) struct Estimate {
     /// The runs that can share a cluster have the same number. Numbers count from 0, in the order of the schedule.
     pub cluster: usize,
+    /// Whether it is the first of those.
+    pub opens_cluster: bool,
     pub nodes: u32,
     pub deploy: Duration,
     /// From the clients' start to their end.
@@ -53,9 +55,13 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
+    pub fn is_skipped(&self) -> bool {
+        self.load == 0
+    }
+
     /// On a cluster that is there already.
     pub fn time(&self) -> Duration {
-        if self.load == 0 { Duration::ZERO } else { RESET + self.deploy + self.test }
+        if self.is_skipped() { Duration::ZERO } else { RESET + self.deploy + self.test }
     }
 }
 
@@ -64,7 +70,7 @@ fn nodes(plan: &Plan) -> u32 {
 }
 
 pub(super) fn load(plan: &Plan) -> u32 {
-    nodes(plan) + plan.members
+    nodes(plan) + plan.members.max(plan.scenario.largest_scaling())
 }
 
 fn uses_host(plan: &Plan) -> bool {
@@ -73,21 +79,22 @@ fn uses_host(plan: &Plan) -> bool {
     ["apiServerPort", "hostPort", "extraMounts"].into_iter().any(has) || plan.scenario.tags.contains("run")
 }
 
-pub(crate) fn estimate(turns: &[PlannedRun<'_>], options: &Options) -> Vec<Estimate> {
+pub(crate) fn estimate<'a>(turns: &[PlannedRun<'a>], options: &Options) -> Vec<Estimate> {
     let (mut last, mut cluster) = (None, 0);
-    let each = |turn: &PlannedRun<'_>| {
+    let each = |turn: &PlannedRun<'a>| {
         let plan = turn.plan;
         if turn.skip(options).is_some() {
             return Estimate { cluster, ..Estimate::default() };
         }
-        let (config, timings, extras) = shape(plan, options);
-        let this = (config.clone(), timings, extras, turn.kubernetes);
-        cluster += usize::from(last.replace(this.clone()).is_some_and(|last| last != this));
+        let this = (shape(plan, options), turn.kubernetes);
+        let opens_cluster = last != Some(this);
+        cluster += usize::from(last.replace(this).is_some() && opens_cluster);
         let measured = options.times.0.get(&plan.scenario.name).copied();
         let test = measured
             .unwrap_or_else(|| AROUND_THE_STEPS + all(&plan.scenario.steps).min(plan.scenario.deadline));
         Estimate {
             cluster,
+            opens_cluster,
             nodes: nodes(plan),
             deploy: EACH_MEMBER * plan.members,
             test,
@@ -113,5 +120,20 @@ fn one(step: &Step) -> Duration {
         Action::When { steps, .. } => all(steps).saturating_add(WAIT),
         Action::While { faults, steps } => all(faults).saturating_add(all(steps)),
         Action::Outage { steps, .. } => all(steps),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quorate_plan::{Profile, select};
+
+    use super::*;
+
+    #[test]
+    fn a_store_that_scales_counts_at_its_largest() {
+        let profile = Profile::find("specimen").unwrap();
+        let scenarios = select(&["scale-up-drain", "scale-down"].map(String::from)).unwrap();
+        let plans = scenarios.iter().map(|it| Plan::new(it, &profile, &[], None).unwrap());
+        assert_eq!(Vec::from_iter(plans.map(|plan| load(&plan) - nodes(&plan))), [5, 5]);
     }
 }

@@ -30,7 +30,7 @@ impl Jobs {
             None if options.keep || runs.iter().any(|run| run.uses_host) => 1,
             None => machine.clusters(largest),
         };
-        let real = runs.iter().filter(|run| run.load > 0).take(wanted as usize).count() as u32;
+        let real = runs.iter().filter(|run| !run.is_skipped()).take(wanted as usize).count() as u32;
         Self { count: real.max(1), cores: machine.cores }
     }
 

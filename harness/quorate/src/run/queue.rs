@@ -56,7 +56,7 @@ pub(crate) fn forecast(runs: &[Estimate], jobs: Jobs) -> Duration {
     while let Some((free, kind, up)) = lanes.iter_mut().min_by_key(|(free, ..)| *free) {
         let Some(index) = queue.next(kind) else { break };
         let run = &runs[index];
-        if run.load == 0 {
+        if run.is_skipped() {
             continue;
         }
         tests.retain(|(ends, _)| ends > free);
@@ -70,7 +70,7 @@ pub(crate) fn forecast(runs: &[Estimate], jobs: Jobs) -> Duration {
         at += run.deploy;
         tests.sort();
         let mut load = tests.iter().map(|(_, load)| load).sum::<u32>() + jobs.share(run.load);
-        for (ends, ended) in tests.iter().take_while(|_| jobs.count > 1) {
+        for (ends, ended) in &tests {
             if load > jobs.room() {
                 (at, load) = (at.max(*ends), load - ended);
             }
@@ -90,14 +90,7 @@ mod tests {
     use super::*;
 
     fn run(cluster: usize, seconds: u64, load: u32) -> Estimate {
-        Estimate {
-            cluster,
-            nodes: 4,
-            deploy: Duration::ZERO,
-            test: Duration::from_secs(seconds),
-            load,
-            uses_host: false,
-        }
+        Estimate { cluster, nodes: 4, test: Duration::from_secs(seconds), load, ..Estimate::default() }
     }
 
     #[test]

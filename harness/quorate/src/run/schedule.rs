@@ -9,7 +9,7 @@ use quorate_plan::{Plan, Timings};
 use serde_json::Value;
 
 use super::estimate::NEW_CLUSTER;
-use super::{Error, Extras, Options, Shard, estimate};
+use super::{Error, Estimate, Extras, Options, Shard, estimate};
 use crate::image::Kubernetes;
 
 /// One run of one plan.
@@ -55,11 +55,8 @@ pub(crate) fn share<'a>(all: &[PlannedRun<'a>], options: &Options) -> Result<Vec
     if real.len() < of as usize || !(1..=of).contains(&index) {
         return Err(Error::NoShard(index, of, real.len()));
     }
-    let mut last = None;
-    let times: Vec<Duration> = estimate(&real, options)
-        .iter()
-        .map(|run| run.time() + NEW_CLUSTER * u32::from(last.replace(run.cluster) != Some(run.cluster)))
-        .collect();
+    let time = |run: Estimate| run.time() + NEW_CLUSTER * u32::from(run.opens_cluster);
+    let times: Vec<Duration> = estimate(&real, options).into_iter().map(time).collect();
     let edges = edges(&times, of);
     let stretch = edges[index as usize - 1]..edges[index as usize];
     Ok([&real[stretch], if index == 1 { &skipped } else { &[] }].concat())

@@ -19,7 +19,7 @@ use crate::cluster::Cluster;
 use crate::install::{self, Release, Running};
 use crate::k8s::{self, Locator};
 use crate::observe::{self, MemberRegistry};
-use crate::provision::{ClusterSpec, SCENARIO_LABEL};
+use crate::provision::{self, ClusterSpec, SCENARIO_LABEL};
 use crate::record::{Recorder, TaskGroup};
 use crate::store::{self, Route, Tls};
 use crate::workload::ServiceRoute;
@@ -62,7 +62,11 @@ pub(super) async fn prepare(
         contents: &inputs.contents,
         creations: shared.creations.as_ref(),
     };
-    let (cluster, reused) = session.backend.provide(&spec, job.pool(session, options), recorder).await?;
+    let (mut cluster, reused) = session.backend.provide(&spec, job.pool(session, options), recorder).await?;
+    if plan.scenario.needs.contains(&Need::AgentOnWorkers) {
+        provision::load_missing(&cluster.workers, &inputs.agent).await?;
+    }
+    cluster.facts.agent = inputs.agent.reference();
     let Inputs { namespace, first, next, mut environment, .. } = inputs;
     environment.reused = reused;
     crate::util::secrets::add(&cluster.facts.relay_token);

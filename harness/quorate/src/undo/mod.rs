@@ -56,6 +56,8 @@ pub enum Undo {
     Reclaim,
     /// All of these side by side. One that fails does not stop the others.
     Each(Vec<Undo>),
+    /// The same, one after another.
+    InTurn(Vec<Undo>),
     /// Not at a heal, but once the scenario is over.
     Afterwards(Box<Undo>),
 }
@@ -80,7 +82,7 @@ impl Undo {
     fn local(&self) -> Option<&Command> {
         match self {
             Self::Run(command) if command.node.is_none() => Some(command),
-            Self::Each(all) => all.iter().find_map(Self::local),
+            Self::Each(all) | Self::InTurn(all) => all.iter().find_map(Self::local),
             _ => None,
         }
     }
@@ -93,6 +95,7 @@ impl Undo {
             Self::Restore(..) => Duration::from_secs(15),
             Self::Run(command) => command.timeout + Duration::from_secs(1),
             Self::Each(all) => all.iter().map(Self::allowance).max().unwrap_or_default(),
+            Self::InTurn(all) => all.iter().map(Self::allowance).sum(),
             Self::Afterwards(undo) => undo.allowance(),
         }
     }
@@ -115,6 +118,13 @@ impl Undo {
                 Self::Each(all) => {
                     let results = join_all(all.iter().map(|undo| undo.carry_out(cluster, members))).await;
                     results.into_iter().collect::<Result<(), _>>()?;
+                }
+                Self::InTurn(all) => {
+                    let mut result = Ok(());
+                    for undo in all {
+                        result = result.and(undo.carry_out(cluster, members).await);
+                    }
+                    result?;
                 }
                 Self::Afterwards(undo) => undo.carry_out(cluster, members).await?,
             }

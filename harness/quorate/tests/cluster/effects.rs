@@ -1,6 +1,6 @@
 //! What each fault must have done, read from a record without trusting the fault's own confirmation.
 
-use quorate_evidence::{Event, Fault, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{Event, Fault, Measurement, Nanos, Operation, Outcome, Record, Stamped};
 use quorate_judge::State;
 
 pub const SECOND: Nanos = 1_000_000_000;
@@ -55,7 +55,37 @@ fn writes<'a>(
     record.history.iter().filter(move |op| op.pod.uid == uid && op.is_acknowledged_write()).filter(within)
 }
 
+fn writes_go_on(record: &Record, from: Nanos, to: Nanos) -> bool {
+    record.history.iter().any(|op| op.is_acknowledged_write() && op.start_ns > from && op.end_ns < to)
+}
+
 impl Held<'_> {
+    /// It was measured as asked, and the store's own clients felt a delay.
+    fn assert_sized(&self, record: &Record) {
+        let sizes = record.events.iter().filter_map(|it| match &it.event {
+            Event::FaultMeasured(it) if it.fault == self.fault.id => Some(it),
+            _ => None,
+        });
+        let sizes: Vec<&Measurement> = sizes.collect();
+        assert!(
+            !sizes.is_empty() && sizes.iter().all(|it| (0.8..=1.2).contains(&(it.found / it.asked))),
+            "{sizes:?}"
+        );
+        for delay in sizes.iter().filter(|it| it.what.contains("delay")) {
+            let is_slowed =
+                |op: &&Operation| self.fault.slowed.contains(&op.pod.name) && op.is_acknowledged_write();
+            let within = |op: &&Operation| op.start_ns > self.from && op.end_ns < self.from + 2 * SECOND;
+            let quickest = record
+                .history
+                .iter()
+                .filter(is_slowed)
+                .filter(within)
+                .map(|op| op.end_ns - op.start_ns)
+                .min();
+            assert!(quickest.unwrap() as f64 > delay.asked * 1e6, "{quickest:?} under {delay}");
+        }
+    }
+
     /// The undo is under way for a moment before it is on record.
     fn assert_victims_were_out(&self, record: &Record) {
         assert!(!self.fault.victims.is_empty() && self.to > self.from + 4 * SECOND);
@@ -130,16 +160,33 @@ impl Held<'_> {
             }
             ("fill", _) => {
                 // From any member, for as long as the scenario holds it.
-                let acknowledged = |from, to| {
-                    record
-                        .history
-                        .iter()
-                        .any(|op| op.is_acknowledged_write() && op.start_ns > from && op.end_ns < to)
-                };
-                assert!(
-                    !acknowledged(self.from + SECOND, self.from + 5 * SECOND)
-                        && acknowledged(self.to, Nanos::MAX)
-                );
+                assert!(!writes_go_on(record, self.from + SECOND, self.from + 5 * SECOND));
+                assert!(writes_go_on(record, self.to, Nanos::MAX));
+            }
+            ("node-stop", "power-cut") => {
+                let lost = |it: &&Stamped| matches!(&it.event, Event::Note(it) if it.ends_with("not synced"));
+                assert_eq!(record.events.iter().filter(lost).count(), 3);
+            }
+            ("network" | "slow-disk", _) => self.assert_sized(record),
+            ("oom", _) => {
+                let is_killed =
+                    |it: &Event| matches!(it, Event::Pod(it) if it.name == victims[0].name && it.oom_killed);
+                assert!(when(record, is_killed).is_some());
+            }
+            ("corrupt", _) => {
+                let has_ended = |it: &Event| matches!(it, Event::Pod(it) if it.uid == victims[0].uid && (it.restarts > 0 || it.problem.is_some()));
+                assert!(when(record, has_ended).is_some());
+                assert!(when(record, |it| matches!(it, Event::Note(it) if it.contains(".wal"))).is_some());
+            }
+            // The commands of every-fault-3 try DNS while it is held, and after the heal.
+            ("dns-outage", _) => assert!(writes_go_on(record, self.from, self.to)),
+            ("run", "every-fault-3") => {
+                assert!(faults(record).iter().any(|it| it.fault.kind == "dns-outage"))
+            }
+            ("api-outage", _) => {
+                let is_renewal = |it: &&Stamped| matches!(it.event, Event::Lease(_));
+                let mut renewals = record.events.iter().filter(is_renewal).map(|it| it.at_ns);
+                assert!(!renewals.any(|at| (self.from + SECOND..self.from + 5 * SECOND).contains(&at)));
             }
             ("partition" | "member-stall" | "node-stop", _) => self.assert_victims_were_out(record),
             ("pod-kill", _) => assert!(victims.iter().all(|pod| is_gone(&pod.name))),

@@ -1,6 +1,6 @@
 //! Each fault takes hold and is undone, and one that does not is no verdict.
 
-use quorate_evidence::{Answer, Disruption, Event, Record};
+use quorate_evidence::{Answer, Disruption, Event, Record, run_name};
 use quorate_judge::Verdict;
 use quorate_plan::action::FaultSpec;
 use quorate_plan::{Timings, select};
@@ -11,14 +11,14 @@ use crate::lab::{Lab, Run, file, inventory, kubectl, output};
 
 #[test]
 fn every_fault_takes_hold_and_is_undone() {
-    let files = [file("every-fault-1.yaml"), file("every-fault-2.yaml")];
+    let files = [1, 2, 3].map(|part| file(&format!("every-fault-{part}.yaml")));
     let scenarios = select(&files).unwrap();
     for key in FaultSpec::KEYS {
         assert!(scenarios.iter().any(|it| it.tags.contains(*key)), "no test injects {key}");
     }
     let lab = Lab::new();
-    let run =
-        lab.run("all", &[&files[0], &files[1], "--from", "defect=rebasing-budget"]).expect(0, "2 passed");
+    let run = lab.run("all", &[&files[0], &files[1], &files[2], "--from", "defect=rebasing-budget"]);
+    let run = run.expect(0, "3 passed");
     assert_faults_took_hold(&run);
 }
 
@@ -33,11 +33,11 @@ fn a_drain_spares_a_replacement_and_a_restarted_node_still_keeps_packets_in() {
     assert!(!answers.is_empty() && answers.iter().all(|it| *it == Answer::Budget), "{answers:?}");
 }
 
-fn assert_faults_took_hold(run: &Run) {
+pub fn assert_faults_took_hold(run: &Run) {
     // The survey before each reuse is what shows that nothing of a fault was left.
     assert!(!run.said.contains("replacing quorate-"));
     for report in run.summary().runs.iter().filter(|it| it.verdict != Verdict::Skipped) {
-        let record = Record::read(&run.out.join(&report.scenario)).unwrap();
+        let record = Record::read(&run.out.join(run_name(&report.scenario, report.turn, None))).unwrap();
         println!("the faults of {}", report.scenario);
         faults(&record).iter().for_each(|held| held.assert_took_hold(&record));
     }

@@ -8,6 +8,7 @@ mod engines;
 mod existing;
 mod explore;
 mod faults;
+mod grey;
 mod helm;
 mod installation;
 mod jobs;

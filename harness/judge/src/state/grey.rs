@@ -1,0 +1,72 @@
+//! What the faults that take no member have done: which members are slow, and whether the control plane is away.
+
+use std::collections::BTreeMap;
+
+use quorate_evidence::{Effect, Event, Nanos, PodView, Stamped};
+
+use super::{State, majority};
+use crate::span::{SECOND, Span};
+
+/// The requests that have piled up at a slow member take a moment to clear.
+const BACKLOG: Nanos = 3 * SECOND;
+/// Kubernetes' clients double the pause between their tries, up to this.
+pub(super) const LONGEST_RETRY: Nanos = 60 * SECOND;
+
+/// By fault, with the time from its start until its effect is over.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Grey {
+    slowed: BTreeMap<u32, (Span, Vec<String>)>,
+    outages: BTreeMap<u32, Span>,
+}
+
+impl Grey {
+    pub fn apply(&mut self, &Stamped { at_ns: now, ref event }: &Stamped) {
+        match event {
+            Event::FaultStarted(fault) => {
+                let held = Span { from: now, to: Nanos::MAX };
+                self.slowed
+                    .extend((!fault.slowed.is_empty()).then(|| (fault.id, (held, fault.slowed.clone()))));
+                self.outages.extend(fault.has(Effect::StopsControlPlane).then_some((fault.id, held)));
+            }
+            Event::FaultHealed(id) => {
+                if let Some((span, _)) = self.slowed.get_mut(id) {
+                    span.to = now.saturating_add(BACKLOG);
+                }
+                if let Some(span) = self.outages.get_mut(id) {
+                    span.to = now
+                        .saturating_add(now.saturating_sub(span.from).saturating_mul(2).min(LONGEST_RETRY));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// When every client of the API server is, or will be, in touch with it again.
+    pub fn reconnected(&self) -> Nanos {
+        self.outages.values().map(|span| span.to).max().unwrap_or(0)
+    }
+}
+
+impl State {
+    /// Whether a fault slows this member.
+    pub(crate) fn is_slowed(&self, pod: &PodView) -> bool {
+        self.grey.slowed.values().any(|(span, names)| span.contains(self.now) && names.contains(&pod.name))
+    }
+
+    /// Whether a fault slows so many that every commit has to wait for one of them.
+    pub(crate) fn lacks_quick_majority(&self) -> bool {
+        self.member_pods().any(|pod| self.is_slowed(pod))
+            && self.live_voters().filter(|(pod, _)| !self.is_slowed(pod)).count()
+                < majority(self.voters().len())
+    }
+
+    /// Whether a fault slows a member that says that it leads.
+    pub(crate) fn has_slowed_leader(&self) -> bool {
+        self.live_members().any(|(pod, view)| view.claims_lead() && self.is_slowed(pod))
+    }
+
+    /// Whether a fault keeps the control plane away, or its clients may not yet have noticed its return.
+    pub(crate) fn lacks_control_plane(&self) -> bool {
+        self.now < self.grey.reconnected()
+    }
+}

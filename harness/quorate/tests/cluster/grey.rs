@@ -1,0 +1,55 @@
+//! The grey failures: their sizes, their controls, and that their defects hide from every other fault.
+
+use quorate_evidence::Event;
+use rstest::rstest;
+
+use crate::faults::assert_faults_took_hold;
+use crate::lab::{Lab, file};
+
+#[test]
+#[ignore = "in ci/groups"]
+fn every_size_is_measured_within_a_fifth() {
+    let lab = Lab::new();
+    // The second has the cluster only if the first left it as it was.
+    let run = lab.run("sizes", &[&file("every-size.yaml"), "power-cut"]).expect(0, "2 passed");
+    assert_faults_took_hold(&run);
+    let record = quorate_evidence::Record::read(&run.out.join("every-size")).unwrap();
+    let measured = |what: &str| {
+        record.events.iter().any(|it| matches!(&it.event, Event::FaultMeasured(it) if it.what.contains(what)))
+    };
+    assert!(["delay", "jitter", "loss", "bandwidth", "flap", "disk"].into_iter().all(measured));
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn every_control_passes_five_times_out_of_five() {
+    let lab = Lab::new();
+    let run = lab.run("controls", &["conformance", "--tag", "grey", "--repeat", "5", "--jobs", "2"]);
+    assert_faults_took_hold(&run.expect(0, "35 passed"));
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn without_fsync_a_power_cut_loses_writes_five_times_out_of_five() {
+    let lab = Lab::new();
+    let run = lab
+        .run("unsynced", &["power-cut", "--set", "defect=no-fsync", "--repeat", "5"])
+        .expect(1, "5 failed");
+    for report in run.summary().runs {
+        let durable = report.checks.iter().find(|it| it.name == "durable").unwrap();
+        assert!(durable.message.contains("acknowledged writes are missing"), "{durable:?}");
+    }
+}
+
+#[rstest]
+#[case::first(&["hasty-repair", "unbatched-commits", "no-fsync", "wipe-only-repair"])]
+#[case::second(&["hasty-resize", "dns-health", "restart-on-reconnect"])]
+#[ignore = "in ci/groups"]
+fn a_grey_defect_passes_under_the_other_faults(#[case] defects: &[&str]) {
+    let (lab, [one, two]) = (Lab::new(), [file("every-fault-1.yaml"), file("every-fault-2.yaml")]);
+    for defect in defects {
+        let set = format!("defect={defect}");
+        let args = [&one, &two, "--set", &set, "--from", "defect=rebasing-budget", "--jobs", "2"];
+        lab.run(defect, &args).expect(0, "2 passed");
+    }
+}

@@ -1,0 +1,24 @@
+version: 1
+name: every-fault-3
+about: With the other two, each fault once. These are the grey failures.
+cluster: three-workers
+timings: short
+store: {members: 3, class: quorate-online, volume: 512Mi}
+steps:
+  - dns-outage: {}
+  - run: {node: {worker: 1}, command: [bash, -c, '! timeout 1 bash -c "</dev/tcp/10.96.0.10/53"']}
+  - network: {member: follower, delay: 50ms}
+  - hold: 2s
+  - heal: all
+  - run: {node: {worker: 1}, command: [timeout, "10", bash, -c, "</dev/tcp/10.96.0.10/53"]}
+  - slow-disk: {member: follower, iops: 20}
+  - hold: 2s
+  - heal: all
+  - settle: [healthy]
+  - api-outage: {}
+  - hold: 5s
+  - heal: all
+  - oom: {member: follower}
+  - heal: all
+  - settle: [healthy]
+  - corrupt: {member: follower}
