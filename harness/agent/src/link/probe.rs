@@ -12,6 +12,8 @@ const IP_HEADER: usize = 20;
 /// The sizes of a ping with its headers: the least that holds its number, and nearly the most that any link takes.
 const SMALL: usize = 32;
 const LARGE: usize = 1200;
+/// The least time over which a delay is measured. A denser train would itself load the machine.
+const SPREAD_MS: f64 = 3000.0;
 
 /// Pings at an even pace.
 #[derive(Debug, Clone, Copy)]
@@ -57,14 +59,15 @@ fn estimate(
     // Enough that chance moves the share of lost ones by about 5% of itself.
     let lost = 1.0 - (1.0 - asked.loss_percent / 100.0).powi(2);
     let count = if lost > 0.0 { 400.0 / lost } else { 0.0 }.max(1500.0 / (1.0 - lost)) as usize;
-    let echoes = send(Train { count, every_ms: (asked.passing(SMALL) * 2.0).max(0.5), bytes: SMALL })?;
-    let mut trips: Vec<f64> = echoes.iter().filter_map(|(sent, back)| Some((*back)? - sent)).collect();
-    trips.sort_by(f64::total_cmp);
-    let quartile = |number: usize| trips.get(trips.len() * number / 4).copied().unwrap_or_default();
+    let every_ms = (asked.passing(SMALL) * 2.0).max(SPREAD_MS / count as f64).max(0.5);
+    let echoes = send(Train { count, every_ms, bytes: SMALL })?;
+    let trips: Vec<f64> = echoes.iter().filter_map(|(sent, back)| Some((*back)? - sent)).collect();
     found.loss_percent = 100.0 * (1.0 - (trips.len() as f64 / count as f64).sqrt());
-    found.delay_ms = quartile(2) / 2.0 - asked.passing(SMALL);
+    found.delay_ms = quartile(&trips, 2) / 2.0 - asked.passing(SMALL);
     // The sum of two even spreads is a triangle, whose quartiles lie this far apart.
-    found.jitter_ms = (quartile(3) - quartile(1)) / (4.0 - 8.0_f64.sqrt());
+    let jitter = |part: &[f64]| (quartile(part, 3) - quartile(part, 1)) / (4.0 - 8.0_f64.sqrt());
+    // By parts, or one busy second of the machine would pass for the link's jitter.
+    found.jitter_ms = quartile(&Vec::from_iter(trips.chunks(trips.len().div_ceil(7).max(1)).map(jitter)), 2);
 
     if asked.kbit > 0.0 {
         // Half as fast again as the link, for a second, so that the answers come at the link's own pace.
@@ -74,6 +77,12 @@ fn estimate(
         found.kbit = bytes as f64 * 8.0 / pace(&echoes);
     }
     Ok(found)
+}
+
+fn quartile(values: &[f64], number: usize) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted.get(values.len() * number / 4).copied().unwrap_or_default()
 }
 
 /// The milliseconds from one answer to the next, by least squares, which evens out the jitter.
@@ -106,7 +115,7 @@ fn ping(socket: &UdpSocket, first: usize, train: Train, patience: Duration) -> i
                 echoes.push((now(), None));
                 socket.send(&request)?;
             }
-            Err(_) => std::thread::sleep(Duration::from_micros(200)),
+            Err(_) => std::thread::sleep(Duration::from_micros(500)),
         }
     }
     Ok(echoes)

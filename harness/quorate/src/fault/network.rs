@@ -18,7 +18,7 @@ use crate::cluster::Node;
 
 /// These scripts have quorate's image as `$2`, the queue as `$3`, the impairment as `$4` and the seed as `$5`.
 const SHAPE: &str = r#"
-ctr --namespace k8s.io run --rm --net-host --user 0 --cap-add CAP_NET_ADMIN "$2" "$1" \
+ctr --namespace k8s.io run --rm --cpu-shares 100000 --net-host --user 0 --cap-add CAP_NET_ADMIN "$2" "$1" \
   /usr/local/bin/quorate shape "$3" "$4" "$5" &
 wait $!
 "#;
@@ -56,7 +56,7 @@ done
 /// From inside the network of the container `${10}`, to the address `${11}`.
 const PROBE: &str = r#"
 pid=$(ctr --namespace k8s.io tasks list | sed -n "s/^${10}  *\([0-9][0-9]*\) .*/\1/p")
-ctr --namespace k8s.io run --rm --user 0 --with-ns "network:/proc/$pid/ns/net" "$2" "$1-probe" \
+ctr --namespace k8s.io run --rm --cpu-shares 100000 --user 0 --with-ns "network:/proc/$pid/ns/net" "$2" "$1-probe" \
   /usr/local/bin/quorate probe "${11}" "$4"
 "#;
 
