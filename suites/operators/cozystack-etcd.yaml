@@ -2,7 +2,7 @@ version: 1
 name: cozystack-etcd
 about: cozystack/etcd-operator, from its published chart or from a local chart and image.
 store: etcd
-can: [persistent, memory, scale]
+can: [persistent, memory, scale, scale-to-zero]
 promises: [budget, repair]
 status: {ready-members: /status/readyMembers, available: Available}
 checks:
@@ -18,10 +18,15 @@ values:
   image: ""
   # Its tag must be etcd's version, such as v3.5.16.
   etcd-image: builtin:etcd
+  # What `upgrade-store` leads to. It must be another tag of the same repository.
+  next-etcd-image: ""
+  # TLS for clients, with client certificates required.
+  tls: false
 
 images:
   operator: "{{ values.image or 'ghcr.io/cozystack/etcd-operator:v' ~ values.version }}"
   store: "{{ values.etcd_image }}"
+  next-store: "{{ values.next_etcd_image or none }}"
 
 install:
   - name: etcd-operator
@@ -36,6 +41,12 @@ install:
         nodeSelector: {node-role.kubernetes.io/control-plane: ""}
         tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}]
 
+secrets:
+  - $when: values.tls
+    name: "{{ name }}-tls"
+    certificates:
+      hosts: ["*.{{ name }}.{{ namespace }}.svc", "{{ name }}-client.{{ namespace }}.svc", localhost, 127.0.0.1]
+
 size-field: /spec/replicas
 resource:
   apiVersion: etcd-operator.cozystack.io/v1alpha2
@@ -49,6 +60,9 @@ resource:
       storageClassName: "{{ volume.class }}"
       medium: "{{ 'Memory' if storage == 'memory' }}"
     options: {$when: quota, quotaBackendBytes: "{{ quota }}"}
+    tls:
+      $when: values.tls
+      client: {serverSecretRef: {name: "{{ name }}-tls"}, operatorClientSecretRef: {name: "{{ name }}-tls"}}
     # It spreads nothing by default.
     affinity:
       podAntiAffinity:
@@ -62,6 +76,36 @@ expand:
   $when: expansion.mode == 'online'
   patch: {spec: {storage: {size: "{{ expansion.size }}"}}}
   done: [{field: /status/observed/storage/size, equals: "{{ expansion.size }}"}]
+
+operations:
+  backup:
+    extras:
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: backups}
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    request:
+      apiVersion: etcd-operator.cozystack.io/v1alpha2
+      kind: EtcdSnapshot
+      metadata: {name: "{{ operation.name }}"}
+      spec: {clusterRef: {name: "{{ name }}"}, destination: {pvc: {claimName: backups}}}
+    done: [{field: /status/phase, equals: Complete}]
+    failed: [{field: /status/phase, equals: Failed}]
+  restore:
+    patch: {spec: {bootstrap: {restore: {source: {pvc: {claimName: backups, subPath: "{{ backup.name }}.db"}}}}}}
+  # A new authority needs a restart of each member, which it leaves to an administrator.
+  renew-certificates: {$when: values.tls}
+  upgrade-store:
+    $when: values.next_etcd_image
+    patch: {spec: {version: "{{ images.next_store.tag[1:] }}"}}
+
+connect:
+  tls:
+    $when: values.tls
+    server-name: "{pod}.{{ name }}.{{ namespace }}.svc"
+    ca: {secret: "{{ name }}-tls", key: ca.crt}
+    cert: {secret: "{{ name }}-tls", key: client.crt}
+    key: {secret: "{{ name }}-tls", key: client.key}
 
 members:
   selector: {etcd-operator.cozystack.io/cluster: "{{ name }}"}

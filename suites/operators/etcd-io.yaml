@@ -11,10 +11,13 @@ values:
   manifest: ""
   image: ""
   etcd-image: builtin:etcd
+  # What `upgrade-store` leads to.
+  next-etcd-image: ""
 
 images:
   operator: "{{ values.image or 'gcr.io/etcd-development/etcd-operator:v' ~ values.version }}"
   store: "{{ values.etcd_image }}"
+  next-store: "{{ values.next_etcd_image or none }}"
 
 install:
   - name: etcd-operator
@@ -41,6 +44,11 @@ resource:
 
 # It passes no new size on, and would put its StatefulSet back as it was.
 expand: {direct: claims}
+
+operations:
+  upgrade-store:
+    $when: values.next_etcd_image
+    patch: {spec: {imageRegistry: "{{ images.next_store.repository }}", version: "{{ images.next_store.tag }}"}}
 
 members:
   selector: {app: "{{ name }}", controller: "{{ name }}"}

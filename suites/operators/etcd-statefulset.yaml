@@ -2,7 +2,7 @@ version: 1
 name: etcd-statefulset
 about: Plain etcd in a StatefulSet with a disruption budget and no operator, as a baseline.
 store: etcd
-can: [persistent]
+can: [persistent, scale-to-zero]
 promises: [budget]
 status: {ready-members: /status/readyReplicas}
 
@@ -103,6 +103,14 @@ resource:
             requests: {storage: "{{ volume.size }}"}
 
 expand: {direct: claims-and-owner}
+
+operations:
+  # etcd reads its certificate at each handshake, but its authorities only as it starts.
+  renew-certificates: {$when: values.tls}
+  rotate-authority:
+    $when: values.tls
+    patch: {spec: {template: {metadata: {annotations: {quorate.test/rollout: "{{ operation.name }}"}}}}}
+    restarts-members: true
 
 extras:
   - apiVersion: v1

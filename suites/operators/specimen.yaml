@@ -2,7 +2,7 @@ version: 1
 name: specimen
 about: quorate's own small etcd operator. Correct by default; `--set defect=NAME` plants one defect.
 store: etcd
-can: [persistent, memory, scale]
+can: [persistent, memory, scale, scale-to-zero]
 promises:
   - budget
   - repair
@@ -17,6 +17,8 @@ checks:
 values:
   image: builtin:quorate
   etcd-image: builtin:etcd
+  # What `upgrade-store` leads to.
+  next-etcd-image: ""
   defect: none
   # The budget gives up one voter at a time, and not all that a majority can spare.
   strict: false
@@ -64,10 +66,15 @@ choices:
     - hasty-resize
     - dns-health
     - restart-on-reconnect
+    - empty-restore
+    - forgetful-pause
+    - claimless-member
+    - stale-rewrite
 
 images:
   operator: "{{ values.image }}"
   store: "{{ values.etcd_image }}"
+  next-store: "{{ values.next_etcd_image or none }}"
 
 install:
   - name: specimen
@@ -141,6 +148,40 @@ expand:
     spec: {cluster: "{{ name }}", size: "{{ expansion.size }}", offline: "{{ expansion.mode == 'offline' }}"}
   done: [{field: /status/phase, equals: Successful}]
   failed: [{field: /status/phase, equals: Failed}]
+
+operations:
+  backup:
+    extras:
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: backups}
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    request:
+      apiVersion: batch/v1
+      kind: Job
+      metadata: {name: "{{ operation.name }}"}
+      spec:
+        template:
+          spec:
+            restartPolicy: Never
+            securityContext: {runAsUser: 65532, fsGroup: 65532}
+            volumes: [{name: backups, persistentVolumeClaim: {claimName: backups}}]
+            containers:
+              - name: save
+                image: "{{ images.store.ref }}"
+                imagePullPolicy: IfNotPresent
+                command: [/usr/local/bin/etcdctl, "--endpoints={{ name }}-client:2379", snapshot, save, "/backups/{{ operation.name }}"]
+                volumeMounts: [{name: backups, mountPath: /backups}]
+    done: [{condition: Complete}]
+    failed: [{condition: Failed}]
+  restore:
+    patch: {spec: {restoreFrom: {claim: backups, file: "{{ backup.name }}"}}}
+  defragment:
+    patch: {spec: {defragmentation: "{{ operation.name }}"}}
+    done: [{field: /status/defragmentation, equals: "{{ operation.name }}"}]
+  upgrade-store:
+    $when: values.next_etcd_image
+    patch: {spec: {image: "{{ images.next_store.ref }}"}}
 
 members:
   selector: {specimen.quorate.test/cluster: "{{ name }}"}

@@ -32,6 +32,16 @@ pub enum Check {
     OneAtATime,
     /// Acknowledged writes survive, and refused ones never appear.
     Durable,
+    /// A store that was deleted returns with a state that it once had, and with all that its backup had to hold.
+    Restored,
+    /// The last acknowledged update or deletion of a key stands, also in searches.
+    Updates,
+    /// No reader sees part of a transaction.
+    Atomic,
+    /// Watches deliver every change once, and in order.
+    Watches,
+    /// A key stays while its lease is kept, and goes once that has expired.
+    Leases,
     /// The voters' own copies are equal.
     Agree,
     /// Operations on the shared keys appear to take effect one at a time, in an order that agrees with real time.
@@ -58,7 +68,7 @@ pub enum Check {
     BudgetFree,
     /// The operator removes no healthy member or claim at the cost of quorum or data.
     NoSelfHarm,
-    /// The operator carries out each change of size or revision that the API server has stored.
+    /// The operator carries out each change and operation that the API server has stored.
     Reconciles,
     /// The operator does not crash or restart unprovoked.
     OperatorStable,
@@ -86,7 +96,8 @@ impl Check {
             Self::Responsive | Self::Service => &[Seconds, Percent],
             Self::Placement | Self::QuorumFloor | Self::OneAtATime => &[VotersLeft],
             Self::Durable => &[Writes, Members],
-            Self::Agree | Self::Linearizable => &[Keys],
+            Self::Restored | Self::Atomic | Self::Watches => &[Writes],
+            Self::Agree | Self::Linearizable | Self::Updates | Self::Leases => &[Keys],
             Self::NoSelfHarm => &[VotersLeft, Writes],
             Self::Converges
             | Self::Membership

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
     FinalCopy, KubeEvent, LeaseView, Measurement, Nanos, NodeView, OperatorExit, PodRef, PodView, Request,
-    Sample,
+    Sample, Watched,
 };
 
 /// An event and its time. Lines are in time order.
@@ -30,6 +30,17 @@ pub enum Event {
     SentinelPlanted,
     /// The store is asked to have this many members from here on.
     Resized(u32),
+    /// The store is about to be deleted, and its clients rest.
+    StoreDeleted,
+    /// The store has been made again, or the wait for that is over. Its next life begins here.
+    StoreReturned {
+        /// The fault that took the backup from which it was restored.
+        backup: Option<u32>,
+    },
+    /// The store has dropped its history before this revision.
+    Compacted(i64),
+    /// A client has closed a watch.
+    Watched(Watched),
     /// Writers and readers began. Outages are measured from here.
     WorkloadStarted,
     /// No operation is started after this.

@@ -41,6 +41,9 @@ pub struct Operation {
     /// The store's revision in the answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<i64>,
+    /// For a write under a lease: how long the store said that the lease lasts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ttl_ms: Option<u64>,
     /// Why it is not `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -64,6 +67,10 @@ pub enum Op {
     Get,
     /// A write that happens only if the key holds what is expected.
     Cas,
+    /// The removal of a key.
+    Delete,
+    /// The renewal of a key's lease.
+    Renew,
 }
 
 /// What is known of an operation's effect.
@@ -90,6 +97,13 @@ pub enum Purpose {
     Probe,
     /// Reads and writes that race for a few keys. No value is written twice.
     Contended,
+    /// Keys that are written, updated and perhaps deleted, each step only once the last was acknowledged.
+    Updated,
+    /// A transaction that gives one value to all the keys under a prefix, which stands as the key. A read of them has
+    /// their values with spaces between.
+    Grouped,
+    /// Keys that last as long as a lease.
+    Leased,
 }
 
 impl Purpose {
@@ -97,7 +111,42 @@ impl Purpose {
     pub fn writes_once(self) -> bool {
         match self {
             Self::Preload | Self::Probe => true,
-            Self::Contended => false,
+            Self::Contended | Self::Updated | Self::Grouped | Self::Leased => false,
         }
     }
+
+    /// Whether it comes at a steady pace, so that its failures and delays measure the store's service.
+    pub fn is_paced(self) -> bool {
+        match self {
+            Self::Probe | Self::Contended => true,
+            Self::Preload | Self::Updated | Self::Grouped | Self::Leased => false,
+        }
+    }
+}
+
+/// What one member delivered to one watch on the updated and the grouped keys.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    /// The member.
+    pub pod: PodRef,
+    /// When the watch was opened.
+    pub opened_ns: Nanos,
+    /// The first revision that it asked for.
+    pub from: i64,
+    /// The changes, as they came.
+    pub deliveries: Vec<Delivery>,
+    /// The oldest revision that is left, if the store ended the watch because it has dropped an earlier one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compacted: Option<i64>,
+}
+
+/// A change of a key, as a watch delivered it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivery {
+    /// The revision that made it.
+    pub revision: i64,
+    /// The key.
+    pub key: String,
+    /// The new value, or `None` for a deletion.
+    pub value: Option<String>,
 }

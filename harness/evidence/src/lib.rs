@@ -29,7 +29,7 @@ pub use effect::Effect;
 pub use event::{Ending, Event, Stamped};
 pub use fault::{Answer, Drain, Eviction, Fault, Forecast, Leftover, Measurement};
 pub use header::{FORMAT, Header, KnownFailure, Limits, Planned, Promises, run_name};
-pub use history::{Op, Operation, Outcome, Purpose};
+pub use history::{Delivery, Op, Operation, Outcome, Purpose, Watched};
 pub use member::{FinalCopy, MemberView, PodRef, Sample};
 pub use operator::{OperatorExit, Request};
 pub use read::{Data, ReadError, Record};

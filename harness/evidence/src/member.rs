@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Nanos;
+use crate::{Data, Nanos};
 
 /// A pod. Names and addresses are reused; the UID is not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ impl MemberView {
 }
 
 /// The reading of one member's own data after the writes have stopped.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FinalCopy {
     /// Whose it is.
     pub pod: PodRef,
@@ -96,6 +96,9 @@ pub struct FinalCopy {
     pub view: Option<MemberView>,
     /// How many keys its file in `copies/` holds.
     pub keys: u64,
+    /// For a store that can search: the updated keys that it found, each with the value by which it was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<Data>,
     /// Why it could not be read. There is then no file.
     pub error: Option<String>,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Nanos;
 
 /// A change that the API server has stored, and how far the operator got with it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     /// The fault that made it.
     pub fault: u32,
@@ -15,6 +15,12 @@ pub struct Request {
     pub timeout_ms: u64,
     /// How many members it had yet to reach when the wait ended. Zero if it was carried out.
     pub pending: u32,
+    /// What was lacking then, where the members' health does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lack: Option<String>,
+    /// Whether the wait ended early, since the request was refused or reported as failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
 }
 
 /// The end of a container that the operator's installation keeps running.

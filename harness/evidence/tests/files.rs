@@ -28,7 +28,7 @@ fn record() -> Record {
     let events = [
         Event::Heartbeat,
         Event::HarnessError("two\nlines, é".into()),
-        Event::Copy(FinalCopy { pod, view: None, keys: 2, error: None }),
+        Event::Copy(FinalCopy { pod, view: None, keys: 2, error: None, found: None }),
         Event::Ended { how: Ending::Interrupted("SIGINT".into()), operations: 2 },
     ];
     record.events = events.into_iter().zip(1..).map(|(event, at_ns)| Stamped { at_ns, event }).collect();

@@ -1,6 +1,6 @@
 //! Finding brown-outs in a series of requests, for `responsive` and `service`: times in which too many fail or are slow.
 
-use quorate_evidence::{Fault, Limits, Measure, Nanos, Op, Operation, Outcome, Purpose};
+use quorate_evidence::{Fault, Limits, Measure, Nanos, Op, Operation, Outcome};
 
 use crate::size::Size;
 use crate::span::{MILLISECOND, Span, Stretches, is_in, length, merged, millis, total};
@@ -42,7 +42,7 @@ impl<'a> Load<'a> {
         [("writes", false), ("reads", true)].map(|(name, reads)| {
             let is_part = |op: &&Operation| {
                 (op.via_service, op.op == Op::Get) == (via_service, reads)
-                    && op.purpose != Purpose::Preload
+                    && op.purpose.is_paced()
                     && workload.contains(op.start_ns)
             };
             let mut requests: Vec<&Operation> = timeline.record.history.iter().filter(is_part).collect();

@@ -98,7 +98,9 @@ pub(crate) fn departures(timeline: &Timeline<'_>) -> Vec<Departure> {
         for recent in found.iter_mut().rev().take_while(|it| stamped.at_ns - it.at <= UNSEEN * 2) {
             recent.revise(&state, &live, stamped.at_ns);
         }
-        let left = |pod: &&PodRef| running && !victims.has(&pod.uid) && was_removed(&state, &pod.uid);
+        // A store that is asked to have no member, or not to be at all, has no quorum to keep.
+        let is_wanted = running && state.declared() > 0 && state.life().is_some();
+        let left = |pod: &&PodRef| is_wanted && !victims.has(&pod.uid) && was_removed(&state, &pod.uid);
         for pod in
             before.union(&starving).filter(|pod| !live.contains(pod) && !starved.contains(pod)).filter(left)
         {

@@ -11,6 +11,7 @@ use crate::state::{STEADY_NS, State, majority};
 enum Cause<'a> {
     Fault(u32),
     Declared(&'a str),
+    Paused,
 }
 
 #[derive(Debug)]
@@ -117,6 +118,10 @@ pub(crate) fn windows(record: &Record) -> Vec<Window<'_>> {
                 windows.push(open(Cause::Declared(step), reason, false));
             }
             Event::OutageEnded { step } => healed = Some(Cause::Declared(step)),
+            Event::Resized(0) => {
+                windows.push(open(Cause::Paused, "the scenario scaled the store to zero".to_owned(), false));
+            }
+            Event::Resized(_) => healed = Some(Cause::Paused),
             _ => {}
         }
         let is_ready = state.healthy_since().is_some() && state.live_voters().all(|(pod, _)| pod.ready);

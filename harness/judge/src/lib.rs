@@ -11,6 +11,7 @@ mod departure;
 mod excuse;
 mod fallout;
 mod linear;
+mod lives;
 mod nodes;
 mod outage;
 pub mod report;

@@ -2,10 +2,13 @@
 
 use std::cell::OnceCell;
 
-use quorate_evidence::{Change, Effect, Ending, Event, Expansion, Fault, Nanos, Operation, Outcome, Record};
+use quorate_evidence::{
+    Change, Effect, Ending, Event, Expansion, Fault, Nanos, Operation, Outcome, Purpose, Record,
+};
 
 use crate::departure::{Departure, departures};
 use crate::excuse::{self, Window};
+use crate::lives::Lives;
 use crate::report::{loss, narrate};
 use crate::size::Size;
 use crate::span::{MILLISECOND, Span, length, millis, seconds};
@@ -30,6 +33,7 @@ pub(crate) struct Timeline<'a> {
     /// When the harness could not reach the members, or did not know who they were.
     pub blind: Vec<Span>,
     pub starvation: Starvation,
+    pub lives: Lives,
     departures: OnceCell<Vec<Departure>>,
 }
 
@@ -44,6 +48,7 @@ impl<'a> Timeline<'a> {
             excused: windows.iter().filter(|it| !it.only_service).map(|it| it.span).collect(),
             windows,
             starvation: Starvation::of(record),
+            lives: Lives::of(record),
             blind: Vec::new(),
             departures: OnceCell::new(),
         };
@@ -161,6 +166,14 @@ impl<'a> Timeline<'a> {
             self.record.history.iter().filter(|op| op.is_acknowledged_write()).collect();
         writes.sort_by_key(|op| op.end_ns);
         writes
+    }
+
+    /// The operations of one part of the workload, in the order of their starts.
+    pub fn operations(&self, purpose: Purpose) -> Vec<&'a Operation> {
+        let mut found: Vec<&Operation> =
+            self.record.history.iter().filter(|op| op.purpose == purpose).collect();
+        found.sort_by_key(|op| op.start_ns);
+        found
     }
 
     pub fn has_writes(&self) -> bool {

@@ -1,16 +1,35 @@
 //! What a profile lacks of a scenario's needs.
 
+use std::collections::BTreeMap;
+
 use crate::action::{Mode, Need};
 use crate::profile::{Renderer, Store};
-use crate::{Error, ExpandMethod, ProfileFeature, RenderedProfile, Scenario, Storage};
+use crate::{
+    Error, ExpandMethod, Label, Procedure, ProfileFeature, RenderedProfile, Scenario, Storage, StoreInfo,
+};
 
 /// The first need that is not met, as a phrase that follows the profile's name.
 pub fn lacking(
     scenario: &Scenario,
     features: &[ProfileFeature],
     profile: &RenderedProfile,
-) -> Option<&'static str> {
-    scenario.needs.iter().find_map(|need| match need {
+    operations: &BTreeMap<Label, Procedure>,
+    store: StoreInfo,
+) -> Option<String> {
+    let lacking = |need: &Need| match need {
+        Need::Operation(name) if !operations.contains_key(name) => Some(format!("has no operation `{name}`")),
+        Need::Workload(kind) if !store.workloads.contains(kind) => {
+            Some(format!("runs a store that has no {kind}"))
+        }
+        other => unmet(other, features, profile).map(str::to_owned),
+    };
+    scenario.needs.iter().find_map(lacking)
+}
+
+fn unmet(need: &Need, features: &[ProfileFeature], profile: &RenderedProfile) -> Option<&'static str> {
+    match need {
+        Need::Tls => profile.connect.tls.is_none().then_some("has no `connect.tls`"),
+        Need::Operation(_) | Need::Workload(_) => None,
         Need::Feature(feature) => (!features.contains(feature)).then(|| without(*feature)),
         Need::SizeField => profile.size_field.is_none().then_some("has no `size-field`"),
         Need::RolloutField => profile.rollout_field.is_none().then_some("has no `rollout-field`"),
@@ -25,7 +44,7 @@ pub fn lacking(
         | Need::AgentOnWorkers
         | Need::NoSpareWorker
         | Need::NodeController => None,
-    })
+    }
 }
 
 fn without(feature: ProfileFeature) -> &'static str {
@@ -39,6 +58,7 @@ fn without(feature: ProfileFeature) -> &'static str {
         ProfileFeature::BudgetFree => "does not promise to do without a disruption budget",
         ProfileFeature::ZoneSpread => "does not promise to spread its members over zones",
         ProfileFeature::Scale => "cannot scale",
+        ProfileFeature::ScaleToZero => "cannot scale to zero",
     }
 }
 

@@ -22,6 +22,7 @@ mod error;
 mod files;
 mod kind;
 mod known;
+mod label;
 mod lacks;
 mod objects;
 mod plan;
@@ -38,11 +39,12 @@ pub use error::Error;
 pub use files::read_text;
 pub use kind::KindFile;
 pub use known::Known;
+pub use label::Label;
 pub use objects::{parse_objects, read_objects};
 pub use plan::Plan;
 pub use profile::{
-    Condition, Connect, Content, ExpandMethod, Generated, Helm, ImageName, Install, Login, Members,
-    NodesList, ObjectRef, Profile, RenderedProfile, SecretKey, Source, Tls,
+    Ask, Condition, Connect, Content, ExpandMethod, Generated, Helm, ImageName, Install, Login, Members,
+    NodesList, ObjectRef, Procedure, Profile, RenderedProfile, SecretKey, Source, Tls,
 };
 pub use scalars::{Span, quantity};
 pub use scenario::{

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_evidence::{Check, Limits, Planned, Promises};
+use quorate_evidence::{Limits, Planned, Promises};
 use serde_json::{Value, json};
 
 use crate::action::{Expand, Need};
 use crate::lacks::{lacking, lacking_room};
 use crate::profile::{Renderer, Store};
 use crate::resource::OwnResource;
-use crate::{Error, ExpandMethod, ImageName, Profile, RenderedProfile, Scenario, secrecy};
+use crate::{Error, ExpandMethod, ImageName, Label, Procedure, Profile, RenderedProfile, Scenario, secrecy};
 
 /// One run, checked as far as is possible without a cluster.
 #[derive(Clone)]
@@ -86,8 +86,10 @@ impl Plan {
                 format!("{} lists no members, so `members.nodes` must name its nodes list", profile.store);
             return Err(Error::new(&profile.name, cause));
         }
-        let lack = match lacking(scenario, &traits, &template) {
-            None => lacking_room(scenario, &renderer, &store, &template)?,
+        let (info, operations) =
+            (profile.store.info(), renderer.operations(&store, &renderer.trial_images()?, (1, 1))?);
+        let lack = match lacking(scenario, &traits, &template, &operations, info) {
+            None => lacking_room(scenario, &renderer, &store, &template)?.map(str::to_owned),
             lack => lack,
         };
         let mut skipped = lack.map(|lack| format!("{} {lack}", profile.name));
@@ -110,9 +112,8 @@ impl Plan {
             return Err(Error::new(resource.unwrap_or(Path::new("")).display(), cause));
         }
         let mut checks = scenario.checks.planned(&profile.checks);
-        let is_stale = !profile.store.info().has_consensus_reads;
-        for planned in checks.iter_mut().filter(|it| it.check == Check::Linearizable && is_stale) {
-            planned.waived = Some("this store's reads may be stale".to_owned());
+        for planned in &mut checks {
+            planned.waived = info.waiver(planned.check).or(planned.waived.take());
         }
         Ok(Self {
             scenario: scenario.fitted_to(store.members),
@@ -189,6 +190,20 @@ impl Plan {
         let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
         let route = self.renderer.expand_method(&store, (expand.size.0, expand.mode), number);
         route.map_err(|error| error.redact(&self.secret_values))
+    }
+
+    /// How an operation is carried out, if the profile has it. The `numbers` tell this turn from others, and which
+    /// was the last backup.
+    pub fn procedure(
+        &self,
+        name: Label,
+        namespace: &str,
+        images: &BTreeMap<String, ImageName>,
+        numbers: (u32, u32),
+    ) -> Result<Option<Procedure>, Error> {
+        let store = Store { namespace: namespace.to_owned(), ..self.store.clone() };
+        let all = self.renderer.operations(&store, images, numbers);
+        Ok(all.map_err(|error| error.redact(&self.secret_values))?.remove(&name))
     }
 
     /// Renders the profile for a store in `namespace`. `images` names each role of [`Plan::images`].

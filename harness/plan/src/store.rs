@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use quorate_evidence::Check;
 use serde::Deserialize;
 
 /// A store that quorate has a client for.
@@ -16,7 +17,8 @@ pub enum StoreKind {
 }
 
 /// A kind of load that clients put on a store.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum WorkloadKind {
     /// Each member is sent keys that nothing else writes.
     WriteOnce,
@@ -24,6 +26,14 @@ pub enum WorkloadKind {
     Service,
     /// Reads, writes and compare-and-swaps race for a few keys.
     Contended,
+    /// Keys are written, updated and deleted.
+    Updates,
+    /// Several keys are written at once, and read at once.
+    Transactions,
+    /// The keys of those two are watched, on each member in turn.
+    Watches,
+    /// One lease is kept, and others are left to expire.
+    Leases,
 }
 
 /// What differs between stores.
@@ -41,19 +51,36 @@ pub struct StoreInfo {
     pub log_files: &'static str,
 }
 
+impl StoreInfo {
+    /// Why a check cannot apply to the store, if it cannot.
+    pub(crate) fn waiver(self, check: Check) -> Option<String> {
+        let workload = match check {
+            Check::Linearizable if !self.has_consensus_reads => {
+                return Some("this store's reads may be stale".to_owned());
+            }
+            Check::Atomic => WorkloadKind::Transactions,
+            Check::Watches => WorkloadKind::Watches,
+            Check::Leases => WorkloadKind::Leases,
+            _ => return None,
+        };
+        (!self.workloads.contains(&workload)).then(|| format!("this store has no {workload}"))
+    }
+}
+
 impl StoreKind {
     /// What is particular to it.
     pub fn info(self) -> StoreInfo {
+        use WorkloadKind::*;
         match self {
             Self::Etcd => StoreInfo {
-                workloads: &[WorkloadKind::WriteOnce, WorkloadKind::Service, WorkloadKind::Contended],
+                workloads: &[WriteOnce, Service, Contended, Updates, Transactions, Watches, Leases],
                 has_consensus_reads: true,
                 lists_members: true,
                 write_interval: None,
                 log_files: "*.wal",
             },
             Self::Typesense => StoreInfo {
-                workloads: &[WorkloadKind::WriteOnce, WorkloadKind::Service],
+                workloads: &[WriteOnce, Service, Updates],
                 has_consensus_reads: false,
                 lists_members: false,
                 // Each write leaves 0.24 a range tombstone that every later one must sort. At the usual pace, a

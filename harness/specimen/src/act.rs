@@ -79,7 +79,7 @@ impl Actor<'_> {
                 self.etcd()?.add_learner(member.peer_url().ok_or_else(|| lacks("has no address"))?).await
             }
             Step::Start(start) => {
-                let pod = manifests::pod(self.cluster, member, start, self.view.votes(member))?;
+                let pod = crate::pod::pod(self.cluster, member, start, self.view.votes(member))?;
                 self.ensure(member, &pod).await?;
                 // DEFECT: the work is done, so only the operator's own pod shows it.
                 if self.view.defect == Defect::CrashOnRestart && *start == Start::Resume {

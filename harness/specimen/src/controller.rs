@@ -21,7 +21,7 @@ use crate::decide::decide;
 use crate::expand::{self, EtcdExpansion, Expanding};
 use crate::observe::observe;
 use crate::resources::{CLUSTER_LABEL, EtcdCluster, EtcdMember, MANAGER};
-use crate::{Error, budget, overreact, status};
+use crate::{Error, budget, defragment, overreact, status};
 
 /// After a step that worked. A change in etcd raises no event to prompt the next one.
 const AT_ONCE: Duration = Duration::from_millis(50);
@@ -110,6 +110,7 @@ async fn pass(client: &Client, cached: &EtcdCluster) -> Result<Next, Error> {
         actor.set_status(&status).await?;
     }
 
+    defragment::on_request(&actor).await?;
     let expanding = expand::advance(&actor).await?;
     if expanding == Expanding::MembersStopped {
         return Ok(Next::requeue(WHILE_BUSY));

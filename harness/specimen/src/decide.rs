@@ -64,7 +64,9 @@ pub enum Start {
 
 /// What this pass should do.
 pub fn decide(view: &View) -> Vec<Action> {
-    if view.cluster_id.is_none() {
+    if view.declared == 0 {
+        return pause(view);
+    } else if view.cluster_id.is_none() {
         return found(view).into_iter().collect();
     }
     // DEFECT: takes an outage for the end of the cluster.
@@ -89,6 +91,21 @@ pub fn decide(view: &View) -> Vec<Action> {
         .filter(|(index, _)| !matches!(&change, Some(Action::Member(subject, _)) if subject == index))
         .filter_map(|(index, member)| Some(Action::Member(index, upkeep(view, member)?)));
     upkeep.chain(change.clone()).collect()
+}
+
+/// Stops every member. They keep their claims and their seats, and so come back as after any loss of their pods.
+fn pause(view: &View) -> Vec<Action> {
+    // DEFECT: takes zero for the end of the cluster.
+    if view.defect == Defect::ForgetfulPause && view.cluster_id.is_some() {
+        return vec![Action::StartOver];
+    }
+    let runs = |(_, it): &(usize, &Member)| it.state().is_some_and(|state| state != PodState::Terminating);
+    view.members
+        .iter()
+        .enumerate()
+        .filter(runs)
+        .map(|(index, _)| Action::Member(index, Step::DeletePod))
+        .collect()
 }
 
 /// Restarts the next member that has an earlier revision: the newest first, the leader last.
@@ -229,6 +246,8 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
         return false;
     }
     let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
+    // DEFECT: its pod waits for a claim that nobody makes.
+    let forgot = forgot || (member.lost_claim && view.defect != Defect::ClaimlessMember);
     // DEFECT: these two wait for ever.
     let blames_its_log = member.pod.as_ref().is_some_and(|pod| pod.last_end.contains("WAL"));
     let patient =

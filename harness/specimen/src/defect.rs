@@ -87,4 +87,12 @@ pub enum Defect {
     DnsHealth,
     /// After the API server has been away, all members are restarted.
     RestartOnReconnect,
+    /// A restore founds a healthy, empty cluster.
+    EmptyRestore,
+    /// A size of zero deletes the members with their data.
+    ForgetfulPause,
+    /// A member whose claim is gone is not replaced.
+    ClaimlessMember,
+    /// A defragmentation writes keys back as they were a moment ago.
+    StaleRewrite,
 }

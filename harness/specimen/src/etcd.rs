@@ -3,27 +3,42 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use etcd_client::{Client, ConnectOptions, MemberAddOptions};
+use etcd_client::{Client, ConnectOptions, MemberAddOptions, WatchOptions};
 
 use crate::Error;
 use crate::view::{Answer, CLIENT_PORT, Roster, Seat, url};
 
 /// A member that has no quorum, or no longer exists, hangs rather than refuses.
 const DEADLINE: Duration = Duration::from_secs(1);
+const MAINTENANCE: Duration = Duration::from_secs(5);
+
+/// A key and its value.
+pub type Pair = (Vec<u8>, Vec<u8>);
 
 /// The etcd in the pod with this address.
 #[derive(Clone, Copy, Debug)]
 pub struct Etcd(pub IpAddr);
 
 impl Etcd {
-    /// Connects anew, since addresses pass from pod to pod.
     async fn call<T, F>(self, request: impl FnOnce(Client) -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, etcd_client::Error>>,
+    {
+        self.call_within(DEADLINE, request).await
+    }
+
+    /// Connects anew, since addresses pass from pod to pod.
+    async fn call_within<T, F>(
+        self,
+        deadline: Duration,
+        request: impl FnOnce(Client) -> F,
+    ) -> Result<T, Error>
     where
         F: Future<Output = Result<T, etcd_client::Error>>,
     {
         let options = ConnectOptions::new().with_connect_timeout(DEADLINE);
         let call = async { request(Client::connect([url(self.0, CLIENT_PORT)], Some(options)).await?).await };
-        Ok(tokio::time::timeout(DEADLINE, call).await.map_err(|_| Error::Timeout("etcd"))??)
+        Ok(tokio::time::timeout(deadline, call).await.map_err(|_| Error::Timeout("etcd"))??)
     }
 
     /// What it says of itself.
@@ -72,6 +87,37 @@ impl Etcd {
     /// Takes a member off the list.
     pub async fn remove(self, id: u64) -> Result<(), Error> {
         self.call(|mut client| async move { client.member_remove(id).await.map(drop) }).await
+    }
+
+    /// Gives the free pages of its database back.
+    pub async fn defragment(self) -> Result<(), Error> {
+        self.call_within(MAINTENANCE, |mut client| async move { client.defragment().await.map(drop) }).await
+    }
+
+    /// The keys and values that are written for a while.
+    pub async fn changes_during(self, time: Duration) -> Result<Vec<Pair>, Error> {
+        self.call_within(MAINTENANCE, |mut client| async move {
+            let (mut changes, mut pairs) =
+                (client.watch("", Some(WatchOptions::new().with_all_keys())).await?, Vec::new());
+            let end = tokio::time::Instant::now() + time;
+            while let Ok(Ok(Some(message))) = tokio::time::timeout_at(end, changes.message()).await {
+                let written = message.events().iter().filter_map(|it| it.kv()).filter(|it| it.version() > 0);
+                pairs.extend(written.map(|it| (it.key().to_vec(), it.value().to_vec())));
+            }
+            Ok(pairs)
+        })
+        .await
+    }
+
+    /// Writes them one by one.
+    pub async fn put_all(self, pairs: impl Iterator<Item = Pair>) -> Result<(), Error> {
+        self.call_within(MAINTENANCE, |mut client| async move {
+            for (key, value) in pairs {
+                client.put(key, value, None).await?;
+            }
+            Ok(())
+        })
+        .await
     }
 
     /// Hands leadership over. Only the leader accepts this.

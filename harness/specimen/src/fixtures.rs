@@ -22,6 +22,8 @@ pub fn resource(defect: Defect) -> EtcdCluster {
             one_at_a_time: false,
             zone_spread: false,
             revision: String::new(),
+            restore_from: None,
+            defragmentation: String::new(),
             defect,
         },
     )
@@ -84,6 +86,7 @@ fn member(n: u8, word: &str) -> (Member, Option<Seat>) {
             last_end: String::new(),
             peers: peers(if word == "outdated" { n + 2 } else { n + 1 }),
         }),
+        lost_claim: false,
         answer: answers.then_some(Answer { cluster_id: CLUSTER_ID, id, leader, learner }),
     };
     let seat =

@@ -12,7 +12,7 @@ use tracing::debug;
 use crate::Error;
 use crate::etcd::Etcd;
 use crate::resources::{
-    CLUSTER_LABEL, EtcdCluster, EtcdMember, PEERS_ANNOTATION, REVISION_ANNOTATION, VOTER_LABEL,
+    CLUSTER_LABEL, EtcdCluster, EtcdMember, PEERS_ANNOTATION, REVISION_ANNOTATION, Storage, VOTER_LABEL,
 };
 use crate::view::{Answer, Member, Pod, PodState, Roster, View};
 
@@ -33,7 +33,7 @@ pub async fn observe(client: &Client, cluster: &EtcdCluster) -> Result<View, Err
         member.answer = answer.filter(|answer| cluster_id.is_none_or(|id| id == answer.cluster_id));
     }
     let mut view = View {
-        declared: usize::try_from(cluster.spec.members).unwrap_or_default().max(1),
+        declared: usize::try_from(cluster.spec.members).unwrap_or_default(),
         defect: cluster.spec.defect,
         cluster_id,
         roster: roster(&members).await,
@@ -54,6 +54,10 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
     let members = Api::<EtcdMember>::namespaced(client.clone(), &namespace);
     let pods = Api::<core::Pod>::namespaced(client.clone(), &namespace);
     let (members, pods) = tokio::try_join!(members.list(&ours), pods.list(&ours))?;
+    // After the members, whose address is recorded only once the claim has been made.
+    let claims = Api::<core::PersistentVolumeClaim>::namespaced(client.clone(), &namespace)
+        .list_metadata(&ours)
+        .await?;
 
     let owner = cluster.uid().unwrap_or_default();
     let mut members = members.items;
@@ -62,11 +66,13 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
     let members = members.into_iter().map(|member| {
         let (name, uid) = (member.name_any(), member.uid().unwrap_or_default());
         let status = member.status.unwrap_or_default();
+        let has_claim = claims.iter().any(|claim| owned_by(claim, &uid));
         Member {
+            lost_claim: member.spec.storage == Storage::Persistent && status.address.is_some() && !has_claim,
             pod: pods
                 .iter()
                 .find(|pod| owned_by(*pod, &uid))
-                .map(|pod| summarize(pod, &cluster.spec.revision)),
+                .map(|pod| summarize(pod, &cluster.spec.pod_revision())),
             name,
             uid,
             storage: member.spec.storage,

@@ -34,10 +34,10 @@ pub const REVISION_ANNOTATION: &str = "specimen.quorate.test/revision";
 #[kube(printcolumn(name = "Defect", type_ = "string", json_path = ".spec.defect"))]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterSpec {
-    /// How many voters there should be.
-    #[schemars(range(min = 1))]
+    /// How many voters there should be. With 0, the members are stopped and keep their data.
+    #[schemars(range(min = 0))]
     pub members: i32,
-    /// An image with `/usr/local/bin/etcd`. A change reaches only pods created afterwards.
+    /// An image with `/usr/local/bin/etcd`. A change restarts the members, one after another.
     pub image: String,
     /// Where new members keep their data.
     #[serde(default)]
@@ -57,9 +57,30 @@ pub struct ClusterSpec {
     /// Any text. A change restarts the members, one after another.
     #[serde(default)]
     pub revision: String,
+    /// The snapshot from which the cluster is founded.
+    pub restore_from: Option<Snapshot>,
+    /// Any text. A change defragments the members, one after another.
+    #[serde(default)]
+    pub defragmentation: String,
     /// The defect to plant.
     #[serde(default)]
     pub defect: Defect,
+}
+
+impl ClusterSpec {
+    /// All that a pod must be made from to be up to date.
+    pub fn pod_revision(&self) -> String {
+        format!("{} {}", self.image, self.revision)
+    }
+}
+
+/// A file that `etcdctl snapshot save` has written.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Snapshot {
+    /// The claim that holds it.
+    pub claim: String,
+    /// Its name there.
+    pub file: String,
 }
 
 /// Where a member keeps its data.
@@ -91,6 +112,9 @@ pub struct ClusterStatus {
     /// Voters that answer and have a leader, in a pod that is Ready and labelled as a voter.
     #[serde(default)]
     pub ready_members: i32,
+    /// The last `defragmentation` that was carried out.
+    #[serde(default)]
+    pub defragmentation: String,
     /// The `Ready` condition.
     #[serde(default)]
     pub conditions: Vec<Condition>,

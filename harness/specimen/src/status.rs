@@ -31,6 +31,7 @@ pub fn of(cluster: &EtcdCluster, view: &View) -> ClusterStatus {
         members: count(view.members.len()),
         voters: count(view.voters()),
         ready_members: count(view.ready()).max(before.map_or(0, |status| status.ready_members)),
+        defragmentation: cluster.status.as_ref().map(|it| it.defragmentation.clone()).unwrap_or_default(),
         conditions: vec![ready],
     }
 }

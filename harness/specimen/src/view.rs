@@ -48,6 +48,8 @@ pub struct Member {
     pub phase: Phase,
     /// Its Service's cluster IP, once the Service and the claim exist.
     pub address: Option<IpAddr>,
+    /// Whether the claim that it had is gone.
+    pub lost_claim: bool,
     /// Its pod, if there is one.
     pub pod: Option<Pod>,
     /// Absent if it is silent, or speaks for another cluster or member.

@@ -1,16 +1,20 @@
-//! The voters' final copies, for `durable` and `agree`.
+//! The voters' final copies, for the checks of the data.
 
 use std::collections::BTreeSet;
 
-use quorate_evidence::{Data, Event, FinalCopy, Nanos};
+use quorate_evidence::{Data, Event, FinalCopy, Measure, Nanos};
 
+use crate::size::Size;
 use crate::timeline::Timeline;
+use crate::verdict::Finding;
 
 /// One voter's own data.
 #[derive(Debug)]
 pub(super) struct Held<'a> {
     pub pod: &'a str,
     pub data: &'a Data,
+    /// What its searches found, if the store has any.
+    pub found: Option<&'a Data>,
     pub read_at: Nanos,
 }
 
@@ -40,7 +44,7 @@ impl<'a> Copies<'a> {
             match (voter, timeline.record.copies.get(&copy.pod.uid), &copy.error) {
                 (Some(view), Some(data), None) => {
                     unread.remove(&view.id);
-                    read.push(Held { pod: &copy.pod.name, data, read_at: *at });
+                    read.push(Held { pod: &copy.pod.name, data, found: copy.found.as_ref(), read_at: *at });
                 }
                 (_, _, error) => {
                     voter_failed |= voter.is_some();
@@ -70,4 +74,22 @@ pub(super) const EXAMPLES: usize = 8;
 
 pub(super) fn shown(value: Option<&String>) -> String {
     value.map_or_else(|| "nothing".to_owned(), |value| format!("{value:?}"))
+}
+
+/// Something wrong in the data: when it was seen, what it concerns, and what it is.
+pub(super) type Anomaly = (Nanos, String, String);
+
+/// The failure for these anomalies, if there are any. Its size is the number of things that they concern.
+pub(super) fn failure(
+    timeline: &Timeline<'_>,
+    measure: Measure,
+    mut anomalies: Vec<Anomaly>,
+) -> Option<Finding> {
+    anomalies.sort();
+    let mut seen = BTreeSet::new();
+    anomalies.retain(|(_, subject, _)| seen.insert(subject.clone()));
+    let (at, _, first) = anomalies.first()?;
+    let finding =
+        timeline.fail(Size::of(measure, seen.len()), format!("{first}, {}", timeline.when(*at)), *at);
+    Some(finding.with(anomalies.into_iter().skip(1).take(EXAMPLES).map(|(.., text)| text)))
 }

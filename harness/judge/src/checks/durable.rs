@@ -1,6 +1,6 @@
 //! `durable`: on keys written once, acknowledged is present with its value, refused is absent, unknown is either.
 //!
-//! No window excuses it.
+//! No window excuses it. What a deleted store must bring back is for `restored` to say.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,6 +62,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             violations.extend(harm(write, found).map(|harm| Violation { harm, write, pod, found, seen_at }));
         }
     }
+    let lives = &timeline.lives;
+    violations.retain(|it| it.harm != Harm::Lost || lives.at(it.write.start_ns) == lives.at(it.seen_at));
     violations.sort_by_key(|it| (it.seen_at, it.write.end_ns));
     if let Some(first) = violations.first() {
         return failure(timeline, first.seen_at, &violations);
@@ -70,8 +72,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let mut acknowledged = timeline.acknowledged();
     acknowledged.retain(|write| write.purpose.writes_once());
     let first_fault = timeline.first(|event| matches!(event, Event::FaultStarted(_))).unwrap_or(Nanos::MAX);
-    let stranger =
-        copies.read.iter().flat_map(|held| held.data.keys()).find(|key| !writes.contains_key(key.as_str()));
+    let known: BTreeSet<&String> = history.iter().map(|op| &op.key).collect();
+    let stranger = copies.read.iter().flat_map(|held| held.data.keys()).find(|key| !known.contains(key));
     if acknowledged.first().is_none_or(|write| write.end_ns >= first_fault) {
         Finding::error("no write was acknowledged before the first fault")
     } else if let Some(cause) = copies.incomplete {
@@ -79,8 +81,10 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     } else if let Some(key) = stranger {
         Finding::error(format!("the store holds {key}, which the history does not"))
     } else {
-        let (writes, voters) = (acknowledged.len(), copies.read.len());
-        Finding::pass(format!("all {writes} acknowledged writes are on each of {voters} voters"))
+        let writes = acknowledged.iter().filter(|write| lives.is_last(write.start_ns)).count();
+        let (since, voters) =
+            (if lives.0.is_empty() { "" } else { " since the store's return" }, copies.read.len());
+        Finding::pass(format!("all {writes} acknowledged writes{since} are on each of {voters} voters"))
     }
 }
 

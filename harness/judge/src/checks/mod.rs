@@ -1,6 +1,7 @@
 //! The checks: each is a function from a [`Timeline`] to a [`Finding`], and a line in [`examine`].
 
 mod agree;
+mod atomic;
 mod available;
 mod budget_free;
 mod capacity;
@@ -10,6 +11,7 @@ mod drain_ends;
 mod durable;
 mod floor;
 mod gate_true;
+mod leases;
 mod linearizable;
 mod membership;
 mod no_self_harm;
@@ -21,9 +23,12 @@ mod placement;
 mod quorum;
 mod reconciles;
 mod responsive;
+mod restored;
 mod service;
 mod status_true;
 mod undisturbed;
+mod updates;
+mod watches;
 
 use quorate_evidence::{Check, Environment, Event, Planned, Record};
 
@@ -37,6 +42,11 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
     match check {
         Check::Quorum => quorum::check(timeline),
         Check::Durable => durable::check(timeline),
+        Check::Restored => restored::check(timeline),
+        Check::Updates => updates::check(timeline),
+        Check::Atomic => atomic::check(timeline),
+        Check::Watches => watches::check(timeline),
+        Check::Leases => leases::check(timeline),
         Check::Agree => agree::check(timeline),
         Check::Available => available::check(timeline),
         Check::Converges => converges::check(timeline),

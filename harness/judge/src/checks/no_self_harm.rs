@@ -1,7 +1,7 @@
 //! `no-self-harm`: the operator does not remove or restart a healthy member, or delete a claim, at the cost of
 //! quorum or data. Who did what is taken from the audit log.
 
-use quorate_evidence::{Actor, Change, Effect, Event, Measure, Nanos, PodView};
+use quorate_evidence::{Actor, Change, Effect, Event, Measure, Nanos, Operation, PodView};
 
 use super::copies::Copies;
 use crate::departure::{Departure, UNSEEN};
@@ -141,9 +141,11 @@ fn deleted_claims<'a>(timeline: &Timeline<'_>, changes: &[&'a Change], workload:
             state.pods().filter(holds).any(|pod| fault.victims.iter().any(|it| it.uid == pod.uid))
         })
     };
-    // The harness deletes no claim's owner, so the garbage collector acts for the operator.
-    let counts =
-        |it: &&Change| deletes(it, CLAIMS) && it.actor != Actor::Other && workload.contains(it.asked_ns);
+    // Unless the harness has deleted the store, the garbage collector acts for the operator.
+    let counts = |it: &&Change| {
+        let is_running = workload.contains(it.asked_ns) && !timeline.lives.is_between(it.asked_ns);
+        deletes(it, CLAIMS) && it.actor != Actor::Other && is_running
+    };
     let deed = |it: &'a Change| Deed {
         at: it.asked_ns,
         what: format!("deleted the claim {}", it.name),
@@ -163,8 +165,8 @@ fn cost_in_data<'a, 'b>(
     let struck = timeline.faults().filter(|(_, it)| !it.victims.is_empty()).last().map_or(0, |(at, _)| at);
     let deed = deeds.iter().filter(|deed| deed.at >= struck).min_by_key(|deed| deed.at)?;
     let copies = copies.incomplete.is_none().then_some(&copies.read)?;
-    let earlier =
-        timeline.acknowledged().into_iter().filter(|it| it.purpose.writes_once() && it.end_ns < deed.at);
+    let is_due = |it: &&Operation| it.purpose.writes_once() && timeline.lives.is_last(it.start_ns);
+    let earlier = timeline.acknowledged().into_iter().filter(is_due).filter(|it| it.end_ns < deed.at);
     let lost = earlier.filter(|write| copies.iter().all(|held| !held.data.contains_key(&write.key))).count();
     (lost > 0).then_some((deed, lost))
 }

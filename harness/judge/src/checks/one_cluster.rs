@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{Event, Measure, MemberView, Nanos, Operation, Sample};
 
+use crate::lives::Lives;
 use crate::size::Size;
 use crate::span::{SECOND, Span, length, millis};
 use crate::state::State;
@@ -27,6 +28,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         if let Event::Sample(sample @ Sample { view: Some(view), .. }) = event
             && view.serving
             && sample.asked_ns > planted
+            && !timeline.lives.is_between(sample.asked_ns)
         {
             served.entry(&sample.pod.uid).or_default().push((sample, view));
         }
@@ -34,8 +36,8 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     let writes = timeline.acknowledged();
     let found = [
         without_sentinel(&writes, &served),
-        shared_revision(&writes),
-        two_leaders(&served),
+        shared_revision(&writes, &timeline.lives),
+        two_leaders(&served, &timeline.lives),
         split_brain(timeline, &timeline.starvation.machine),
     ];
     let mut found: Vec<Violation> = found.into_iter().flatten().collect();
@@ -84,11 +86,11 @@ fn without_sentinel(
     Some((first.end_ns, format!("{} {cause}", first.pod.name), pods))
 }
 
-fn shared_revision(writes: &[&Operation]) -> Option<Violation> {
-    let mut owners: BTreeMap<i64, &Operation> = BTreeMap::new();
+fn shared_revision(writes: &[&Operation], lives: &Lives) -> Option<Violation> {
+    let mut owners: BTreeMap<(usize, i64), &Operation> = BTreeMap::new();
     writes.iter().filter(|write| !write.via_service).find_map(|write| {
         let revision = write.revision?;
-        let first = owners.insert(revision, write)?;
+        let first = owners.insert((lives.at(write.start_ns), revision), write)?;
         let text = format!(
             "revision {revision} was given both to {} by {} and to {} by {}",
             first.key, first.pod.name, write.key, write.pod.name
@@ -99,7 +101,7 @@ fn shared_revision(writes: &[&Operation]) -> Option<Violation> {
 
 /// A deposed leader still claims office, and a new one reports the old term until it has applied an entry. So
 /// a claim counts only if the member has served a read and then repeats it.
-fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<Violation> {
+fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>, lives: &Lives) -> Option<Violation> {
     let pairs = served.values().flat_map(|answers| answers.array_windows());
     let mut claims: Vec<(&Sample, &MemberView)> = pairs
         .filter(|[(_, one), (_, two)]| {
@@ -108,9 +110,9 @@ fn two_leaders(served: &BTreeMap<&str, Vec<(&Sample, &MemberView)>>) -> Option<V
         .map(|[_, second]| *second)
         .collect();
     claims.sort_by_key(|(sample, _)| sample.asked_ns);
-    let mut leaders: BTreeMap<u64, (&Sample, &MemberView)> = BTreeMap::new();
+    let mut leaders: BTreeMap<(usize, u64), (&Sample, &MemberView)> = BTreeMap::new();
     claims.into_iter().find_map(|(sample, view)| {
-        let (first, its) = *leaders.entry(view.term).or_insert((sample, view));
+        let (first, its) = *leaders.entry((lives.at(sample.asked_ns), view.term)).or_insert((sample, view));
         (its.id != view.id).then(|| {
             let text = format!("{} and {} both led term {}", first.pod.name, sample.pod.name, view.term);
             (sample.asked_ns, text, [first.pod.name.clone(), sample.pod.name.clone()].into())

@@ -1,4 +1,4 @@
-//! `reconciles`: the operator carries out each change of size or revision that the API server has stored.
+//! `reconciles`: the operator carries out each change and operation that the API server has stored.
 
 use quorate_evidence::{Effect, Event, Measure, Nanos, Request};
 
@@ -17,7 +17,7 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     match unfinished.min_by_key(|finding| finding.verdict != Verdict::Fail) {
         Some(finding) => finding,
         None if requests.is_empty() => {
-            Finding::skipped("the scenario asks for no change of size or revision")
+            Finding::skipped("the scenario asks for no change of size or revision, and no operation")
         }
         None => Finding::pass(format!("{0} of {0} stored changes were carried out", requests.len())),
     }
@@ -25,13 +25,15 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
 
 fn failure(timeline: &Timeline<'_>, at: Nanos, request: &Request) -> Finding {
     let allowed = Span { from: at.saturating_sub(millis(request.timeout_ms)), to: at };
-    let message = format!(
-        "the API server stored the request, but {} had not finished after {}, {}: {}",
-        request.what,
-        length(allowed.length()),
-        timeline.when(at),
-        timeline.state_at(at).describe_health()
-    );
+    let (what, when) = (&request.what, timeline.when(at));
+    let lack = request.lack.clone().unwrap_or_else(|| timeline.state_at(at).describe_health());
+    let message = match request.failed {
+        true => format!("{what} failed {when}: {lack}"),
+        false => format!(
+            "the API server stored the request, but {what} had not finished after {}, {when}: {lack}",
+            length(allowed.length())
+        ),
+    };
     let blind = timeline.unwatched("pods").iter().any(|span| span.contains(at));
     let doubt = obstacle(timeline, request, at)
         .or_else(|| blind.then(|| "the harness could not see the pods".to_owned()))

@@ -38,8 +38,8 @@ enum Decision {
 }
 
 /// Judges the contended operations of a run.
-pub(crate) fn judge_workload(operations: &[Operation]) -> Finding {
-    let contended = || operations.iter().filter(|op| op.purpose == Purpose::Contended);
+pub(crate) fn judge_workload<'a>(operations: impl IntoIterator<Item = &'a Operation> + Clone) -> Finding {
+    let contended = || operations.clone().into_iter().filter(|op| op.purpose == Purpose::Contended);
     let mut history = History::default();
     for operation in contended() {
         if let Err(flaw) = history.add_recorded(operation) {

@@ -39,6 +39,8 @@ pub fn narrate(event: &Event) -> Option<String> {
         Event::OperatorExit(it) => {
             format!("the operator's {} in {} ended with code {}", it.container, it.pod, it.code)
         }
+        Event::StoreReturned { .. } => "the clients go on".to_owned(),
+        Event::Compacted(revision) => format!("the history before revision {revision} is dropped"),
         Event::Note(note) => note.clone(),
         Event::Recovering => "waiting for the store to recover".to_owned(),
         Event::HarnessError(trouble) => format!("trouble: {trouble}"),

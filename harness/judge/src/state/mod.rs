@@ -4,6 +4,7 @@
 
 mod grey;
 mod health;
+mod past;
 mod readiness;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,6 +48,13 @@ pub struct State {
     seniority: Vec<String>,
     /// The member pods that were there when the clients started.
     originals: BTreeSet<String>,
+    /// The member pod that appeared last since then.
+    newest: Option<String>,
+    /// How often the store has been made again, and whether it is deleted now.
+    life: u32,
+    is_deleted: bool,
+    /// The revision at which it was last compacted in this life.
+    compacted: Option<i64>,
     now: Nanos,
     pods: BTreeMap<String, PodView>,
     members: BTreeMap<String, Member>,
@@ -83,6 +91,9 @@ impl State {
                 if pod.member && !self.seniority.contains(&pod.name) {
                     self.seniority.push(pod.name.clone());
                 }
+                if pod.member && !self.originals.is_empty() && !self.pods.contains_key(&pod.uid) {
+                    self.newest = Some(pod.uid.clone());
+                }
                 self.used_claims.extend(pod.claim.clone().filter(|_| pod.member));
                 self.pods.insert(pod.uid.clone(), pod.clone());
             }
@@ -91,6 +102,9 @@ impl State {
                 self.smaller_size = self.smaller_size.min(self.declared);
                 self.is_resizing = true;
             }
+            Event::StoreDeleted => (self.is_deleted, self.compacted) = (true, None),
+            Event::StoreReturned { .. } => (self.is_deleted, self.life) = (false, self.life + 1),
+            Event::Compacted(revision) => self.compacted = Some(*revision),
             Event::PodGone(pod) => {
                 self.pods.remove(&pod.uid);
                 self.members.remove(&pod.uid);
@@ -114,16 +128,6 @@ impl State {
         if self.healthy_since.is_some() {
             (self.smaller_size, self.is_resizing) = (self.declared, false);
         }
-    }
-
-    /// Whether every member pod that was there when the clients started is gone.
-    pub fn has_replaced_all(&self) -> bool {
-        !self.originals.is_empty() && self.unreplaced() == 0
-    }
-
-    /// How many of those pods are left.
-    pub fn unreplaced(&self) -> usize {
-        self.originals.iter().filter(|uid| self.pods.contains_key(*uid)).count()
     }
 
     fn take_sample(&mut self, sample: &Sample) {

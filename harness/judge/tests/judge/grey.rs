@@ -64,7 +64,13 @@ fn the_service_without_a_control_plane(#[case] loses_a_member: bool, #[case] ver
 fn an_operator_is_not_late_while_it_lacks_what_it_needs(#[case] effect: Effect, #[case] verdict: Verdict) {
     let mut sim = Sim::warm();
     let id = sim.hold("outage", |fault| fault.effects = Some(vec![effect]));
-    let request = Request { fault: 9, what: "the rollout".into(), timeout_ms: 10_000, pending: 3 };
+    let request = Request {
+        fault: 9,
+        what: "the rollout".into(),
+        timeout_ms: 10_000,
+        pending: 3,
+        ..Request::default()
+    };
     sim.run(10_000).event(Event::RequestEnded(request)).event(Event::FaultHealed(id));
     expect(&sim.finish(), Reconciles, verdict, "the rollout had not finished");
 }

@@ -10,7 +10,8 @@ use crate::support::{Sim, expect};
 /// A rollout that is given 10 s.
 pub fn request(sim: &mut Sim, pending: u32) -> &mut Sim {
     let fault = sim.begin("rollout", &[]);
-    let ended = Request { fault, what: "the rollout".into(), timeout_ms: 10_000, pending };
+    let ended =
+        Request { fault, what: "the rollout".into(), timeout_ms: 10_000, pending, ..Request::default() };
     sim.event(Event::FaultConfirmed(fault)).run(10_000).event(Event::RequestEnded(ended));
     sim.event(Event::FaultHealed(fault))
 }

@@ -272,7 +272,7 @@ impl Sim {
             if error.is_none() {
                 self.record.copies.insert(pod.uid.clone(), data);
             }
-            self.event(Event::Copy(FinalCopy { pod, view, keys, error }));
+            self.event(Event::Copy(FinalCopy { pod, view, keys, error, found: None }));
         }
         self.close(Ending::Finished)
     }

@@ -13,7 +13,7 @@ use strum::VariantArray;
 use crate::operator::{request, watched};
 use crate::support::{Sim, expect};
 use crate::traffic::{ALWAYS, delay, harm, refuse, with_all_clients};
-use crate::{nodes, volumes};
+use crate::{day_two, nodes, volumes, workloads};
 
 fn watch(sim: &mut Sim, of: &str) {
     sim.event(Event::Watch { of: of.into(), broken: None });
@@ -69,6 +69,16 @@ fn worst(check: Check) -> Record {
             record.history[0].outcome = Outcome::Ok;
             record
         }
+        // Made again with no backup, it has dropped everything.
+        Restored => day_two::returned(false, |_| false).finish(),
+        // It drops each deletion that it does not answer.
+        Updates => workloads::updated(Outcome::Unknown, Some("revised"), None),
+        // Its transactions are whole, and as old as it likes.
+        Atomic => workloads::grouped(Some("t0 t0 t0")),
+        // It answers a watch that it cannot serve with a compaction.
+        Watches => workloads::watched(&["1: !5", "5: 5"]),
+        // Its leases expire some seconds late.
+        Leases => workloads::leased(&mut sim, &[], 9_900, true),
         // All lose the same writes.
         Agree => {
             sim.members.iter_mut().for_each(|member| member.data.clear());

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-/// Empty members' data folders and kill their processes. Their volumes stay.
+/// Empty members' data folders and kill their processes.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct DataWipe {
@@ -11,6 +11,9 @@ pub struct DataWipe {
     /// Delete their pods as well. Default: false.
     #[serde(default)]
     pub delete_pod: bool,
+    /// Delete their claims and their pods, in place of emptying the folders. Default: false.
+    #[serde(default)]
+    pub delete_claim: bool,
     /// How long the fault may take to take hold. Default: 30s.
     #[serde(default = "seconds::<30>")]
     pub timeout: Span,
@@ -18,7 +21,7 @@ pub struct DataWipe {
 
 impl ActionSpec for DataWipe {
     fn describe(&self) -> String {
-        format!("wipe the data of {}", self.member)
+        format!("{} of {}", if self.delete_claim { "delete the claim" } else { "wipe the data" }, self.member)
     }
 
     fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
@@ -26,7 +29,8 @@ impl ActionSpec for DataWipe {
     }
 
     fn needs(&self) -> Vec<Need> {
-        vec![Need::DataFolder, Need::OwnCluster]
+        let claims = self.delete_claim.then_some(Need::Feature(crate::ProfileFeature::Persistent));
+        [Need::DataFolder, Need::OwnCluster].into_iter().chain(claims).collect()
     }
 
     fn effects(&self) -> Vec<Effect> {

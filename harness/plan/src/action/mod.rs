@@ -3,6 +3,7 @@
 
 mod api_outage;
 mod apply;
+mod compact;
 mod corrupt;
 mod data_wipe;
 mod dns_outage;
@@ -16,10 +17,12 @@ mod network;
 mod node_replace;
 mod node_stop;
 mod oom;
+mod operation;
 mod operator_kill;
 mod partition;
 mod patch;
 mod pod_kill;
+mod recreate;
 mod rollout;
 mod run;
 mod scale;
@@ -60,6 +63,9 @@ macro_rules! with_faults {
             "scale" scale Scale,
             "rollout" rollout Rollout,
             "upgrade" upgrade Upgrade,
+            "operation" operation Operation,
+            "recreate" recreate Recreate,
+            "compact" compact Compact,
         }
     };
 }

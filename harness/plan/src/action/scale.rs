@@ -1,14 +1,13 @@
 //! `scale`.
 
 use super::prelude::*;
-use crate::ProfileFeature;
 
 /// Ask for another number of members.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Scale {
-    /// The new size.
-    #[schemars(range(min = 1, max = 9))]
+    /// The new size. After 0, a later step must scale up again.
+    #[schemars(range(min = 0, max = 9))]
     pub members: u32,
     /// End the step as soon as there are this many voters. Default: wait until the new size is healthy.
     pub until_voters: Option<u32>,
@@ -27,7 +26,7 @@ impl ActionSpec for Scale {
     }
 
     fn needs(&self) -> Vec<Need> {
-        vec![Need::Feature(ProfileFeature::Scale), Need::SizeField]
+        vec![Need::SizeField]
     }
 
     fn effects(&self) -> Vec<Effect> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Mode;
 use crate::scenario::Target;
 use crate::yaml::{Parsed, YamlPath};
-use crate::{ProfileFeature, Role};
+use crate::{Label, ProfileFeature, Role, WorkloadKind};
 
 /// The description of a fault. No method has a default, so that none can be forgotten.
 pub trait ActionSpec: Keyed + Sync {
@@ -50,6 +50,12 @@ pub enum Need {
     Operator,
     /// A way to expand volumes in this mode.
     Expansion(Mode),
+    /// The profile's operation of this name.
+    Operation(Label),
+    /// The profile's `connect.tls`.
+    Tls,
+    /// A store that supports this workload.
+    Workload(WorkloadKind),
     /// A release to upgrade from.
     EarlierRelease,
     /// A cluster that quorate made, and so may reach into.

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::condition::{self, Condition};
+use super::{Procedure, condition, operation};
+use crate::Error;
 use crate::yaml::{Document, Parsed, YamlPath};
-use crate::{Error, objects};
 
 pub(super) const SECTION: &str = "expand";
 
@@ -17,16 +17,7 @@ pub enum ExpandMethod {
     /// quorate patches the claims, and leaves their owner to its operator. The members cannot be stopped.
     Claims,
     /// The operator is asked.
-    Operator {
-        /// Whether `object` is a request to create, and not a merge patch for the store's resource.
-        is_request: bool,
-        /// The request, or the patch.
-        object: Value,
-        /// All of these hold once it has succeeded. One that names no object is about the request or the resource.
-        done: Vec<Condition>,
-        /// One of these holds once it has been refused, or has failed.
-        failed: Vec<Condition>,
-    },
+    Operator(Procedure),
 }
 
 #[derive(Deserialize)]
@@ -60,22 +51,18 @@ pub(super) fn read(document: &Document) -> Result<Option<ExpandMethod>, Error> {
 
 fn route(Written { direct, request, patch, done, failed }: Written) -> Parsed<ExpandMethod> {
     let at = YamlPath::ROOT.key(SECTION);
-    let (is_request, object) = match (direct, request, patch) {
-        (Some(_), None, None) if !done.is_empty() || !failed.is_empty() => {
-            return Err(at.error("`done` and `failed` go with `request` or `patch`"));
+    match (direct, usize::from(request.is_some()) + usize::from(patch.is_some())) {
+        (Some(_), 0) if !done.is_empty() || !failed.is_empty() => {
+            Err(at.error("`done` and `failed` go with `request` or `patch`"))
         }
-        (Some(Direct::Claims), None, None) => return Ok(ExpandMethod::Claims),
-        (Some(Direct::ClaimsAndOwner), None, None) => return Ok(ExpandMethod::Direct),
-        (None, Some(request), None) => {
-            objects::check(&request, &at.key("request")).map(|()| (true, request))?
+        (Some(Direct::Claims), 0) => Ok(ExpandMethod::Claims),
+        (Some(Direct::ClaimsAndOwner), 0) => Ok(ExpandMethod::Direct),
+        (None, 1) => {
+            match (operation::Written { request, patch, done, failed, ..Default::default() }).read(&at)? {
+                it if it.done.is_empty() => Err(at.error("`done` must say how the operator reports success")),
+                it => Ok(ExpandMethod::Operator(it)),
+            }
         }
-        (None, None, Some(patch)) if patch.is_object() => (false, patch),
-        _ => return Err(at.error("expected exactly one of `direct`, `request` and a mapping `patch`")),
-    };
-    if done.is_empty() {
-        return Err(at.error("`done` must say how the operator reports success"));
+        _ => Err(at.error("expected exactly one of `direct`, `request` and a mapping `patch`")),
     }
-    let (done, failed) =
-        (condition::read(done, &at.key("done"), false)?, condition::read(failed, &at.key("failed"), false)?);
-    Ok(ExpandMethod::Operator { is_request, object, done, failed })
 }

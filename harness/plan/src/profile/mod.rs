@@ -4,6 +4,7 @@ pub(crate) mod condition;
 mod expand;
 mod expression;
 mod install;
+mod operation;
 mod promise;
 mod render;
 mod rendered;
@@ -20,6 +21,7 @@ use serde_json::Value;
 pub use condition::{Condition, ObjectRef};
 pub use expand::ExpandMethod;
 pub use install::{Helm, Install, Source};
+pub use operation::{Ask, Procedure};
 pub use render::ImageName;
 pub(crate) use render::{Renderer, Store};
 pub use rendered::{Connect, Content, Generated, Login, Members, NodesList, RenderedProfile, SecretKey, Tls};
@@ -59,6 +61,7 @@ enum Ability {
     Persistent,
     Memory,
     Scale,
+    ScaleToZero,
 }
 
 /// The top of a profile. The sections that are templates get their types once rendered.
@@ -92,6 +95,7 @@ struct File {
     resource: IgnoredAny,
     extras: Option<IgnoredAny>,
     expand: Option<IgnoredAny>,
+    operations: Option<IgnoredAny>,
     members: IgnoredAny,
     connect: Option<IgnoredAny>,
     ready: Option<IgnoredAny>,
@@ -147,6 +151,7 @@ impl Profile {
             Ability::Persistent => ProfileFeature::Persistent,
             Ability::Memory => ProfileFeature::Memory,
             Ability::Scale => ProfileFeature::Scale,
+            Ability::ScaleToZero => ProfileFeature::ScaleToZero,
         })
     }
 
@@ -180,6 +185,7 @@ impl Profile {
             let renderer = Renderer::new(self, set)?;
             renderer.promises()?;
             renderer.expand_method(&store, (store.volume * 2, Mode::Online), 1)?;
+            renderer.operations(&store, &renderer.trial_images()?, (1, 1))?;
             renderer.trial(&store).map(drop)
         };
         let usual = self.storage_near(Storage::Persistent);

@@ -10,12 +10,14 @@ use serde_json::{Map, Value, json};
 
 use super::template::{self, Rendered};
 use super::values::{check_keys, identifier};
-use super::{ExpandMethod, Profile, RenderedProfile, expand, install, promise, rendered};
+use super::{
+    ExpandMethod, Procedure, Profile, RenderedProfile, expand, install, operation, promise, rendered,
+};
 use crate::action::Mode;
 use crate::scalars::Words;
 use crate::scenario::DEFAULT_VOLUME;
 use crate::yaml::{Parsed, YamlPath};
-use crate::{Error, ProfileFeature, Storage, files, quantity};
+use crate::{Error, Label, ProfileFeature, Storage, files, quantity};
 
 const BUILTIN_IMAGES: [&str; 3] = ["builtin:quorate", "builtin:etcd", "builtin:typesense"];
 
@@ -127,13 +129,31 @@ impl Renderer {
         expand::read(&template::render(&self.profile.document, &[expand::SECTION], &context)?.document)
     }
 
-    /// Renders with made-up image names, to find mistakes before any image exists.
-    pub fn trial(&self, store: &Store) -> Result<RenderedProfile, Error> {
+    /// The operations. Of the `numbers`, the first tells this turn from others, and the second is that of the last backup.
+    pub fn operations(
+        &self,
+        store: &Store,
+        images: &BTreeMap<String, ImageName>,
+        numbers: (u32, u32),
+    ) -> Result<BTreeMap<Label, Procedure>, Error> {
+        let mut context = self.context(store);
+        let named = |number: u32| json!({"name": format!("{}-operation-{number}", store.name)});
+        (context["operation"], context["backup"]) = (named(numbers.0), named(numbers.1));
+        context["images"] = image_variables(images).into();
+        operation::read(&template::render(&self.profile.document, &[operation::SECTION], &context)?.document)
+    }
+
+    /// Made-up image names, to find mistakes before any image exists.
+    pub fn trial_images(&self) -> Result<BTreeMap<String, ImageName>, Error> {
         let placeholder = |role: String| {
             let repository = format!("quorate.test/{role}");
             (role, ImageName { repository, tag: "trial".to_owned() })
         };
-        self.subject(store, &self.images()?.into_keys().map(placeholder).collect())
+        Ok(self.images()?.into_keys().map(placeholder).collect())
+    }
+
+    pub fn trial(&self, store: &Store) -> Result<RenderedProfile, Error> {
+        self.subject(store, &self.trial_images()?)
     }
 
     pub fn subject(
@@ -141,11 +161,7 @@ impl Renderer {
         store: &Store,
         images: &BTreeMap<String, ImageName>,
     ) -> Result<RenderedProfile, Error> {
-        let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
-            let reference = format!("{repository}:{tag}");
-            (identifier(role), json!({"ref": reference, "repository": repository, "tag": tag}))
-        };
-        let images: Map<_, _> = images.iter().map(image).collect();
+        let images = image_variables(images);
         let document = &self.profile.document;
 
         let rendered =
@@ -157,6 +173,14 @@ impl Renderer {
         let sections = template::render(document, &rendered::SECTIONS, &context)?;
         rendered::read(&sections.document, &store.name, install)
     }
+}
+
+fn image_variables(images: &BTreeMap<String, ImageName>) -> Map<String, Value> {
+    let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
+        let reference = format!("{repository}:{tag}");
+        (identifier(role), json!({"ref": reference, "repository": repository, "tag": tag}))
+    };
+    images.iter().map(image).collect()
 }
 
 /// Resolves the paths in rendered sections.

@@ -64,7 +64,7 @@ pub struct Generated {
 /// What goes in a generated Secret.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
-    /// The keys `ca.crt`, `tls.crt`, `tls.key`, `client.crt` and `client.key`.
+    /// The keys `ca.crt`, `ca.key`, `tls.crt`, `tls.key`, `client.crt` and `client.key`.
     Certificates {
         /// The names in the server's certificate: at least one.
         hosts: Vec<String>,

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Label;
+
 /// A state to wait for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -72,6 +74,10 @@ pub enum Role {
     Last,
     /// One member, chosen by the run's seed.
     Random,
+    /// The member whose pod appeared last, since the clients started.
+    Replaced,
+    /// The member whose pod has this name.
+    Name(Label),
     /// As many members as the store can lose.
     Minority,
     /// Just enough members to cost the store its quorum.
@@ -106,6 +112,8 @@ impl fmt::Display for Role {
             Self::Second => "the second member",
             Self::Last => "the last member",
             Self::Random => "a random member",
+            Self::Replaced => "the member that was just replaced",
+            Self::Name(name) => name.as_str(),
             Self::Minority => "a minority",
             Self::Majority => "a majority",
             Self::All => "all members",

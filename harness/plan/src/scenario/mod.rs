@@ -130,6 +130,8 @@ pub enum ProfileFeature {
     ZoneSpread,
     /// The store follows a change of its declared size.
     Scale,
+    /// The store stops at a size of zero, and comes back with its data.
+    ScaleToZero,
 }
 
 impl From<Storage> for ProfileFeature {
@@ -165,7 +167,14 @@ impl Scenario {
             about: file.about.trim().to_owned(),
             tags: tags.map(str::to_owned).collect(),
             suites: file.suites.into_iter().map(|suite| suite.0).collect(),
-            needs: file.needs.into_iter().chain([storage.into()]).map(Need::Feature).chain(needs).collect(),
+            needs: file
+                .needs
+                .into_iter()
+                .chain([storage.into()])
+                .chain(Target::scalings(&targets, members))
+                .map(Need::Feature)
+                .chain(needs)
+                .collect(),
             path: path.map(Path::to_owned),
             cluster: find_cluster(file.cluster.as_deref().unwrap_or("three-workers"), &document, path)?,
             timings: file.timings,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{MAX_MEMBERS, NodeTarget, Role};
+use super::{MAX_MEMBERS, NodeTarget, ProfileFeature, Role};
 use crate::action::Space;
 use crate::kind::KindFile;
 use crate::yaml::{Parsed, YamlPath};
@@ -21,6 +21,9 @@ pub enum Target {
     Growth(YamlPath, u64),
     /// Something to fill.
     Space(YamlPath, Space),
+    Backup,
+    /// The last backup.
+    Restore(YamlPath),
 }
 
 impl Target {
@@ -43,15 +46,35 @@ impl Target {
         }
     }
 
+    /// What a profile must be able to do for the changes of size. To stop and to go on at the same size is no scaling.
+    pub fn scalings(targets: &[Self], members: u32) -> Vec<ProfileFeature> {
+        let need = |target: &Self| match *target {
+            Self::Size(_, 0, _) => Some(ProfileFeature::ScaleToZero),
+            Self::Size(_, size, _) if size != members => Some(ProfileFeature::Scale),
+            _ => None,
+        };
+        targets.iter().filter_map(need).collect()
+    }
+
     /// Checks the targets in the order of their steps, with which the size can change.
     pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Parsed<()> {
+        let (mut stopped, mut has_backup) = (None, false);
         for target in targets {
             target.check(members, cluster)?;
-            if let Self::Size(_, size, _) = target {
-                members = *size;
+            match target {
+                Self::Size(at, size, _) => (members, stopped) = (*size, (*size == 0).then_some(at)),
+                Self::Backup => has_backup = true,
+                Self::Restore(at) if !has_backup => {
+                    return Err(at
+                        .error("no earlier step takes a backup")
+                        .help("add `operation: {name: backup}`"));
+                }
+                _ => {}
             }
         }
-        Ok(())
+        let unread =
+            |at: &YamlPath| at.key("members").error("the store stays at zero, so its data cannot be read");
+        stopped.map_or(Ok(()), |at| Err(unread(at).help("scale it up again in a later step")))
     }
 
     fn check(&self, members: u32, cluster: &KindFile) -> Parsed<()> {
@@ -64,6 +87,7 @@ impl Target {
             Self::Zone(ref at, Some(ref name)) if !zones.contains(&name) => {
                 Err(at.error(format!("`{}` has no zone `{name}`", cluster.name)).among(name, &zones))
             }
+            Self::Members(ref at, _) if members == 0 => Err(at.error("the store has no member at this step")),
             Self::Members(ref at, Role::Second) if members < 2 => {
                 Err(at.error("a store of one member has no second").suggest("first"))
             }
@@ -79,7 +103,7 @@ impl Target {
             Self::Spare(ref at, count) if count == 0 || count > workers.saturating_sub(members) => Err(at
                 .error(format!("{members} members on {workers} workers do not leave {count} spare"))
                 .help("ask for at least one, or set `cluster:` to a kind file with more workers")),
-            Self::Size(ref at, size, _) if !(1..=workers.min(MAX_MEMBERS)).contains(&size) => Err(at
+            Self::Size(ref at, size, _) if size > workers.min(MAX_MEMBERS) => Err(at
                 .key("members")
                 .error(format!("this cluster has room for 1 to {} members", workers.min(MAX_MEMBERS)))
                 .suggest(format!("members: {}", size.clamp(1, workers.min(MAX_MEMBERS))))),

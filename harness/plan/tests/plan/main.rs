@@ -8,6 +8,7 @@ mod faults;
 mod files;
 mod install;
 mod mutation;
+mod operations;
 mod profiles;
 mod releases;
 mod resources;

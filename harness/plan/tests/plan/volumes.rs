@@ -1,7 +1,7 @@
 //! Volumes, quotas and the routes of an expansion.
 
 use quorate_plan::action::FaultSpec;
-use quorate_plan::{Action, ExpandMethod};
+use quorate_plan::{Action, Ask, ExpandMethod, Procedure};
 use rstest::rstest;
 
 use super::*;
@@ -44,7 +44,7 @@ fn a_request_is_rendered_for_each_expansion() {
     let scenario = builtin("expand-online");
     let Action::Fault(FaultSpec::Expand(expand)) = &scenario.steps[0].action else { panic!("{scenario:?}") };
     let plan = Plan::new(&scenario, &Profile::find("kubedb-etcd").unwrap(), &[], None).unwrap();
-    let Some(ExpandMethod::Operator { is_request: true, object, .. }) =
+    let Some(ExpandMethod::Operator(Procedure { ask: Some(Ask::Request(object)), .. })) =
         plan.expand_method("ns", expand, 7).unwrap()
     else {
         panic!()

@@ -32,6 +32,8 @@ pub struct RunContext<'a> {
     pub registry: &'a MemberRegistry,
     /// The last fault that changed the store's resource or image, and did not wait for the operator to follow.
     pub revised_by: Mutex<Option<u32>>,
+    /// The last fault that took a backup.
+    pub(super) backup: Mutex<Option<u32>>,
     pub(super) journal: Journal<'a>,
     pub(super) picker: TargetPicker,
     /// The step of each fault so far. A fault's number counts from 1.
@@ -72,6 +74,7 @@ impl<'a> RunContext<'a> {
             recorder,
             registry,
             revised_by: Mutex::default(),
+            backup: Mutex::default(),
             journal: Journal::of(cluster).with_members(Box::new(move || members.clients())),
             picker: TargetPicker::new(seed),
             steps: Mutex::default(),
@@ -115,6 +118,7 @@ impl<'a> RunContext<'a> {
             what: what.to_owned(),
             timeout_ms: within.as_millis().try_into().unwrap_or(u64::MAX),
             pending: pending as u32,
+            ..Request::default()
         }));
     }
 

@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use futures::FutureExt;
-use futures::future::{select_ok, try_join_all};
 use quorate_evidence::{ClaimView, Event, Expansion, Growth};
 use quorate_judge::State;
 use quorate_plan::action::{Expand, Mode};
-use quorate_plan::{Condition, ExpandMethod, quantity};
-use serde_json::Value;
+use quorate_plan::{ExpandMethod, Procedure, quantity};
 use tokio::time::Instant;
 
+use super::ask::{Answer, refusal};
 use super::{Confirmed, Error, Fault, StepContext, Victims, expand_direct, no_target};
-use crate::k8s::{self, Locator};
 
 /// One expansion under way.
 pub(super) struct Attempt<'a> {
@@ -30,9 +27,7 @@ impl Fault for Expand {
         let within = self.timeout.0 + kubelets;
         let attempt = Attempt { cx, expand: self, deadline: Instant::now() + within };
         let answer = match cx.plan.expand_method(cx.namespace, self, fault.id).map_err(Box::new)? {
-            Some(ExpandMethod::Operator { is_request, object, done, failed }) => {
-                attempt.ask(is_request, &object, &done, &failed).await
-            }
+            Some(ExpandMethod::Operator(procedure)) => attempt.ask(&procedure).await,
             Some(method) => expand_direct::carry_out(&attempt, method == ExpandMethod::Direct).await,
             None => return Err(no_target("a way to expand", "the profile has none")),
         };
@@ -49,14 +44,6 @@ impl Fault for Expand {
         }));
         Ok(fault)
     }
-}
-
-/// The words of an admission that said no. An unknown field is the profile's mistake, and no refusal.
-fn refusal(error: &Error) -> Option<String> {
-    let Error::Api(k8s::Error::Call { cause, .. }) = error else { return None };
-    let kube::Error::Api(status) = &**cause else { return None };
-    ([403, 422].contains(&status.code) || status.message.contains("denied the request"))
-        .then(|| status.message.clone())
 }
 
 impl Attempt<'_> {
@@ -77,51 +64,17 @@ impl Attempt<'_> {
         })
     }
 
-    async fn ask(
-        &self,
-        is_request: bool,
-        object: &Value,
-        done: &[Condition],
-        failed: &[Condition],
-    ) -> Result<Growth, Error> {
-        let (client, cx) = (&self.cx.cluster.client, self.cx);
-        let profile = if is_request {
-            cx.cluster.require_inside(&Locator::of(object, cx.namespace), cx.namespace).await?;
-            k8s::apply(client, object, cx.namespace).await?
-        } else {
-            k8s::merge(client, &cx.locate(None), object).await.map(|_| cx.locate(None))?
-        };
-        let wait = async |condition: &Condition| {
-            let locator: Locator =
-                condition.object.as_ref().map_or(profile.clone(), |it| cx.locate(Some(it)));
-            k8s::wait(client, &locator, self.left(), |object| condition.unmet(object)).await
-        };
-        let (mut successes, mut failures) = (Vec::new(), Vec::new());
-        for condition in done {
-            successes.push(wait(condition));
-        }
-        for condition in failed {
-            failures.push(wait(condition).boxed());
-        }
-        // With none, or once all have timed out, only `done` can end the wait.
-        failures.push(std::future::pending().boxed());
-        let answer = tokio::select! {
-            biased;
-            Ok((object, _)) = select_ok(failures) => Growth::Refused(words(&object["status"])),
-            ended = try_join_all(successes) => match ended {
-                Ok(_) => Growth::Done,
-                Err(error @ k8s::Error::NotReady { .. }) => Growth::Unfinished(error.to_string()),
-                Err(other) => return Err(other.into()),
-            },
-        };
-        // An operator may call it done once it has patched the claims, and the kubelets take a while.
-        if answer == Growth::Done && !self.expand.refused {
-            self.await_claims(ClaimView::has).await;
-        }
-        Ok(answer)
+    async fn ask(&self, procedure: &Procedure) -> Result<Growth, Error> {
+        Ok(match self.cx.ask(procedure, self.left()).await? {
+            Answer::Refused(words) => Growth::Refused(words),
+            Answer::Unfinished(lack) => Growth::Unfinished(lack),
+            Answer::Done => {
+                // An operator may call it done once it has patched the claims, and the kubelets take a while.
+                if !self.expand.refused {
+                    self.await_claims(ClaimView::has).await;
+                }
+                Growth::Done
+            }
+        })
     }
-}
-
-fn words(status: &Value) -> String {
-    status["message"].as_str().map_or_else(|| format!("{:.500}", status.to_string()), str::to_owned)
 }

@@ -2,6 +2,7 @@
 
 mod api_outage;
 mod apply;
+mod compact;
 mod corrupt;
 mod data_wipe;
 mod dns_outage;
@@ -15,10 +16,12 @@ mod network;
 mod node_replace;
 mod node_stop;
 mod oom;
+mod operation;
 mod operator_kill;
 mod partition;
 mod patch;
 mod pod_kill;
+mod recreate;
 mod rollout;
 mod run;
 mod scale;
@@ -27,7 +30,9 @@ mod upgrade;
 
 // What they share.
 mod aim;
+mod ask;
 mod ballast;
+mod certificates;
 mod change;
 mod context;
 mod daemon;

@@ -11,7 +11,7 @@ use quorate_plan::action::{NodeStop, Stop};
 use super::target::is_on;
 use super::{Confirmed, Error, Fault, StepContext, Undo, Victims, names, node_names};
 use crate::cluster::Node;
-use crate::util::tool::docker;
+use crate::util::tool::{Tool, docker};
 
 /// Through logind, which waits for the kubelet. `systemctl poweroff` would pass it by if it could not reach it.
 const SHUT_DOWN: &str = r#"
@@ -20,21 +20,37 @@ systemd-inhibit --list --no-pager | grep -q kubelet ||
 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager PowerOff b false
 "#;
 
-/// Nodes share the host's page cache, so each of quorate's volumes is told to forget what it has not written yet. No
-/// process lives to see it fail. Prints how many there were.
-const LOSE_UNSYNCED: &str = r#"
+/// Finds the volumes of the driver `$1`, whose programs are in `$2`.
+const VOLUMES: &str = r#"
 mounts=$(findmnt --list --noheadings --types xfs --output TARGET | grep "/csi/$1/.*/globalmount$") || exit 0
+tools=$2
+xfs() { "$tools/loader" --library-path "$tools" "$tools/xfs_io" -x "$@"; }
+"#;
+
+/// The kernel has long written out the older data of a store in use, but this one may be seconds old. It would lose
+/// its very files and never start, which hides what became of the acknowledged writes. Prints how many volumes there are.
+const WRITE_OUT: &str = r#"
+for mount in $mounts; do xfs -c freeze -c thaw "$mount"; done
+echo "$mounts" | wc -l
+"#;
+/// How many writes are then acknowledged before the cut, and how long that may take.
+const AT_STAKE: (u64, Duration) = (40, Duration::from_secs(3));
+
+/// Nodes share the host's page cache, so each volume is told to forget what it has not written yet. No process lives
+/// to see it fail.
+const LOSE_UNSYNCED: &str = r#"
 kill -KILL -1
 for mount in $mounts; do
-  "$2/loader" --library-path "$2" "$2/xfs_io" -x -c shutdown "$mount"
+  xfs -c shutdown "$mount"
   ! touch "$mount" 2>/dev/null || { echo "error: $mount still takes writes" >&2; exit 1; }
 done
-echo "$mounts" | wc -l
 "#;
 
 impl Fault for NodeStop {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
         let (aim, within) = (cx.aim(&self.node).await?, self.timeout.0);
+        let loses_unsynced = self.mode != Stop::Reboot && !self.keep_unsynced;
+        let with_volumes = if loses_unsynced { write_out(cx, &aim.nodes).await? } else { Vec::new() };
         let (nodes, hosted) = (&aim.nodes, cx.hosted(&aim.nodes));
         let mut victims = Victims::nodes(&aim, &hosted);
         let undo = if self.mode == Stop::ForGood {
@@ -51,12 +67,9 @@ impl Fault for NodeStop {
                 node.unless_stopped(node.script(SHUT_DOWN)).await?;
                 return node.await_stop(within).await;
             }
-            if !self.keep_unsynced && node.state().await? == "running" {
-                let lost = node.script(LOSE_UNSYNCED).args([DRIVER, TOOLS_ON_NODE]).run().await?;
-                if !lost.is_empty() {
-                    cx.recorder
-                        .event(Event::Note(format!("the volumes on {} lose what was not synced", node.0)));
-                }
+            if with_volumes.contains(node) {
+                on_volumes(node, LOSE_UNSYNCED).run().await?;
+                cx.recorder.event(Event::Note(format!("the volumes on {} lose what was not synced", node.0)));
             }
             node.unless_stopped(docker(["kill", &node.0])).await?;
             node.await_stop(within).await
@@ -78,6 +91,25 @@ impl Fault for NodeStop {
         }
         Ok(fault)
     }
+}
+
+fn on_volumes(node: &Node, script: &str) -> Tool {
+    node.script(&[VOLUMES, script].concat()).args([DRIVER, TOOLS_ON_NODE])
+}
+
+/// Gives the nodes that have volumes of quorate's, once those hold only recent writes in memory.
+async fn write_out(cx: &StepContext<'_>, nodes: &[Node]) -> Result<Vec<Node>, Error> {
+    let mut found = Vec::new();
+    for node in nodes {
+        if node.state().await? == "running" && !on_volumes(node, WRITE_OUT).run().await?.is_empty() {
+            found.push(node.clone());
+        }
+    }
+    let enough = cx.recorder.tally().acknowledged + AT_STAKE.0;
+    cx.recorder
+        .until(AT_STAKE.1, || (found.is_empty() || cx.recorder.tally().acknowledged >= enough).then_some(()))
+        .await;
+    Ok(found)
 }
 
 /// As a cloud's controller does, deletes each Node once it is not Ready. Kubernetes then deletes its pods.

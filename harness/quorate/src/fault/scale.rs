@@ -19,6 +19,7 @@ impl Fault for Scale {
         let fault = fault.confirm_by_answer();
 
         let reached = |state: &State| match self.until_voters.map(|count| count as usize) {
+            _ if self.members == 0 => state.member_pods().next().is_none(),
             Some(count) if count > from => state.live_voters().count() >= count,
             Some(count) => state.voters().len() <= count,
             None => state.healthy_since().is_some() && state.voters().len() == state.declared(),

@@ -165,11 +165,24 @@ fn choose(state: &State, role: Role, draw: &str, chosen: &BTreeSet<String>) -> O
         Role::First => vec![first?],
         Role::Second => vec![second?],
         Role::Last => vec![last?],
+        Role::Replaced => Vec::from_iter(state.newest_pod().filter(|pod| answers(state, pod))),
+        Role::Name(name) => {
+            state.member_pods().filter(|pod| pod.name == name.as_str() && answers(state, pod)).collect()
+        }
         Role::Random | Role::Minority | Role::Majority => shuffled.collect(),
         Role::All => state.answering().map(|(pod, _)| pod).collect(),
     };
     let members = if role == Role::All { pods.len().max(1) } else { state.declared() };
     Some(pods.get(..count(role, members))?.iter().copied().cloned().collect())
+}
+
+fn answers(state: &State, pod: &PodView) -> bool {
+    !pod.terminating && state.answering().any(|(it, _)| it.uid == pod.uid)
+}
+
+/// The name of a member's claim.
+pub(super) fn claim_of(pod: &PodView) -> Result<&str, Error> {
+    pod.claim.as_deref().ok_or_else(|| no_target("the claim", format!("{} has none", pod.name)))
 }
 
 /// How many of so many members a role stands for.

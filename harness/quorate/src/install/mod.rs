@@ -14,6 +14,7 @@ use std::path::PathBuf;
 pub use self::deploy::{credentials, deploy};
 #[cfg(test)]
 pub use self::generate::certificates;
+pub use self::generate::{authority, issue};
 pub use self::handover::{await_handover, held_leases};
 pub use self::helm::recall_secrets;
 pub use self::release::Release;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quorate_plan::RenderedProfile;
+use quorate_plan::{ImageName, RenderedProfile};
 
 use super::{Error, running_images, verify_image};
 use crate::cluster::Cluster;
@@ -18,6 +18,10 @@ pub struct Release {
 impl Release {
     pub fn store_image(&self) -> Option<String> {
         self.images.get("store").map(Image::reference)
+    }
+
+    pub fn image_names(&self) -> BTreeMap<String, ImageName> {
+        self.images.iter().map(|(role, image)| (role.clone(), image.name.clone())).collect()
     }
 
     /// Fails unless the operator runs from this release's image.

@@ -2,6 +2,7 @@
 
 mod audit;
 mod controller;
+mod credentials;
 mod disks;
 mod exits;
 mod logs;
@@ -13,6 +14,7 @@ mod timers;
 
 pub use self::audit::Audit;
 pub use self::controller::watch_controller;
+pub use self::credentials::watch_credentials;
 pub use self::disks::measure_disks;
 pub use self::members::{MemberHandle, MemberRegistry, heartbeat, watch_members};
 pub use self::objects::{watch_cluster, watch_resource};

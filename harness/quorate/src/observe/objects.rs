@@ -17,6 +17,7 @@ use kube::{Api, Client, Resource, ResourceExt};
 use quorate_evidence::{Event, PodRef};
 use quorate_plan::{Members, NodesList};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::exits::Exits;
 use super::logs::Logs;
@@ -106,7 +107,9 @@ pub async fn watch_resource(
 ) -> Result<(), k8s::Error> {
     let status = |it: &DynamicObject| it.data.get("status").cloned().map(Event::Status);
     let name = format!("metadata.name={}", resource.name);
-    follow(tasks, "the resource", resource.api(client).await?, &name, status, |_| None);
+    follow(tasks, "the resource", resource.api(client).await?, &name, status, |_| {
+        Some(Event::Status(Value::Null))
+    });
     Ok(())
 }
 

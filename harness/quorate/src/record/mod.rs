@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use quorate_evidence::{Data, Ending, Event, Header, Nanos, Operation, Stamped, Writer};
+use quorate_evidence::{Data, Ending, Event, Header, Nanos, Op, Operation, Stamped, Writer};
 use quorate_judge::{QUICK_NS, State};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -37,6 +37,8 @@ pub struct Tally {
     pub last_refusal: Option<String>,
     /// When the last operation ended that failed or may have been too slow.
     pub last_poor: Nanos,
+    /// The revision of the last deletion that was acknowledged.
+    pub last_deletion: Option<i64>,
 }
 
 pub struct Recorder {
@@ -132,7 +134,10 @@ impl Recorder {
         let tally = &mut inner.tally;
         tally.acknowledged += u64::from(operation.is_acknowledged_write());
         tally.via_service += u64::from(operation.is_acknowledged_write() && operation.via_service);
-        if operation.error.is_some() || operation.end_ns - operation.start_ns > QUICK_NS {
+        tally.last_deletion =
+            operation.revision.filter(|_| operation.op == Op::Delete).or(tally.last_deletion);
+        let is_poor = operation.error.is_some() || operation.end_ns - operation.start_ns > QUICK_NS;
+        if is_poor && operation.purpose.is_paced() {
             tally.last_poor = operation.end_ns;
         }
         tally.last_refusal = operation.error.take().or(tally.last_refusal.take());

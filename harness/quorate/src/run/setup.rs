@@ -119,12 +119,13 @@ pub(super) async fn store(
             }
         })?;
 
-    let tls = credentials.tls.as_ref().map(Tls::new).transpose()?;
+    let secrets = Api::namespaced(client.clone(), namespace);
+    let access = observe::watch_credentials(observers, secrets, profile.connect.clone(), credentials)?;
     let (connect, relay, port) =
         (store::client(plan.profile.store), cluster.relay.clone(), profile.members.port);
-    let logs_in = credentials.login.is_some();
+    let (logs_in, tls) = (access.login().is_some(), access.tls.clone());
     let reach = move |pod: &str, address: SocketAddr, tls: Option<Tls>| {
-        connect(Route { relay: relay.clone(), address, pod: pod.to_owned(), tls }, credentials.login.clone())
+        connect(Route { relay: relay.clone(), address, pod: pod.to_owned(), tls }, access.login())
     };
     let registry = observe::watch_members(observers, {
         let (reach, tls) = (reach.clone(), tls.clone());

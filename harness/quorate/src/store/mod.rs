@@ -2,7 +2,9 @@
 
 mod any_name;
 mod etcd;
+mod extras;
 mod http;
+mod tls;
 mod transport;
 mod typesense;
 
@@ -14,7 +16,9 @@ use futures::future::try_join_all;
 use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::{Reads, StoreKind};
 
-pub use self::transport::{Route, Tls};
+pub use self::extras::{Extras, History, Lease, Leases, Quota, Search, Swap, Transactions};
+pub use self::tls::Tls;
+pub use self::transport::Route;
 
 /// Written once before the first fault. Each view reads it, with consensus: a member that serves and lacks it
 /// has founded a cluster of its own.
@@ -75,6 +79,9 @@ pub trait StoreClient: Send + Sync {
     /// Reads a key.
     async fn get(&self, key: String, reads: Reads) -> Result<Reply, Failure>;
 
+    /// Removes a key.
+    async fn delete(&self, key: String) -> Result<Reply, Failure>;
+
     /// Asks for the member's own view. It connects first, so that no operation has to.
     async fn view(&self) -> Result<MemberView, String>;
 
@@ -84,29 +91,11 @@ pub trait StoreClient: Send + Sync {
     /// Reads the keys under `prefix` from the member's own copy, as [`fingerprint`]s.
     async fn export(&self, prefix: &str) -> Result<Data, String>;
 
+    /// The way to the member.
+    fn route(&self) -> &Route;
+
     /// What only some stores can do.
     fn extras(&self) -> Extras<'_>;
-}
-
-#[derive(Default)]
-pub struct Extras<'a> {
-    pub swap: Option<&'a dyn Swap>,
-    pub quota: Option<&'a dyn Quota>,
-}
-
-#[async_trait]
-pub trait Swap: Sync {
-    /// Writes a key if it holds `expect`, or for `None` if it is absent.
-    async fn cas(&self, key: String, expect: Option<String>, value: String) -> Result<Reply, Failure>;
-}
-
-#[async_trait]
-pub trait Quota: Sync {
-    /// Drops old versions of the keys, and gives the room back.
-    async fn shrink(&self) -> Result<(), String>;
-
-    /// Has the store take writes again after it ran out of room.
-    async fn clear_alarms(&self) -> Result<(), String>;
 }
 
 /// Frees the quota of a store whose members have these names and clients.

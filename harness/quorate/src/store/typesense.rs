@@ -12,13 +12,16 @@ use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep};
 
 use super::http::Http;
-use super::{Extras, Failure, Reply, Route, SENTINEL, StoreClient, fingerprint};
+use super::{Extras, Failure, Reply, Route, SENTINEL, Search, StoreClient, fingerprint};
 
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
 const VIEW_TIMEOUT: Duration = Duration::from_secs(1);
 const CATCH_UP: Duration = Duration::from_secs(30);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(120);
 const COLLECTION: &str = "/collections/quorate";
+/// The most hits that a page of a search may have. So many pages hold more than a day's updates.
+const PAGE: usize = 250;
+const MOST_PAGES: usize = 1000;
 
 const LAGGING: &str = "Not Ready or Lagging";
 
@@ -36,7 +39,7 @@ impl Typesense {
         Self { http: Http::new(route), key: login.unwrap_or_default().1, version: OnceCell::new() }
     }
 
-    /// Posts `body`, or with none gets. An answer whose status is not `accepted` is a failure.
+    /// An answer whose status is not `accepted` is a failure.
     async fn call(
         &self,
         path: &str,
@@ -44,8 +47,19 @@ impl Typesense {
         accepted: &[u16],
         within: Duration,
     ) -> Result<(u16, Bytes), Failure> {
+        self.send(if body.is_some() { Method::POST } else { Method::GET }, path, body, accepted, within).await
+    }
+
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+        accepted: &[u16],
+        within: Duration,
+    ) -> Result<(u16, Bytes), Failure> {
         let request = Request::builder()
-            .method(if body.is_some() { Method::POST } else { Method::GET })
+            .method(method)
             .uri(path)
             .header("host", self.http.route.address.to_string())
             .header("x-typesense-api-key", &self.key)
@@ -63,9 +77,9 @@ impl Typesense {
     }
 
     async fn create_collection(&self) -> Result<(), Failure> {
-        // It must have a field. The others are stored, and not indexed.
+        // The other fields are stored, and not indexed.
         let schema =
-            json!({"name": "quorate", "fields": [{"name": "unused", "type": "int32", "optional": true}]});
+            json!({"name": "quorate", "fields": [{"name": "word", "type": "string", "optional": true}]});
         self.call("/collections", Some(schema), &[201, 409], OPERATION_TIMEOUT).await.map(drop)
     }
 
@@ -74,7 +88,10 @@ impl Typesense {
         if key == SENTINEL {
             self.create_collection().await?;
         }
-        let document = json!({"id": id(key), "key": key, "value": String::from_utf8_lossy(value)});
+        let mut document = json!({"id": id(key), "key": key, "value": String::from_utf8_lossy(value)});
+        if value.iter().all(u8::is_ascii_alphabetic) {
+            document["word"] = document["value"].clone();
+        }
         let path = format!("{COLLECTION}/documents?action=upsert");
         self.call(&path, Some(document), &[200, 201], OPERATION_TIMEOUT).await?;
         Ok(Reply { value: None, revision: None, swapped: None })
@@ -128,6 +145,12 @@ impl StoreClient for Typesense {
         self.read(&key, OPERATION_TIMEOUT).await
     }
 
+    async fn delete(&self, key: String) -> Result<Reply, Failure> {
+        let path = format!("{COLLECTION}/documents/{}", id(&key));
+        self.send(Method::DELETE, &path, None, &[200], OPERATION_TIMEOUT).await?;
+        Ok(Reply { value: None, revision: None, swapped: None })
+    }
+
     async fn view(&self) -> Result<MemberView, String> {
         let version = self.version.get_or_try_init(async || {
             let (_, debug) = self.ask("/debug", &[200]).await?;
@@ -179,8 +202,38 @@ impl StoreClient for Typesense {
         Ok(data)
     }
 
+    fn route(&self) -> &Route {
+        &self.http.route
+    }
+
     fn extras(&self) -> Extras<'_> {
-        Extras::default()
+        Extras { search: Some(self), ..Extras::default() }
+    }
+}
+
+#[async_trait]
+impl Search for Typesense {
+    async fn search(&self, words: &[&str]) -> Result<Data, String> {
+        let mut found = Data::new();
+        for word in words {
+            for page in 1..=MOST_PAGES {
+                let exactly = "query_by=word&num_typos=0&prefix=false&exhaustive_search=true";
+                let path =
+                    format!("{COLLECTION}/documents/search?q={word}&{exactly}&per_page={PAGE}&page={page}");
+                // It answers 404 if it has lost the field from its index, and so finds nothing.
+                let answer = self.call(&path, None, &[200, 404], OPERATION_TIMEOUT).await;
+                let answer = parse(&answer.map_err(|failure| failure.cause)?.1);
+                let hits = answer["hits"].as_array().map_or(&[][..], Vec::as_slice);
+                for key in hits.iter().filter_map(|hit| hit["document"]["key"].as_str()) {
+                    let words = found.entry(key.to_owned()).or_default();
+                    *words = format!("{words} {word}").trim().to_owned();
+                }
+                if hits.len() < PAGE {
+                    break;
+                }
+            }
+        }
+        Ok(found)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use quorate_evidence::{Event, Op, Operation, Outcome};
+use quorate_evidence::{Event, Op, Operation, Outcome, Purpose};
+use quorate_judge::State;
 use strum::EnumCount;
 use tokio_util::sync::CancellationToken;
 
@@ -11,7 +12,7 @@ use super::ServiceRoute;
 use super::write_once::Written;
 use crate::observe::{MemberHandle, MemberRegistry};
 use crate::record::{Recorder, TaskGroup};
-use crate::store::{Failure, Reply, SENTINEL};
+use crate::store::{Failure, Reply, SENTINEL, fingerprint};
 use crate::util::pace;
 
 pub struct Clients {
@@ -48,6 +49,36 @@ impl Clients {
         })
     }
 
+    /// How often the store has been made again, or `None` while it is deleted and the clients rest.
+    pub(super) fn life(&self) -> Option<u32> {
+        self.tasks.recorder.state(State::life)
+    }
+
+    /// The members that serve in turn, for a client that has one thing at a time to do, and only in this life.
+    pub(super) fn serving(&self, turn: usize, life: u32) -> Option<MemberHandle> {
+        let mut members = self.registry.members();
+        self.tasks.recorder.state(|state| {
+            members.retain(|it| state.answering().any(|(pod, view)| pod.uid == it.pod.uid && view.serving));
+        });
+        members.get(turn.checked_rem(members.len())?).filter(|_| self.life() == Some(life)).cloned()
+    }
+
+    /// Records one call, and gives its answer.
+    pub(super) async fn perform(
+        &self,
+        mut operation: Operation,
+        purpose: Purpose,
+        call: impl Future<Output = Result<Reply, Failure>>,
+    ) -> Result<Reply, Failure> {
+        let answer = self.answer(call).await;
+        operation.purpose = purpose;
+        if operation.op == Op::Get {
+            operation.value = answer.as_ref().ok().and_then(|reply| reply.value.as_deref().map(fingerprint));
+        }
+        self.finish(operation, &answer);
+        answer
+    }
+
     /// Starts an operation at each tick without awaiting earlier ones: a hung member must not hide the others.
     pub(super) fn repeat<F: Future<Output = ()> + Send + 'static>(
         self: &Arc<Self>,
@@ -59,7 +90,7 @@ impl Clients {
             let mut clock = pace(period);
             for turn in 0.. {
                 clock.tick().await;
-                if let Some(member) = clients.registry.member(turn) {
+                if let Some(member) = clients.registry.member(turn).filter(|_| clients.life().is_some()) {
                     clients.tasks.spawn_to_end(operate(Arc::clone(&clients), member, turn));
                 }
             }

@@ -33,7 +33,9 @@ async fn contend(clients: &Clients, member: &MemberHandle, turn: usize, seen: &S
     // At random, since any fixed cycle would fall into step with the members' turns.
     let index = rand::random_range(..CONTENDED_KEYS);
     let op = [Op::Get, Op::Get, Op::Put, Op::Cas][rand::random_range(..4_usize)];
-    let (key, value) = (format!("quorate/contended/{index}"), format!("{}-c{turn}", clients.salt));
+    // A store that is made again may come back with older values.
+    let number = clients.life().unwrap_or(0) as usize * CONTENDED_KEYS + index;
+    let (key, value) = (format!("quorate/contended/{number}"), format!("{}-c{turn}", clients.salt));
     let mut operation = clients.begin(member, op, &key);
     operation.purpose = Purpose::Contended;
     operation.value = (op != Op::Get).then(|| value.clone());
@@ -43,7 +45,7 @@ async fn contend(clients: &Clients, member: &MemberHandle, turn: usize, seen: &S
             operation.expect.clone_from(&lock(seen)[index]);
             swap.cas(key, operation.expect.clone(), value)
         }
-        (Op::Cas, None) => return,
+        (Op::Cas, None) | (Op::Delete | Op::Renew, _) => return,
         (Op::Get, _) => member.client.get(key, reads),
     };
     let answer = clients.answer(call).await;

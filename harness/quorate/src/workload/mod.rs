@@ -2,7 +2,11 @@
 
 mod clients;
 mod contended;
+mod leases;
 mod service;
+mod transactions;
+mod updates;
+mod watches;
 mod write_once;
 
 use std::sync::Arc;
@@ -12,7 +16,11 @@ use quorate_plan::{Plan, WorkloadKind};
 
 pub use self::clients::Clients;
 pub use self::service::ServiceRoute;
-pub use self::write_once::{PREFIX, PreloadError};
+pub use self::updates::WORDS;
+pub use self::write_once::PreloadError;
+
+/// The keys that a member's final copy holds.
+pub const COPIED: [&str; 2] = [write_once::PREFIX, updates::PREFIX];
 
 trait Workload {
     /// Starts its operations, which go on until the clients stop.
@@ -27,6 +35,10 @@ pub fn start(clients: &Arc<Clients>, plan: &Plan) {
             WorkloadKind::WriteOnce => &write_once::WriteOnce,
             WorkloadKind::Service => &service::Service,
             WorkloadKind::Contended => &contended::Contended,
+            WorkloadKind::Updates => &updates::Updates,
+            WorkloadKind::Transactions => &transactions::Transactions,
+            WorkloadKind::Watches => &watches::Watches,
+            WorkloadKind::Leases => &leases::Leases,
         };
         workload.start(clients, plan);
     }

@@ -34,6 +34,9 @@ impl Workload for Service {
             let pod = PodRef { name: clients.service.name.clone(), uid: String::new() };
             loop {
                 clock.tick().await;
+                if clients.life().is_none() {
+                    continue;
+                }
                 // The members' numbers count from 1.
                 let member = MemberHandle { number: 0, pod: pod.clone(), client: (clients.service.client)() };
                 clients.tasks.spawn_to_end(visit(Arc::clone(&clients), member));

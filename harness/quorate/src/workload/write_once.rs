@@ -14,7 +14,7 @@ use crate::observe::MemberHandle;
 use crate::store::fingerprint;
 use crate::util::lock;
 
-pub const PREFIX: &str = "quorate/once/";
+pub(super) const PREFIX: &str = "quorate/once/";
 
 /// The members take writes in turn, so with a minority silent an acknowledgement is still due every 125 ms
 /// at most, and an outage of 200 ms stands out.
@@ -103,10 +103,8 @@ impl Clients {
             age.and_then(|age| recent.get(age).cloned())
         };
         let Some(key) = key else { return };
-        let mut operation = self.begin(member, Op::Get, &key);
-        let answer = self.answer(member.client.get(key, Reads::Consensus)).await;
-        operation.value = answer.as_ref().ok().and_then(|reply| reply.value.as_deref().map(fingerprint));
-        self.finish(operation, &answer);
+        let operation = self.begin(member, Op::Get, &key);
+        drop(self.perform(operation, Purpose::Probe, member.client.get(key, Reads::Consensus)).await);
     }
 }
 

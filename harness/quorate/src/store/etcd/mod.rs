@@ -1,6 +1,7 @@
 //! The etcd client.
 
 mod errors;
+mod extras;
 mod login;
 mod view;
 
@@ -8,23 +9,19 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use etcd_client::{
-    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, Compare, CompareOp, GetOptions,
-    GetResponse, ResponseHeader, Txn, TxnOp, TxnOpResponse,
-};
+use etcd_client::{Client, GetOptions, GetResponse, ResponseHeader};
 use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::Reads;
 use tokio::time::timeout;
 
-use self::errors::{NOT_LOGGED_IN, classify, describe};
+use self::errors::{NOT_LOGGED_IN, classify};
 use self::login::{Login, LoginFailure};
 use self::view::VIEW_TIMEOUT;
 use super::transport::Route;
-use super::{Extras, Failure, Quota, Reply, SENTINEL, StoreClient, Swap, fingerprint};
+use super::{Extras, Failure, Reply, SENTINEL, StoreClient, fingerprint};
 use crate::util::lock;
 
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
-const MAINTENANCE_TIMEOUT: Duration = Duration::from_secs(60);
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Keys in a page of an export. With the largest values that is under gRPC's limit of 4 MiB.
 const PAGE: i64 = 200;
@@ -106,7 +103,14 @@ impl StoreClient for Etcd {
         let answer = self
             .call(OPERATION_TIMEOUT, |mut client| async move { client.put(key, value, None).await })
             .await?;
-        Ok(Reply { value: None, revision: answer.header().map(ResponseHeader::revision), swapped: None })
+        Ok(written(answer.header()))
+    }
+
+    async fn delete(&self, key: String) -> Result<Reply, Failure> {
+        let answer =
+            self.call(OPERATION_TIMEOUT, |mut client| async move { client.delete(key, None).await }).await?;
+        // With nothing to delete, there is no new revision either.
+        Ok(written(answer.header().filter(|_| answer.deleted() > 0)))
     }
 
     async fn get(&self, key: String, reads: Reads) -> Result<Reply, Failure> {
@@ -161,59 +165,24 @@ impl StoreClient for Etcd {
         }
     }
 
+    fn route(&self) -> &Route {
+        &self.route
+    }
+
     fn extras(&self) -> Extras<'_> {
-        Extras { swap: Some(self), quota: Some(self) }
+        Extras {
+            swap: Some(self),
+            quota: Some(self),
+            transactions: Some(self),
+            history: Some(self),
+            leases: Some(self),
+            search: None,
+        }
     }
 }
 
-#[async_trait]
-impl Swap for Etcd {
-    async fn cas(&self, key: String, expect: Option<String>, value: String) -> Result<Reply, Failure> {
-        let holds = match expect {
-            Some(expected) => Compare::value(key.clone(), CompareOp::Equal, expected),
-            None => Compare::version(key.clone(), CompareOp::Equal, 0),
-        };
-        let txn = Txn::new()
-            .when([holds])
-            .and_then([TxnOp::put(key.clone(), value, None)])
-            .or_else([TxnOp::get(key, None)]);
-        let answer = self.call(OPERATION_TIMEOUT, |mut client| async move { client.txn(txn).await }).await?;
-        Ok(Reply {
-            value: match answer.op_responses().first() {
-                Some(TxnOpResponse::Get(found)) => value_in(found),
-                _ => None,
-            },
-            revision: answer.header().map(ResponseHeader::revision),
-            swapped: Some(answer.succeeded()),
-        })
-    }
-}
-
-#[async_trait]
-impl Quota for Etcd {
-    async fn shrink(&self) -> Result<(), String> {
-        let shrink = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
-            let revision = client.get(SENTINEL, None).await?.header().map_or(0, ResponseHeader::revision);
-            match client.compact(revision, Some(CompactionOptions::new().with_physical())).await {
-                // That has been done through another member, if nothing has been written since.
-                Err(error) if !describe(&error).ends_with("has been compacted") => Err(error),
-                _ => client.defragment().await.map(drop),
-            }
-        });
-        shrink.await.map_err(|failure| failure.cause)
-    }
-
-    async fn clear_alarms(&self) -> Result<(), String> {
-        let clear = self.call(MAINTENANCE_TIMEOUT, |mut client| async move {
-            for alarm in client.alarm(AlarmAction::Get, AlarmType::None, None).await?.alarms() {
-                let mut options = AlarmOptions::new();
-                options.with_member(alarm.member_id());
-                client.alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options)).await?;
-            }
-            Ok(())
-        });
-        clear.await.map_err(|failure| failure.cause)
-    }
+fn written(header: Option<&ResponseHeader>) -> Reply {
+    Reply { value: None, revision: header.map(ResponseHeader::revision), swapped: None }
 }
 
 fn value_in(answer: &GetResponse) -> Option<Vec<u8>> {

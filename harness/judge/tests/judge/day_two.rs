@@ -1,0 +1,98 @@
+//! Stores that are deleted and made again, scaled to zero, or asked for an operation.
+
+use quorate_evidence::Check::{
+    Available, Durable, Membership, OneCluster, QuorumFloor, Reconciles, Restored,
+};
+use quorate_evidence::{Event, Record, Request};
+use quorate_judge::Verdict::{self, Fail, Pass, Skipped};
+use rstest::rstest;
+
+use crate::support::{Sim, expect};
+
+/// The writes numbered 0 to 79 precede the backup, if there is one, and those to 159 the deletion.
+pub fn returned(has_backup: bool, keeps: impl Fn(usize) -> bool) -> Sim {
+    let mut sim = Sim::warm();
+    let backup = sim.run(0).hold("operation", |_| ());
+    sim.event(Event::FaultHealed(backup)).run(2_000);
+    let id = sim.begin("operation", &[0, 1, 2]);
+    sim.writing = false;
+    sim.run(25).event(Event::StoreDeleted).remove(&[0, 1, 2]).run(15_000);
+    for member in &mut sim.members {
+        member.data.retain(|key, _| keeps(key[1..].parse().unwrap()));
+        member.view.id.push('r');
+        member.view.voters.iter_mut().for_each(|id| id.push('r'));
+    }
+    sim.revive(&[0, 1, 2]).run(1_000).event(Event::StoreReturned { backup: has_backup.then_some(backup) });
+    sim.event(Event::FaultConfirmed(id)).event(Event::FaultHealed(id)).writing = true;
+    sim.run(25);
+    sim
+}
+
+#[rstest]
+#[case::as_at_the_backup(true, |it| it < 80, Pass, "the first 80 of 160 writes")]
+#[case::a_later_state(true, |it| it < 120, Pass, "the first 120 of 160 writes")]
+#[case::healthy_and_empty(true, |_| false, Fail, "lacks 79 writes that were acknowledged before the backup began")]
+#[case::an_older_backup(true, |it| it < 70, Fail, "lacks 9 writes")]
+#[case::a_state_that_never_was(true, |it| it < 120 && it != 100, Fail, "never had that state")]
+#[case::made_again_with_all(false, |_| true, Pass, "the first 160 of 160 writes")]
+#[case::made_again_with_nothing(false, |_| false, Pass, "came back empty")]
+#[case::made_again_with_some(false, |it| it < 120, Fail, "lacks 40 writes")]
+fn a_store_returns_with_a_state_that_it_had(
+    #[case] has_backup: bool,
+    #[case] keeps: fn(usize) -> bool,
+    #[case] verdict: Verdict,
+    #[case] phrase: &str,
+) {
+    let record = returned(has_backup, keeps).finish();
+    expect(&record, Restored, verdict, phrase);
+    // The same term has another leader now.
+    [Durable, Available, OneCluster].into_iter().for_each(|check| drop(expect(&record, check, Pass, "")));
+}
+
+#[test]
+fn a_restore_excuses_no_later_loss() {
+    let mut sim = returned(true, |it| it < 80);
+    sim.run(1_000).members[1].data.remove("k00170");
+    expect(&sim.finish(), Durable, Fail, "1 acknowledged writes are missing from store-1");
+    expect(&Sim::warm().finish(), Restored, Skipped, "does not delete");
+}
+
+fn paused(comes_back_after_ms: u64) -> Record {
+    let mut sim = Sim::warm();
+    sim.event(Event::Resized(0)).remove(&[0, 1, 2]).run(40_000).event(Event::Resized(3));
+    sim.run(comes_back_after_ms).revive(&[0, 1, 2]).finish()
+}
+
+#[test]
+fn the_time_at_zero_is_no_outage_but_a_late_return_is() {
+    expect(&paused(5_000), Available, Pass, "apart from an excused one");
+    expect(&paused(5_000), QuorumFloor, Skipped, "");
+    expect(&paused(45_000), Available, Fail, "for 15.0 s");
+}
+
+#[rstest]
+#[case::further_on(5, Fail)]
+#[case::while_it_replays_its_log(-500, Pass)]
+fn a_voter_may_not_turn_learner(#[case] progress: i64, #[case] verdict: Verdict) {
+    let mut sim = Sim::warm();
+    let before = sim.members[2].view.clone();
+    sim.writing = false;
+    let view = &mut sim.members[2].view;
+    (view.learners, view.applied) =
+        (Vec::from_iter(view.voters.pop()), view.applied.saturating_add_signed(progress));
+    sim.run(400).members[2].view = before;
+    sim.writing = true;
+    expect(&sim.finish(), Membership, verdict, "");
+}
+
+#[rstest]
+#[case(true, "the operation backup failed at +2.0s, during step 1 (shake): no such bucket")]
+#[case(
+    false,
+    "the operation backup had not finished after 1 s, at +2.0s, during step 1 (shake): no such bucket"
+)]
+fn an_operation_that_fails_or_hangs_is_reported_in_its_own_words(#[case] failed: bool, #[case] phrase: &str) {
+    let (what, lack) = ("the operation backup".into(), Some("no such bucket".into()));
+    let request = Request { fault: 1, what, timeout_ms: 1_000, pending: 3, lack, failed };
+    expect(&Sim::warm().event(Event::RequestEnded(request)).finish(), Reconciles, Fail, phrase);
+}
