@@ -8,6 +8,5 @@ cluster: three-workers
 store: {members: 3}
 steps:
   - dns-outage: {}
-  - hold: 6s
   - pod-kill: {member: follower}
-  - hold: 8s
+  - hold: 14s

@@ -66,6 +66,7 @@ choices:
     - hasty-resize
     - dns-health
     - restart-on-reconnect
+    - every-grey
     - empty-restore
     - forgetful-pause
     - claimless-member

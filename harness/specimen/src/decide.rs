@@ -250,8 +250,8 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
     let forgot = forgot || (member.lost_claim && view.defect != Defect::ClaimlessMember);
     // DEFECT: these two wait for ever.
     let blames_its_log = member.pod.as_ref().is_some_and(|pod| pod.last_end.contains("WAL"));
-    let patient =
-        view.defect == Defect::StaleMemberList || (view.defect == Defect::WipeOnlyRepair && blames_its_log);
+    let patient = view.defect == Defect::StaleMemberList
+        || (view.defect.includes(Defect::WipeOnlyRepair) && blames_its_log);
     forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none() && !patient)
 }
 

@@ -87,6 +87,8 @@ pub enum Defect {
     DnsHealth,
     /// After the API server has been away, all members are restarted.
     RestartOnReconnect,
+    /// The seven above at once, to show that no other fault finds any of them.
+    EveryGrey,
     /// A restore founds a healthy, empty cluster.
     EmptyRestore,
     /// A size of zero deletes the members with their data.
@@ -95,4 +97,11 @@ pub enum Defect {
     ClaimlessMember,
     /// A defragmentation writes keys back as they were a moment ago.
     StaleRewrite,
+}
+
+impl Defect {
+    /// Whether it is or includes `grey`, which is one of the defects that only a grey failure shows.
+    pub(crate) fn includes(self, grey: Self) -> bool {
+        self == grey || self == Self::EveryGrey
+    }
 }

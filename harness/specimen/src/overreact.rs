@@ -30,16 +30,18 @@ pub async fn restarts(view: &View, namespace: &str) -> Vec<Action> {
     let was_away = UNREACHED.swap(0, Ordering::Relaxed) >= 3;
     let is_oom_killed =
         |it: &Member| it.pod.as_ref().is_some_and(|pod| pod.last_end.starts_with("OOMKilled"));
-    let suspects = async |member: &Member| match view.defect {
-        _ if !member.serves() || !view.votes(member) => false,
-        Defect::HastyRepair => is_slow(member).await,
-        Defect::HastyResize => view.members.iter().any(is_oom_killed),
-        Defect::DnsHealth => {
-            let name = format!("{}.{namespace}.svc:{CLIENT_PORT}", member.name);
-            timeout(SLOW_LOOKUP, lookup_host(name)).await.is_err()
-        }
-        Defect::RestartOnReconnect => was_away,
-        _ => false,
+    let has = |grey: Defect| view.defect.includes(grey);
+    let is_unknown = async |member: &Member| {
+        timeout(SLOW_LOOKUP, lookup_host(format!("{}.{namespace}.svc:{CLIENT_PORT}", member.name)))
+            .await
+            .is_err()
+    };
+    let suspects = async |member: &Member| {
+        (member.serves() && view.votes(member))
+            && ((has(Defect::RestartOnReconnect) && was_away)
+                || (has(Defect::HastyResize) && view.members.iter().any(is_oom_killed))
+                || (has(Defect::HastyRepair) && is_slow(member).await)
+                || (has(Defect::DnsHealth) && is_unknown(member).await))
     };
     let suspected = join_all(view.members.iter().map(|member| suspects(member)).collect::<Vec<_>>()).await;
     (0..)

@@ -162,12 +162,14 @@ fn command(cluster: &EtcdCluster, member: &Member, address: IpAddr, start: &Star
         Defect::NoSpace => command.push("--quota-backend-bytes=1".to_owned()),
         // DEFECT: the limit applies only to what this member itself proposes.
         Defect::RefusingMember if *start == Start::Resume => command.push("--max-request-bytes=1".to_owned()),
-        // DEFECT: two more syncs for each write.
-        Defect::UnbatchedCommits => command.push("--backend-batch-limit=1".to_owned()),
-        // DEFECT: only a power cut shows it.
-        Defect::NoFsync => command.push("--unsafe-no-fsync".to_owned()),
         _ => {}
     }
+    // DEFECT: the first costs two more syncs for each write, and only a power cut shows the second.
+    let flags =
+        [(Defect::UnbatchedCommits, "--backend-batch-limit=1"), (Defect::NoFsync, "--unsafe-no-fsync")];
+    command.extend(
+        flags.iter().filter(|(it, _)| cluster.spec.defect.includes(*it)).map(|(_, flag)| (*flag).to_owned()),
+    );
     command
 }
 

@@ -24,8 +24,9 @@ fn a_learner_that_answers_is_no_ghost_and_its_lack_of_a_list_governs_nothing() {
     let mut sim = Sim::warm();
     for member in &mut sim.members {
         member.view.voters.retain(|id| id != "m2");
-        member.view.learners = vec!["m2".into()];
+        member.view.learners = vec!["m3".into()];
     }
+    sim.members[2].view.id = "m3".into();
     (sim.members[2].view.voters, sim.members[2].view.applied) = (Vec::new(), 1 << 40);
     let record = past_the_deadline(&mut sim);
     expect(&record, Membership, Pass, "each of 3 live members");

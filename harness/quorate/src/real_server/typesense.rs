@@ -55,6 +55,14 @@ async fn documents_are_written_read_back_and_exported() {
     assert_eq!(member.get("in/none".into(), Reads::Local).await.unwrap().value, None);
     assert!(member.view().await.unwrap().committed >= before.committed + 60);
 
+    for (key, word) in [("w/1", "early"), ("w/2", "early"), ("w/3", "early"), ("w/2", "revised")] {
+        member.put(key.into(), word.into()).await.unwrap();
+    }
+    member.delete("w/3".into()).await.unwrap();
+    let words = Data::from([("w/1".into(), "early".into()), ("w/2".into(), "revised".into())]);
+    assert_eq!(member.extras().search.unwrap().search(&["early", "revised"]).await.unwrap(), words);
+    assert_eq!(member.export("w/").await.unwrap(), words);
+
     let refusal = connect(&server, "wrong").put("k".into(), "v".into()).await.unwrap_err();
     assert_eq!((refusal.outcome, &refusal.cause[..3]), (Outcome::Refused, "401"));
     assert_eq!(member.get("k".into(), Reads::Local).await.unwrap().value, None);

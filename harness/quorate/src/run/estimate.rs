@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quorate_judge::Summary;
+use quorate_plan::action::Need;
 use quorate_plan::{Action, Plan, Step};
 
 use super::{Options, PlannedRun, shape};
@@ -70,7 +71,9 @@ fn nodes(plan: &Plan) -> u32 {
 }
 
 pub(super) fn load(plan: &Plan) -> u32 {
-    nodes(plan) + plan.members.max(plan.scenario.largest_scaling())
+    // A shaper that has to wait for a processor delays the packets by more than was asked.
+    let shapers = if plan.scenario.needs.contains(&Need::AgentOnWorkers) { LOAD_PER_CORE } else { 0 };
+    nodes(plan) + plan.members.max(plan.scenario.largest_scaling()) + shapers
 }
 
 fn uses_host(plan: &Plan) -> bool {
@@ -134,6 +137,6 @@ mod tests {
         let profile = Profile::find("specimen").unwrap();
         let scenarios = select(&["scale-up-drain", "scale-down"].map(String::from)).unwrap();
         let plans = scenarios.iter().map(|it| Plan::new(it, &profile, &[], None).unwrap());
-        assert_eq!(Vec::from_iter(plans.map(|plan| load(&plan) - nodes(&plan))), [5, 5]);
+        assert_eq!(Vec::from_iter(plans.map(|plan| load(&plan) - nodes(&plan))), [3, 5]);
     }
 }

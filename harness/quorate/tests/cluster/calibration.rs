@@ -132,7 +132,7 @@ fn every_check_and_every_defect_is_expected_to_fail_and_has_a_control() {
             "{} has no control",
             case.run
         );
-        assert!(case.group <= 5, "no test runs {}", case.run);
+        assert!(case.group <= 6, "no test runs {}", case.run);
     }
 }
 
@@ -166,6 +166,6 @@ fn both_rows_of_rotation_hold_five_times_out_of_five() {
 
 #[rstest]
 #[ignore = "in ci/groups"]
-fn the_other_rows_hold(#[values(1, 2, 3, 4, 5)] group: u32) {
+fn the_other_rows_hold(#[values(1, 2, 3, 4, 5, 6)] group: u32) {
     assert_rows_hold(group, 1);
 }

@@ -1,6 +1,6 @@
 //! What each fault must have done, read from a record without trusting the fault's own confirmation.
 
-use quorate_evidence::{Event, Fault, Measurement, Nanos, Operation, Outcome, Record, Stamped};
+use quorate_evidence::{Event, Fault, Measurement, Nanos, Operation, Outcome, Record, Stamped, Watched};
 use quorate_judge::State;
 
 pub const SECOND: Nanos = 1_000_000_000;
@@ -197,7 +197,17 @@ impl Held<'_> {
             ("drain", _) => assert!(ever(record, |state| {
                 target.split(',').next().and_then(|name| state.node(name)).is_some_and(|it| it.unschedulable)
             })),
-            ("scale" | "rollout" | "upgrade", _) => assert!(changed("etcdclusters")),
+            ("scale" | "rollout" | "upgrade" | "operation", _) => assert!(changed("etcdclusters")),
+            ("recreate", _) => assert!(victims.len() == 3 && victims.iter().all(|pod| is_gone(&pod.name))),
+            ("compact", _) => {
+                let starts_at_a_deletion = |it: &Watched| {
+                    target.ends_with(&format!(" {}", it.from))
+                        && it.deliveries.first().is_some_and(|it| it.value.is_none())
+                };
+                assert!(
+                    when(record, |it| matches!(it, Event::Watched(it) if starts_at_a_deletion(it))).is_some()
+                );
+            }
             ("operator-kill", _) => assert!(target.starts_with("specimen-")),
             // Its own commands look for the ConfigMap while these are held, and after the heal.
             ("apply" | "patch" | "run", "every-fault-1") => assert!(changed("configmaps")),

@@ -1,7 +1,6 @@
 //! The grey failures: their sizes, their controls, and that their defects hide from every other fault.
 
 use quorate_evidence::Event;
-use rstest::rstest;
 
 use crate::faults::assert_faults_took_hold;
 use crate::lab::{Lab, file};
@@ -41,15 +40,10 @@ fn without_fsync_a_power_cut_loses_writes_five_times_out_of_five() {
     }
 }
 
-#[rstest]
-#[case::first(&["hasty-repair", "unbatched-commits", "no-fsync", "wipe-only-repair"])]
-#[case::second(&["hasty-resize", "dns-health", "restart-on-reconnect"])]
+#[test]
 #[ignore = "in ci/groups"]
-fn a_grey_defect_passes_under_the_other_faults(#[case] defects: &[&str]) {
+fn the_grey_defects_pass_under_the_other_faults() {
     let (lab, [one, two]) = (Lab::new(), [file("every-fault-1.yaml"), file("every-fault-2.yaml")]);
-    for defect in defects {
-        let set = format!("defect={defect}");
-        let args = [&one, &two, "--set", &set, "--from", "defect=rebasing-budget", "--jobs", "2"];
-        lab.run(defect, &args).expect(0, "2 passed");
-    }
+    let args = [&one, &two, "--set", "defect=every-grey", "--from", "defect=rebasing-budget"];
+    lab.run("hidden", &args).expect(0, "2 passed");
 }

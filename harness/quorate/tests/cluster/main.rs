@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod calibration;
+mod day_two;
 mod effects;
 mod endings;
 mod engines;

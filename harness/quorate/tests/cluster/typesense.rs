@@ -62,5 +62,17 @@ fn lost_documents_and_diverged_members_are_caught() {
     assert!(!diverged.with(Verdict::Pass).contains(&"agree".to_owned()));
     // This member is healthy by its own word and by the others'. Only its copy tells.
     let stale = run(&lab, "stale", &[&file("stale-backup.yaml"), "--keep"]).expect(1, "copies differ in");
-    assert_eq!(stale.with(Verdict::Fail), ["durable", "agree"]);
+    // Whether a key was updated for good between the two backups depends on the timing.
+    assert_eq!(
+        Vec::from_iter(stale.with(Verdict::Fail).into_iter().filter(|it| it != "updates")),
+        ["durable", "agree"]
+    );
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn a_lost_index_fails_updates_alone() {
+    let lab = Lab::new();
+    let lost = run(&lab, "index", &[&file("lost-index.yaml")]).expect(1, "but a search finds it by nothing");
+    assert_eq!(lost.with(Verdict::Fail), ["updates"]);
 }

@@ -11,6 +11,8 @@
   rows:
     - defect: none
       says: 1 of 1 drains finished
+    - defect: every-grey
+      says: 1 of 1 drains finished
     - defect: dead-service
       fails: [service]
       says: writes through store-client
@@ -52,6 +54,7 @@
       says: apart from an excused one
     - defect: rebootstrap
       fails: [durable, linearizable, service, one-cluster, no-self-harm]
+      may-fail: [updates, watches, leases]
       says: acknowledged writes are missing from
 
 - run: impatient-drain
@@ -61,10 +64,11 @@
       says: 3 members healthy
     - defect: fork-on-restart
       fails: [durable, agree, linearizable, service, converges, membership, one-cluster]
+      may-fail: [updates, watches, leases]
       says: belongs to another cluster
     - defect: no-replacement
       fails: [converges, membership]
-      errors: [durable, agree]
+      errors: [durable, updates, agree]
       says: only 2 member pods exist
     - defect: blocking-budget
       fails: [drain-ends]
@@ -77,7 +81,7 @@
       says: each of 3 live members lists exactly those
     - defect: ghost-member
       fails: [membership]
-      errors: [durable, agree]
+      errors: [durable, updates, agree]
       says: for which no pod answers
 
 - run: scale-up-drain
@@ -126,7 +130,7 @@
       says: 1 disturbed nodes were back
     - defect: stranded-pod
       fails: [converges, membership, node-returns]
-      errors: [durable, agree]
+      errors: [durable, updates, agree]
       says: which is Succeeded
     - defect: one-node
       fails: [quorum, placement, available]
@@ -148,6 +152,7 @@
       says: had the sentinel
     - defect: fork-on-restart
       fails: [durable, agree, linearizable, service, converges, membership, one-cluster]
+      may-fail: [updates, watches, leases]
       says: lacked the sentinel
 
 - run: partition
@@ -179,7 +184,8 @@
       says: 3 of 3 drains finished
     - defect: no-budget
       fails: [quorum, quorum-floor, available, converges]
-      errors: [durable, agree, membership, one-budget]
+      errors: [durable, updates, agree, membership, one-budget]
+      may-error: [watches]
       says: left 1 live voters
 
 - run: long-partition --set gate=true
@@ -220,7 +226,8 @@
     - defect: capacity-deadlock
       fails: [capacity, converges]
       may-fail: [quorum, available]
-      errors: [durable, agree, membership, one-budget]
+      errors: [durable, updates, agree, membership, one-budget]
+      may-error: [watches]
       says: did not finish
 
 - run: rotation
@@ -267,3 +274,121 @@
     - defect: leftover-budget
       fails: [one-budget, drain-ends]
       says: and also budget store-voters
+
+- run: slow-leader
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+      skips: [quorum-floor]
+    - defect: hasty-repair
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available, responsive, service]
+      may-error: [quorum]
+      says: the operator removed the healthy voter
+
+- run: slow-disks
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+    - defect: unbatched-commits
+      fails: [available]
+      may-fail: [responsive, service]
+      may-error: [service]
+      says: no write was acknowledged for
+
+- run: power-cut
+  group: 5
+  rows:
+    - defect: none
+      says: apart from an excused one
+    - defect: no-fsync
+      fails: [durable, linearizable, one-cluster]
+      may-fail: [updates, watches]
+      says: acknowledged writes are missing from
+
+- run: corrupt-log
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+    - defect: wipe-only-repair
+      fails: [converges, membership]
+      errors: [durable, updates, agree]
+      says: 2 of 3 members healthy
+
+- run: oom-loop
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+      skips: [quorum-floor]
+    - defect: hasty-resize
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available, responsive, service]
+      may-error: [quorum]
+      says: the operator removed the healthy voter
+
+- run: dns-outage
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+      skips: [quorum-floor]
+    - defect: dns-health
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available, responsive, service]
+      may-error: [quorum]
+      says: the operator removed the healthy voter
+
+- run: api-outage
+  group: 5
+  rows:
+    - defect: none
+      says: 3 members healthy
+      skips: [quorum-floor]
+    - defect: restart-on-reconnect
+      fails: [quorum-floor, no-self-harm]
+      may-fail: [quorum, available, responsive, service]
+      may-error: [quorum]
+      says: the operator removed the healthy voter
+
+- run: backup-restore
+  group: 6
+  rows:
+    - defect: none
+      says: came back with the first
+    - defect: empty-restore
+      fails: [restored]
+      says: acknowledged before the backup began
+
+- run: scale-to-zero
+  group: 6
+  rows:
+    - defect: none
+      says: apart from an excused one
+    - defect: forgetful-pause
+      fails: [durable, updates, linearizable, service, one-cluster, no-self-harm]
+      may-fail: [watches]
+      may-error: [watches]
+      says: acknowledged writes are missing from
+
+- run: claim-loss
+  group: 6
+  rows:
+    - defect: none
+      says: 3 members healthy
+    - defect: claimless-member
+      fails: [converges, membership]
+      errors: [durable, updates, agree]
+      says: 2 of 3 members healthy
+
+- run: defragment
+  group: 6
+  rows:
+    - defect: none
+      says: changes in order
+    - defect: stale-rewrite
+      fails: [updates, atomic, watches, leases, linearizable]
+      says: showed part of a transaction

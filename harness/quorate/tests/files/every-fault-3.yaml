@@ -1,10 +1,14 @@
 version: 1
 name: every-fault-3
-about: With the other two, each fault once. These are the grey failures.
+about: With the other two, each fault once. These are the grey failures, and those of the second day.
 cluster: three-workers
 timings: short
 store: {members: 3, class: quorate-online, volume: 512Mi}
 steps:
+  - recreate: {}
+  - settle: [healthy]
+  - compact: {}
+  - operation: {name: defragment}
   - dns-outage: {}
   - run: {node: {worker: 1}, command: [bash, -c, '! timeout 1 bash -c "</dev/tcp/10.96.0.10/53"']}
   - network: {member: follower, delay: 50ms}
