@@ -107,6 +107,9 @@ pub enum Purpose {
 }
 
 impl Purpose {
+    /// How many keys a [`Purpose::Grouped`] transaction writes.
+    pub const GROUP: usize = 3;
+
     /// Whether nothing else writes its keys, so that an acknowledged value must stay for good.
     pub fn writes_once(self) -> bool {
         match self {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use quorate_evidence::{Measure, Nanos, Op, Operation, Outcome};
 
 use super::copies::{Copies, EXAMPLES, Held};
+use crate::lives::Return;
 use crate::size::Size;
 use crate::span::seconds;
 use crate::timeline::Timeline;
@@ -27,11 +28,12 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
             let (present, mut missing): (Vec<&Operation>, Vec<&Operation>) =
                 writes.iter().partition(|write| held.data.contains_key(&write.key));
             let newest = present.iter().map(|write| write.start_ns).max().unwrap_or(0);
-            // Each later return must have kept a write for it to be due now.
-            let returns = lives.0[life..].iter();
-            let due =
-                returns.map(|it| it.backup.unwrap_or(if present.is_empty() { 0 } else { it.deleted })).min();
-            let due = due.unwrap_or(0);
+            // Each later return must have kept a write for it to be due, but for those that a restore has undone.
+            let kept_before =
+                |it: &Return| it.backup.unwrap_or(if present.is_empty() { 0 } else { it.deleted });
+            let due = lives.0[life..]
+                .iter()
+                .rfold(Nanos::MAX, |due, it| if it.deleted > due { due } else { kept_before(it) });
             missing.retain(|write| write.outcome == Outcome::Ok && write.end_ns < due.max(newest));
             if !missing.is_empty() {
                 let by_backup = last.backup.is_some() && missing.iter().any(|write| write.end_ns < due);

@@ -79,7 +79,7 @@ impl<'a> Writes<'a> {
                 let text = format!("a watch on {} from revision {} {what}", watch.pod.name, watch.from);
                 anomalies.push((at, revision.to_string(), text));
             };
-            let (mut last, mut keys, mut own) = (watch.from, BTreeSet::new(), BTreeSet::new());
+            let (mut last, mut keys, mut own) = (watch.from, BTreeSet::new(), BTreeMap::new());
             for delivery @ Delivery { revision, key, value } in &watch.deliveries {
                 let (write, first) =
                     (self.behind(delivery), *revisions.entry((key, value.as_ref())).or_insert(*revision));
@@ -98,16 +98,20 @@ impl<'a> Writes<'a> {
                         format!("delivered {key} = {} at revision {revision} {how}", shown(value.as_ref())),
                     );
                 }
-                own.extend(write.map(|it| (&it.key, &it.value)));
+                if let Some(it) = write {
+                    let size = if it.purpose == Purpose::Grouped { Purpose::GROUP } else { 1 };
+                    let lacking = own.entry((&it.key, &it.value)).or_insert(size);
+                    *lacking = lacking.saturating_sub(1);
+                }
                 last = last.max(*revision);
             }
             let due = self.between(watch.from, if own.is_empty() { 0 } else { last });
-            for (revision, write) in due.iter().filter(|(_, it)| !own.contains(&(&it.key, &it.value))) {
+            for (revision, write) in due.iter().filter(|(_, it)| own.get(&(&it.key, &it.value)) != Some(&0)) {
                 note(*revision, format!("missed {}", describe(write, *revision)));
             }
             reached = if own.is_empty() { reached } else { reached.max((last, at)) };
             compacted = compacted.max(watch.compacted.unwrap_or(0));
-            seen.extend(own);
+            seen.extend(own.into_keys());
         }
         // A store that hands a revision out again leaves a write behind the place at which the watches resume.
         let first = watches.iter().map(|(_, watch)| watch.from).min().unwrap_or(0);

@@ -50,6 +50,13 @@ fn a_store_returns_with_a_state_that_it_had(
 }
 
 #[test]
+fn a_store_that_was_made_again_empty_does_not_excuse_an_empty_restore() {
+    let mut sim = returned(false, |_| false);
+    sim.event(Event::StoreDeleted).run(25).event(Event::StoreReturned { backup: Some(1) });
+    expect(&sim.finish(), Restored, Fail, "before the backup began");
+}
+
+#[test]
 fn a_restore_excuses_no_later_loss() {
     let mut sim = returned(true, |it| it < 80);
     sim.run(1_000).members[1].data.remove("k00170");

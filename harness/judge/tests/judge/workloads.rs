@@ -153,3 +153,15 @@ fn a_new_leader_gives_a_lease_its_time_again() {
     sim.run(2_000).members.iter_mut().for_each(|member| member.view.term += 1);
     expect(&leased(&mut sim, &[], 11_000, true), Leases, Pass, "");
 }
+
+#[rstest]
+#[case(3, Pass)]
+#[case(2, Fail)]
+fn a_watch_delivers_a_transaction_whole(#[case] keys: usize, #[case] verdict: Verdict) {
+    let deliver = |key| Delivery { revision: 1, key: format!("g/{key}"), value: Some("t".into()) };
+    let watch = Watched { from: 1, deliveries: (0..keys).map(deliver).collect(), ..Watched::default() };
+    let mut record = Sim::warm().event(Event::Watched(watch)).finish();
+    record.history.push(op(Purpose::Grouped, Op::Put, "g/", Some("t"), 10));
+    record.history.last_mut().unwrap().revision = Some(1);
+    expect(&record, Watches, verdict, "");
+}

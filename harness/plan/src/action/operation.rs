@@ -49,7 +49,8 @@ impl ActionSpec for Operation {
     fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
         Ok(match OperationKind::of(self.name) {
             OperationKind::Backup => vec![Target::Backup],
-            OperationKind::Restore => vec![Target::Restore(at.key("name"))],
+            OperationKind::Restore => vec![Target::Restore(at.key("name")), Target::Deletion(at.clone())],
+            OperationKind::UpgradeStore => vec![Target::Upgrade],
             _ => Vec::new(),
         })
     }

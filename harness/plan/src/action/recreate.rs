@@ -22,8 +22,8 @@ impl ActionSpec for Recreate {
         )
     }
 
-    fn validate(&self, _: &YamlPath) -> Parsed<Vec<Target>> {
-        Ok(Vec::new())
+    fn validate(&self, at: &YamlPath) -> Parsed<Vec<Target>> {
+        Ok(vec![Target::Deletion(at.clone())])
     }
 
     fn needs(&self) -> Vec<Need> {

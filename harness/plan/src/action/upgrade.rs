@@ -17,7 +17,7 @@ impl ActionSpec for Upgrade {
     }
 
     fn validate(&self, _: &YamlPath) -> Parsed<Vec<Target>> {
-        Ok(Vec::new())
+        Ok(vec![Target::Upgrade])
     }
 
     fn needs(&self) -> Vec<Need> {

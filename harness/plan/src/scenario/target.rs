@@ -24,6 +24,10 @@ pub enum Target {
     Backup,
     /// The last backup.
     Restore(YamlPath),
+    /// A change that a store which is made again would not have.
+    Upgrade,
+    /// The store's resource, which is to be made again.
+    Deletion(YamlPath),
 }
 
 impl Target {
@@ -58,12 +62,17 @@ impl Target {
 
     /// Checks the targets in the order of their steps, with which the size can change.
     pub fn check_all(targets: &[Self], mut members: u32, cluster: &KindFile) -> Parsed<()> {
-        let (mut stopped, mut has_backup) = (None, false);
+        let (mut stopped, mut has_backup, mut is_upgraded) = (None, false, false);
         for target in targets {
             target.check(members, cluster)?;
             match target {
                 Self::Size(at, size, _) => (members, stopped) = (*size, (*size == 0).then_some(at)),
                 Self::Backup => has_backup = true,
+                Self::Upgrade => is_upgraded = true,
+                Self::Deletion(at) if is_upgraded => {
+                    let error = at.error("the store would be made again in its first version").on_key();
+                    return Err(error.help("put the upgrade after this step"));
+                }
                 Self::Restore(at) if !has_backup => {
                     return Err(at
                         .error("no earlier step takes a backup")

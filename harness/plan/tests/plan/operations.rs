@@ -34,6 +34,7 @@ fn a_scenario_is_skipped_for_what_the_profile_lacks(
 #[rstest]
 #[case("{operation: {name: restore}}", "no earlier step takes a backup")]
 #[case("{operation: {name: Back Up}}", "lower-case")]
+#[case("{operation: {name: upgrade-store}}, {recreate: {}}", "in its first version")]
 #[case("{scale: {members: 0}}", "stays at zero")]
 #[case(
     "{scale: {members: 0}}, {pod-kill: {member: leader}}, {scale: {members: 3}}",

@@ -1,12 +1,10 @@
 //! Renewing a store's certificates. quorate issues those that it generated, and the operator any others.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
-use quorate_judge::State;
 use quorate_plan::Content;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -16,6 +14,7 @@ use super::operation::Attempt;
 use super::{Error, StepContext, no_target};
 use crate::install::{self, authority, issue};
 use crate::k8s::{self, Locator, during};
+use crate::store::Chain;
 use crate::util::secrets;
 
 /// Kubernetes has no event for "a process has loaded a file".
@@ -24,10 +23,25 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// The operator is asked once after each stage.
 pub(super) async fn renew(attempt: &Attempt<'_>, with_authority: bool) -> Result<Answer, Error> {
     let cx = attempt.cx;
-    let old: BTreeSet<String> = served(cx).await.into_iter().filter_map(|(_, digest)| digest).collect();
-    if old.is_empty() {
-        return Err(no_target("the members' certificates", "no member shows one"));
+    let members = cx.registry.clients();
+    let tls = members.first().and_then(|(_, client)| client.route().tls.clone());
+    let is_from_old_authority =
+        tls.ok_or_else(|| no_target("a member", "none has an address"))?.authorities();
+    let mut old = Vec::new();
+    for (pod, chain) in served(cx).await {
+        old.push(chain.ok_or_else(|| no_target(format!("the certificate of {pod}"), "it shows none"))?);
     }
+    let flaw = |chain: &Option<Chain>| match chain {
+        None => Some("showed no certificate that could be verified"),
+        Some(chain) if old.iter().any(|it| it.first() == chain.first()) => {
+            Some("still served its old certificate")
+        }
+        Some(chain) if with_authority && is_from_old_authority(chain) => {
+            Some("served a certificate of the old authority")
+        }
+        Some(_) => None,
+    };
+
     let mut plans: Vec<(Locator, Vec<Value>)> = Vec::new();
     for generated in &cx.profile.secrets {
         if let Content::Certificates { hosts } = &generated.content {
@@ -41,28 +55,42 @@ pub(super) async fn renew(attempt: &Attempt<'_>, with_authority: bool) -> Result
             secrets::add_from_manifest(&fields);
             k8s::merge(&cx.cluster.client, secret, &fields).await?;
         }
-        let answer = attempt.ask().await?;
+        let procedure = attempt.procedure()?;
+        let answer = match cx.ask(&procedure, attempt.within).await? {
+            // Nothing shows whether a member trusts the new authority yet, so it is given the time to.
+            Answer::Done if with_authority && stage == 0 && !plans.is_empty() => {
+                sleep(if procedure.restarts_members {
+                    Duration::ZERO
+                } else {
+                    cx.cluster.facts.longest_sync()
+                })
+                .await;
+                Answer::Done
+            }
+            Answer::Done => await_certificates(attempt, flaw).await,
+            other => other,
+        };
         if answer != Answer::Done {
             return Ok(answer);
         }
     }
+    Ok(Answer::Done)
+}
 
+async fn await_certificates(
+    attempt: &Attempt<'_>,
+    flaw: impl Fn(&Option<Chain>) -> Option<&'static str>,
+) -> Answer {
     // A kubelet updates the files of a Secret only when it next looks at the pod.
-    let deadline = Instant::now() + attempt.within + cx.cluster.facts.longest_sync();
+    let (cx, deadline) =
+        (attempt.cx, Instant::now() + attempt.within + attempt.cx.cluster.facts.longest_sync());
     loop {
-        let now = served(cx).await;
-        let stale = now.iter().find(|(_, digest)| digest.as_ref().is_none_or(|it| old.contains(it)));
-        let lack = stale.map(|(pod, digest)| match digest {
-            Some(_) => format!("{pod} still served its old certificate"),
-            None => format!("{pod} showed no certificate that could be verified"),
-        });
-        match lack.or_else(|| cx.recorder.state(lacking_health)) {
-            None if now.len() >= cx.recorder.state(State::declared) => return Ok(Answer::Done),
-            Some(lack) if Instant::now() > deadline => return Ok(Answer::Unfinished(lack)),
-            None if Instant::now() > deadline => {
-                return Err(no_target("every member", "some have no address"));
-            }
-            _ => sleep(LOOK_EVERY).await,
+        let unhealthy = cx.recorder.state(lacking_health);
+        let flawed = served(cx).await.iter().find_map(|(pod, chain)| Some(format!("{pod} {}", flaw(chain)?)));
+        match flawed.or(unhealthy) {
+            None => return Answer::Done,
+            Some(lack) if Instant::now() > deadline => return Answer::Unfinished(lack),
+            Some(_) => sleep(LOOK_EVERY).await,
         }
     }
 }
@@ -94,12 +122,12 @@ async fn stages(
     Ok(plan().map_err(install::Error::Certificates)?)
 }
 
-/// Each member's name, and the digest of its certificate.
-async fn served(cx: &StepContext<'_>) -> Vec<(String, Option<String>)> {
+/// Each member's name, and its certificates.
+async fn served(cx: &StepContext<'_>) -> Vec<(String, Option<Chain>)> {
     let looks = cx
         .registry
         .clients()
         .into_iter()
-        .map(|(name, client)| async move { (name, client.route().certificate().await) });
+        .map(|(name, client)| async move { (name, client.route().certificates().await) });
     join_all(looks.collect::<Vec<_>>()).await
 }

@@ -36,7 +36,7 @@ impl Fault for Operation {
         let attempt = Attempt { cx, spec: self, within, fault: fault.id, turns: AtomicU32::new(0) };
         // Whatever comes of it, the request is made. An error on the way is the harness's.
         let answer = match kind {
-            OperationKind::Backup | OperationKind::Other => attempt.ask().await?,
+            OperationKind::Backup | OperationKind::Other => cx.ask(&attempt.procedure()?, within).await?,
             OperationKind::Restore => {
                 recreate::again(cx, true, backup, &attempt.procedure()?, within).await?
             }
@@ -55,30 +55,39 @@ impl Fault for Operation {
 
 impl Attempt<'_> {
     /// Rendered afresh, with a name of its own for each turn.
-    fn procedure(&self) -> Result<Procedure, Error> {
+    pub fn procedure(&self) -> Result<Procedure, Error> {
         let (cx, turn) = (self.cx, self.turns.fetch_add(1, Ordering::Relaxed));
         let numbers = (self.fault * 10 + turn, lock(&cx.backup).unwrap_or(0) * 10);
         let found = cx.plan.procedure(self.spec.name, cx.namespace, &cx.releases.0.image_names(), numbers);
         found.map_err(Box::new)?.ok_or_else(|| no_target(self.spec.name, "the profile has no such operation"))
     }
 
-    pub async fn ask(&self) -> Result<Answer, Error> {
-        self.cx.ask(&self.procedure()?, self.within).await
-    }
-
     async fn upgrade(&self) -> Result<Answer, Error> {
-        let versions =
-            |state: &State| BTreeSet::from_iter(state.answering().map(|(_, view)| view.version.clone()));
-        let old = self.cx.recorder.state(versions);
+        let (cx, recorder) = (self.cx, self.cx.recorder);
+        let (pods, old): (BTreeSet<String>, BTreeSet<String>) = recorder.state(|state| {
+            state.answering().map(|(pod, view)| (pod.uid.clone(), view.version.clone())).unzip()
+        });
+        if old.is_empty() {
+            return Err(no_target("the store's version", "no member answers"));
+        }
         let lack = |state: &State| {
             let behind = state.answering().find(|(_, view)| old.contains(&view.version));
             behind
                 .map(|(pod, view)| format!("{} still ran {}", pod.name, view.version))
                 .or_else(|| lacking_health(state))
         };
-        match self.ask().await? {
-            Answer::Done => Ok(self.cx.await_state(self.within, lack).await),
-            other => Ok(other),
+        let answer = cx.ask_until(&self.procedure()?, self.within, lack).await?;
+        let is_the_same = |state: &State| {
+            state.healthy_since().is_some()
+                && state
+                    .answering()
+                    .all(|(pod, view)| !pods.contains(&pod.uid) && old.contains(&view.version))
+        };
+        if recorder.state(is_the_same) {
+            return Err(Error::Unconfirmed(
+                "every member was restarted in the version that it had: is the new image another?".to_owned(),
+            ));
         }
+        Ok(answer)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use backon::Retryable;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::api::DeleteParams;
@@ -19,7 +20,7 @@ use super::ask::{Answer, lacking_health};
 use super::{Confirmed, Error, Fault, StepContext, Victims};
 use crate::k8s::{self, during};
 use crate::store::SENTINEL;
-use crate::util::random_token;
+use crate::util::{polling, random_token};
 
 impl Fault for Recreate {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
@@ -53,15 +54,31 @@ pub(super) async fn again(
         unfinished => unfinished,
     };
     // It may be empty now. `restored` judges that, and the other checks start afresh.
-    let leader = cx.recorder.state(|state| state.leader().map(|pod| pod.uid.clone()));
-    if let Some(member) = cx.registry.members().into_iter().find(|it| Some(&it.pod.uid) == leader.as_ref()) {
-        let planted = member.client.put(SENTINEL.to_owned(), random_token().into()).await;
-        planted.map_err(|failure| {
-            Error::Unfinished(format!("the new store took no write: {}", failure.cause))
-        })?;
+    match plant_sentinel(cx).await {
+        Err(cause) if answer == Answer::Done => {
+            return Err(Error::Unfinished(format!("the new store took no write: {cause}")));
+        }
+        _ => {}
     }
     cx.recorder.event(Event::StoreReturned { backup });
     Ok(answer)
+}
+
+/// A member may call itself healthy a moment before it takes writes.
+async fn plant_sentinel(cx: &StepContext<'_>) -> Result<(), String> {
+    let plant = async || {
+        let leader =
+            cx.recorder.state(|state| state.leader().map(|pod| pod.uid.clone())).ok_or("it has no leader")?;
+        let member =
+            cx.registry.members().into_iter().find(|it| it.pod.uid == leader).ok_or("its leader has gone")?;
+        member
+            .client
+            .put(SENTINEL.to_owned(), random_token().into())
+            .await
+            .map(drop)
+            .map_err(|failure| failure.cause)
+    };
+    plant.retry(polling(500, 20)).await
 }
 
 async fn delete(cx: &StepContext<'_>, with_claims: bool, within: Duration) -> Result<Answer, Error> {
@@ -112,8 +129,6 @@ async fn make(cx: &StepContext<'_>, procedure: &Procedure, within: Duration) -> 
         }
         None => resource,
     };
-    match cx.ask(&Procedure { ask: Some(Ask::Request(object)), ..procedure.clone() }, within).await? {
-        Answer::Done => Ok(cx.await_state(within, lacking_health).await),
-        other => Ok(other),
-    }
+    let procedure = Procedure { ask: Some(Ask::Request(object)), ..procedure.clone() };
+    cx.ask_until(&procedure, within, lacking_health).await
 }

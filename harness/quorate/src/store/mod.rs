@@ -17,7 +17,7 @@ use quorate_evidence::{Data, MemberView, Outcome};
 use quorate_plan::{Reads, StoreKind};
 
 pub use self::extras::{Extras, History, Lease, Leases, Quota, Search, Swap, Transactions};
-pub use self::tls::Tls;
+pub use self::tls::{Chain, Tls};
 pub use self::transport::Route;
 
 /// Written once before the first fault. Each view reads it, with consensus: a member that serves and lacks it

@@ -5,15 +5,19 @@ use std::sync::{Arc, Mutex};
 
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
+use tokio_rustls::rustls::client::danger::ServerCertVerifier;
 use tokio_rustls::rustls::client::{Resumption, WebPkiServerVerifier};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 
 use super::any_name::AnyName;
 use super::transport::Stream;
 use super::{Error, TlsMaterial};
 use crate::util::lock;
+
+/// A member's certificate, and then those of the authorities in between.
+pub type Chain = Vec<CertificateDer<'static>>;
 
 /// Its clones share their certificates.
 #[derive(Clone)]
@@ -83,6 +87,17 @@ impl Tls {
         let mut current = lock(&self.current);
         *current = Settings::new(material, current.roots.clone())?;
         Ok(())
+    }
+
+    /// Tells whether a chain leads to an authority that is trusted now, whatever is trusted later.
+    pub fn authorities(&self) -> impl Fn(&Chain) -> bool + use<> {
+        let verifier = AnyName(Arc::clone(&lock(&self.current).verifier));
+        let name = ServerName::from(std::net::Ipv4Addr::UNSPECIFIED);
+        move |chain| {
+            let verify =
+                |(leaf, rest)| verifier.verify_server_cert(leaf, rest, &name, &[], UnixTime::now()).is_ok();
+            chain.split_first().is_some_and(verify)
+        }
     }
 
     /// For a connection through a Service, where a name that depends on the pod cannot be checked.

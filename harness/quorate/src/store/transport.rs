@@ -7,8 +7,7 @@ use std::time::Duration;
 use quorate_agent::relay::Relay;
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use super::Tls;
-use crate::util::digest;
+use super::{Chain, Tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1500);
 
@@ -43,12 +42,12 @@ impl Route {
         Ok(Box::new(tls.connect(stream, &self.pod, protocol).await?))
     }
 
-    /// The digest of the certificate that the member shows on a new connection, if it takes one.
-    pub async fn certificate(&self) -> Option<String> {
+    /// The certificates that the member shows on a new connection, if it takes one.
+    pub async fn certificates(&self) -> Option<Chain> {
         let handshake = async {
             let stream = self.relay.dial(self.address).await.ok()?;
             let stream = self.tls.as_ref()?.connect(stream, &self.pod, "http/1.1").await.ok()?;
-            stream.get_ref().1.peer_certificates()?.first().map(digest)
+            stream.get_ref().1.peer_certificates().map(<[_]>::to_vec)
         };
         tokio::time::timeout(CONNECT_TIMEOUT, handshake).await.ok()?
     }

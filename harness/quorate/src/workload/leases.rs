@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use quorate_evidence::{Op, Purpose};
+use futures::FutureExt;
+use quorate_evidence::{Op, Outcome, Purpose};
 use quorate_plan::{Plan, Reads};
+use tokio::time::{Instant, timeout};
 
 use super::{Clients, Workload};
+use crate::store::Failure;
 use crate::util::pace;
 
 const TURN_EVERY: Duration = Duration::from_secs(1);
@@ -35,6 +38,7 @@ async fn hold(clients: &Clients, number: usize, renews: bool) -> Option<()> {
     let (life, (name, ttl)) = (clients.life()?, if renews { ("kept", KEPT_TTL) } else { ("left", LEFT_TTL) });
     let (key, member) = (format!("quorate/leased/{name}-{number}"), clients.serving(number, life)?);
     // It begins before the grant, from which the lease's time counts.
+    let mut renewed = Instant::now();
     let (mut put, store) = (clients.begin(&member, Op::Put, &key), member.client.extras().leases?);
     let lease = store.grant(ttl).await.ok()?;
     (put.value, put.ttl_ms) = (Some(clients.salt.clone()), lease.ttl.as_millis().try_into().ok());
@@ -43,24 +47,25 @@ async fn hold(clients: &Clients, number: usize, renews: bool) -> Option<()> {
         .await
         .ok()?;
 
-    let (mut clock, mut renewed) = (pace(TURN_EVERY), tokio::time::Instant::now());
+    let mut clock = pace(TURN_EVERY);
     for turn in number + 1.. {
         clock.tick().await;
         let is_over = clients.life() != Some(life) || (renews && renewed.elapsed() > lease.ttl / 2);
         let Some(member) = (!is_over).then(|| clients.serving(turn, life))? else { continue };
-        let read = member.client.get(key.clone(), Reads::Consensus);
+        // A member that hangs must not cost the lease, which is just then at risk.
+        let read = timeout(TURN_EVERY, member.client.get(key.clone(), Reads::Consensus));
+        let late = |_| Err(Failure { outcome: Outcome::Unknown, cause: "no answer in time".to_owned() });
+        let read = read.map(|answer| answer.unwrap_or_else(late));
         if let Ok(reply) = clients.perform(clients.begin(&member, Op::Get, &key), Purpose::Leased, read).await
         {
             reply.value?;
         }
-        let renewal = member.client.extras().leases?.renew(lease);
-        if renews
-            && clients
-                .perform(clients.begin(&member, Op::Renew, &key), Purpose::Leased, renewal)
-                .await
-                .is_ok()
-        {
-            renewed = tokio::time::Instant::now();
+        if renews {
+            let (asked, renewal) = (Instant::now(), member.client.extras().leases?.renew(lease));
+            let answer =
+                clients.perform(clients.begin(&member, Op::Renew, &key), Purpose::Leased, renewal).await;
+            // As `leases` counts: from the start of one renewal to the end of the next.
+            renewed = if answer.is_ok() && renewed.elapsed() < lease.ttl / 2 { asked } else { renewed };
         }
     }
     None

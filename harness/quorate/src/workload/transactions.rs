@@ -9,7 +9,6 @@ use quorate_plan::Plan;
 use super::{Clients, Workload};
 use crate::observe::MemberHandle;
 
-const KEYS: usize = 3;
 const TURN_EVERY: Duration = Duration::from_millis(400);
 
 pub(super) struct Transactions;
@@ -26,7 +25,7 @@ impl Workload for Transactions {
 async fn transact(clients: &Clients, member: &MemberHandle, turn: usize) -> Option<()> {
     let (store, life) = (member.client.extras().transactions?, clients.life()?);
     let prefix = format!("quorate/watched/grouped/{life}/");
-    let keys = || Vec::from_iter((0..KEYS).map(|number| format!("{prefix}{number}")));
+    let keys = || Vec::from_iter((0..Purpose::GROUP).map(|number| format!("{prefix}{number}")));
     clients
         .perform(clients.begin(member, Op::Get, &prefix), Purpose::Grouped, store.get_all(keys()))
         .await
