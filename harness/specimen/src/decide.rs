@@ -249,9 +249,10 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
     // DEFECT: its pod waits for a claim that nobody makes.
     let forgot = forgot || (member.lost_claim && view.defect != Defect::ClaimlessMember);
     // DEFECT: these two wait for ever.
-    let blames_its_log = member.pod.as_ref().is_some_and(|pod| pod.last_end.contains("WAL"));
+    let has_data = member.pod.as_ref().is_some_and(|pod| !pod.last_end.contains("cannot fetch cluster info"));
+    let is_damaged = has_data && view.votes(member);
     let patient = view.defect == Defect::StaleMemberList
-        || (view.defect.includes(Defect::WipeOnlyRepair) && blames_its_log);
+        || (view.defect.includes(Defect::WipeOnlyRepair) && is_damaged);
     forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none() && !patient)
 }
 

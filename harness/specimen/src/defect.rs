@@ -79,7 +79,7 @@ pub enum Defect {
     UnbatchedCommits,
     /// etcd never syncs its files.
     NoFsync,
-    /// A member that crashes on a damaged log is never replaced, unlike one whose data is gone.
+    /// A voter that crashes is replaced only if it says that its data is gone, and so not for a damaged log.
     WipeOnlyRepair,
     /// Once one member is killed for memory, all are restarted at once, as if to give them more.
     HastyResize,

@@ -71,6 +71,8 @@ pub fn shape(number: u16, impairment: Impairment, seed: u64) -> io::Result<()> {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 std::thread::sleep(Duration::from_micros(500));
             }
+            // The kernel has dropped a waiting packet with its pod's interface, and so refuses the verdict on it.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => return Err(error),
         }
     }

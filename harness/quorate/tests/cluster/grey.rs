@@ -32,7 +32,7 @@ fn every_control_passes_five_times_out_of_five() {
 fn without_fsync_a_power_cut_loses_writes_five_times_out_of_five() {
     let lab = Lab::new();
     let run = lab
-        .run("unsynced", &["power-cut", "--set", "defect=no-fsync", "--repeat", "5"])
+        .run("unsynced", &["power-cut", "--set", "defect=no-fsync", "--repeat", "5", "--jobs", "2"])
         .expect(1, "5 failed");
     for report in run.summary().runs {
         let durable = report.checks.iter().find(|it| it.name == "durable").unwrap();
@@ -43,7 +43,11 @@ fn without_fsync_a_power_cut_loses_writes_five_times_out_of_five() {
 #[test]
 #[ignore = "in ci/groups"]
 fn the_grey_defects_pass_under_the_other_faults() {
-    let (lab, [one, two]) = (Lab::new(), [file("every-fault-1.yaml"), file("every-fault-2.yaml")]);
-    let args = [&one, &two, "--set", "defect=every-grey", "--from", "defect=rebasing-budget"];
+    let (lab, one) = (Lab::new(), file("every-fault-1.yaml"));
+    // The loss of what was not synced is a grey failure itself.
+    let text = std::fs::read_to_string(file("every-fault-2.yaml")).unwrap();
+    let two = lab.dir.path().join("every-fault-2.yaml").display().to_string();
+    std::fs::write(&two, text.replace("node-stop: {", "node-stop: {keep-unsynced: true, ")).unwrap();
+    let args = [&one, &two, "--set", "defect=every-grey", "--from", "defect=rebasing-budget", "--jobs", "2"];
     lab.run("hidden", &args).expect(0, "2 passed");
 }
