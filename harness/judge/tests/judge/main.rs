@@ -1,5 +1,7 @@
 //! The checks and reports, on simulated records and on a stored real one.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
+
 mod brownouts;
 mod claims;
 mod converges;

@@ -74,7 +74,7 @@ impl Fault for NodeStop {
             node.unless_stopped(docker(["kill", &node.0])).await?;
             node.await_stop(within).await
         };
-        try_join_all(nodes.iter().map(|node| stop(node)).collect::<Vec<_>>()).await?;
+        try_join_all(nodes.iter().map(&stop).collect::<Vec<_>>()).await?;
 
         let since = cx.recorder.now();
         let is_down = |state: &State, victim: &PodView| {

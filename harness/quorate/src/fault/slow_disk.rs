@@ -72,7 +72,7 @@ impl Fault for SlowDisk {
             daemon.start(&[LIMITS, HOLD].concat()).run().await?;
             daemon.beside(&[LIMITS, PROBE].concat()).within(self.timeout.0).run().await
         };
-        let found = try_join_all(daemons.iter().map(|it| slow(it)).collect::<Vec<_>>())
+        let found = try_join_all(daemons.iter().map(&slow).collect::<Vec<_>>())
             .await
             .map_err(Error::Command)?;
         for (pod, found) in members.iter().zip(found) {

@@ -147,7 +147,7 @@ pub async fn load_missing(nodes: &[Node], image: &Image) -> Result<(), Error> {
         let listed = node.ctr(["images", "list", "--quiet", &format!("name=={}", image.id)]).run().await?;
         if listed.is_empty() { import(node, image).await } else { Ok(()) }
     };
-    try_join_all(nodes.iter().map(|node| load(node)).collect::<Vec<_>>()).await.map(drop)
+    try_join_all(nodes.iter().map(&load).collect::<Vec<_>>()).await.map(drop)
 }
 
 /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.

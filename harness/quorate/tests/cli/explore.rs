@@ -20,7 +20,7 @@ fn a_dry_run_prints_scenarios_that_the_seed_decides() {
 }
 
 #[rstest]
-#[case(&["--exclude", "drian"], "the faults are data-wipe, drain,")]
+#[case(&["--exclude", "drian"], "data-wipe, dns-outage, drain,")]
 #[case(&["--members", "7"], "--members and --cluster")]
 #[case(&["--cluster", "three-wokers"], "three-workers")]
 #[case::no_engine(&[], "no store can be set up")]
