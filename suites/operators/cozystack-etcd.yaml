@@ -69,7 +69,8 @@ resource:
         requiredDuringSchedulingIgnoredDuringExecution:
           - topologyKey: kubernetes.io/hostname
             labelSelector:
-              matchLabels: {etcd-operator.cozystack.io/cluster: "{{ name }}"}
+              # The Job of a backup has the cluster's label too, and needs a node.
+              matchLabels: {etcd-operator.cozystack.io/cluster: "{{ name }}", app.kubernetes.io/name: etcd}
 
 # The size in the resource is all that it offers, and it never stops its members.
 expand:

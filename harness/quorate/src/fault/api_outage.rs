@@ -49,9 +49,7 @@ impl Fault for ApiOutage {
             node.unless_stopped(table.add(node, rules)).await?;
             node.unless_stopped(node.script(REFUSED).within(self.timeout.0)).await
         };
-        try_join_all(cx.cluster.nodes().map(&refuse).collect::<Vec<_>>())
-            .await
-            .map_err(Error::Command)?;
+        try_join_all(cx.cluster.nodes().map(&refuse).collect::<Vec<_>>()).await.map_err(Error::Command)?;
         Ok(fault.confirm_by_answer())
     }
 }

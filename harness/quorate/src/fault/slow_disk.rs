@@ -72,9 +72,8 @@ impl Fault for SlowDisk {
             daemon.start(&[LIMITS, HOLD].concat()).run().await?;
             daemon.beside(&[LIMITS, PROBE].concat()).within(self.timeout.0).run().await
         };
-        let found = try_join_all(daemons.iter().map(&slow).collect::<Vec<_>>())
-            .await
-            .map_err(Error::Command)?;
+        let found =
+            try_join_all(daemons.iter().map(&slow).collect::<Vec<_>>()).await.map_err(Error::Command)?;
         for (pod, found) in members.iter().zip(found) {
             let what = format!("the speed of the disk of {}", pod.name);
             fault.require_size(what, "writes/s", iops.into(), found.parse().unwrap_or_default())?;

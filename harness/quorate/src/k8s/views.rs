@@ -12,6 +12,12 @@ use quorate_evidence::{BudgetView, ClaimView, KubeEvent, LeaseView, NodeView, Po
 use quorate_plan::{KindFile, Members};
 use serde_json::json;
 
+/// The Jobs of backups and defragmentations often have the members' labels.
+pub fn is_member(pod: &Pod, members: &Members) -> bool {
+    members.selector.iter().all(|(key, value)| pod.labels().get(key) == Some(value))
+        && pod.owner_references().iter().all(|owner| owner.kind != "Job")
+}
+
 pub fn pod_view(pod: &Pod, members: &Members) -> PodView {
     let status = pod.status.clone().unwrap_or_default();
     let mut view = PodView::default();
@@ -19,7 +25,7 @@ pub fn pod_view(pod: &Pod, members: &Members) -> PodView {
     view.uid = pod.uid().unwrap_or_default();
     view.labels = pod.labels().clone();
     view.claim = data_claim(pod, members);
-    view.member = members.selector.iter().all(|(key, value)| view.labels.get(key) == Some(value));
+    view.member = is_member(pod, members);
     view.node = pod.spec.as_ref().and_then(|spec| spec.node_name.clone());
     let holding =
         |name: &str| status.conditions.iter().flatten().find(|it| it.type_ == name && it.status == "True");
@@ -161,6 +167,18 @@ mod tests {
     fn budget(selector: Value, status: Value) -> BudgetView {
         let budget = json!({"metadata": {"generation": 2}, "spec": {"selector": selector}, "status": status});
         budget_view(&serde_json::from_value(budget).unwrap())
+    }
+
+    #[rstest]
+    #[case("store", "StatefulSet", true)]
+    #[case("other", "StatefulSet", false)]
+    #[case("store", "Job", false)]
+    fn a_job_with_the_members_labels_is_no_member(#[case] app: &str, #[case] kind: &str, #[case] is: bool) {
+        let members = json!({"selector": {"app": "store"}, "container": "etcd", "port": 2379});
+        let owner = json!({"apiVersion": "v1", "kind": kind, "name": "a", "uid": "1"});
+        let pod = json!({"metadata": {"labels": {"app": app}, "ownerReferences": [owner]}});
+        let view = pod_view(&serde_json::from_value(pod).unwrap(), &serde_json::from_value(members).unwrap());
+        assert_eq!(view.member, is);
     }
 
     #[rstest]

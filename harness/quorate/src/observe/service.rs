@@ -13,6 +13,7 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::objects::follow;
+use crate::k8s::views::is_member;
 use crate::k8s::{self, Locator, during};
 use crate::record::TaskGroup;
 
@@ -87,7 +88,7 @@ struct Store {
 
 impl Store {
     fn member_pods(&self) -> impl Iterator<Item = &Pod> {
-        self.pods.iter().filter(|pod| selects(&self.members.selector, pod))
+        self.pods.iter().filter(|pod| is_member(pod, &self.members))
     }
 
     fn likeliest<'a>(&self, services: &'a [Service]) -> Option<&'a Service> {

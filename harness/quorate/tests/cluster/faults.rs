@@ -43,20 +43,21 @@ pub fn assert_faults_took_hold(run: &Run) {
     }
 }
 
-/// The suite, in the groups that share a cluster.
+/// The suite, in the groups that share a cluster. The largest is halved.
 #[rstest]
-#[case::three_workers("three-workers", Timings::Stock)]
-#[case::five_workers("five-workers", Timings::Stock)]
-#[case::short_timings("five-workers", Timings::Short)]
-#[case::three_zones("three-zones", Timings::Stock)]
-#[case::volumes("three-workers", Timings::Short)]
+#[case::three_workers("three-workers", Timings::Stock, "1/2")]
+#[case::five_workers("five-workers", Timings::Stock, "1/1")]
+#[case::short_timings("five-workers", Timings::Short, "1/1")]
+#[case::three_zones("three-zones", Timings::Stock, "1/1")]
+#[case::volumes("three-workers", Timings::Short, "1/1")]
+#[case::three_workers("three-workers", Timings::Stock, "2/2")]
 #[ignore = "in ci/groups"]
-fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings) {
+fn conformance_passes_on_the_specimen(#[case] cluster: &str, #[case] timings: Timings, #[case] shard: &str) {
     let suite = select(&["conformance".to_owned()]).unwrap();
     let group = suite.iter().filter(|it| it.cluster.name == cluster && it.timings == timings);
+    let args = Vec::from_iter(group.map(|it| it.name.as_str()).chain(["--shard", shard]));
     let lab = Lab::new();
-    let run = lab.run("suite", &group.map(|it| it.name.as_str()).collect::<Vec<_>>()).expect(0, " 0 failed");
-    assert_faults_took_hold(&run);
+    assert_faults_took_hold(&lab.run("suite", &args).expect(0, " 0 failed"));
 }
 
 struct Rollout {
