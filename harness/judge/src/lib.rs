@@ -12,6 +12,7 @@ mod excuse;
 mod fallout;
 mod linear;
 mod lives;
+mod lost_voters;
 mod nodes;
 mod outage;
 pub mod report;

@@ -1,9 +1,10 @@
-//! `membership`: once settled, each member's own member list matches the live pods, and no voter turns learner.
+//! `membership`: once settled, each member's own member list matches the live pods, and no voter was lost on the way.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use quorate_evidence::{Event, Measure, Nanos, Sample};
+use quorate_evidence::{Event, Measure};
 
+use crate::lost_voters::{demotion, failed_restart};
 use crate::size::Size;
 use crate::span::{SECOND, Span};
 use crate::state::State;
@@ -15,9 +16,12 @@ pub(super) fn is_settled(state: &State) -> bool {
 }
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
-    if let Some((at, name)) = demotion(timeline) {
-        let message = format!("the voter {name} became a learner again {}", timeline.when(at));
+    if let Some((at, message)) = demotion(timeline) {
         return timeline.fail(Size::of(Measure::Members, 1), message, at);
+    }
+    if let Some((at, message)) = failed_restart(timeline) {
+        let finding = timeline.fail(Size::of(Measure::Members, 1), message, at);
+        return finding.unless(timeline.starvation.explains_restart(at));
     }
     let Some(allowed) = timeline.recovery() else {
         return Finding::error("the run did not reach its final heal");
@@ -46,21 +50,6 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
         let finding = timeline.fail(Size::of(Measure::Members, wrong.len()), message, at).with(wrong);
         finding.unless(timeline.starvation.explains_delay(allowed).or(silenced))
     }
-}
-
-/// The first member that calls itself a learner, further on in its log than where it called itself a voter. An operator
-/// that promotes it again would hide that the quorum was smaller meanwhile.
-fn demotion<'a>(timeline: &Timeline<'a>) -> Option<(Nanos, &'a str)> {
-    let mut voted: BTreeMap<(usize, &str), u64> = BTreeMap::new();
-    timeline.events().find_map(|(at, event)| {
-        let Event::Sample(Sample { pod, view: Some(view), .. }) = event else { return None };
-        let member = (timeline.lives.at(at), view.id.as_str());
-        if view.is_voter() && view.serving && !timeline.lives.is_between(at) {
-            voted.insert(member, view.applied);
-        }
-        let is_demoted = view.is_learner() && voted.get(&member).is_some_and(|then| view.applied > *then);
-        (is_demoted && !timeline.lives.is_between(at)).then_some((at, pod.name.as_str()))
-    })
 }
 
 /// A line for each live member whose list is wrong.

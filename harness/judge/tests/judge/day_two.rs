@@ -3,7 +3,7 @@
 use quorate_evidence::Check::{
     Available, Durable, Membership, OneCluster, QuorumFloor, Reconciles, Restored,
 };
-use quorate_evidence::{Event, Record, Request};
+use quorate_evidence::{Effect, Event, Record, Request};
 use quorate_judge::Verdict::{self, Fail, Pass, Skipped};
 use rstest::rstest;
 
@@ -78,18 +78,43 @@ fn the_time_at_zero_is_no_outage_but_a_late_return_is() {
 }
 
 #[rstest]
-#[case::further_on(5, Fail)]
-#[case::while_it_replays_its_log(-500, Pass)]
-fn a_voter_may_not_turn_learner(#[case] progress: i64, #[case] verdict: Verdict) {
+#[case::in_its_own_list(2, 5, Fail)]
+#[case::in_anothers_list(0, 5, Fail)]
+#[case::while_it_replays_its_log(2, -500, Pass)]
+fn a_voter_may_not_turn_learner(#[case] lister: usize, #[case] progress: i64, #[case] verdict: Verdict) {
     let mut sim = Sim::warm();
-    let before = sim.members[2].view.clone();
+    let before = sim.members[lister].view.clone();
     sim.writing = false;
-    let view = &mut sim.members[2].view;
+    let view = &mut sim.members[lister].view;
     (view.learners, view.applied) =
         (Vec::from_iter(view.voters.pop()), view.applied.saturating_add_signed(progress));
-    sim.run(400).members[2].view = before;
+    sim.run(400).members[lister].view = before;
     sim.writing = true;
-    expect(&sim.finish(), Membership, verdict, "");
+    let phrase = if verdict == Fail { "listed the voter store-2 as a learner" } else { "" };
+    expect(&sim.finish(), Membership, verdict, phrase);
+}
+
+#[rstest]
+#[case::after_an_upgrade(&[], 2, "new", Fail)]
+#[case::that_returns(&[], 2, "m2", Pass)]
+#[case::that_is_replaced_on_purpose(&[], 0, "new", Pass)]
+#[case::after_a_wipe(&[Effect::WipesData], 2, "new", Pass)]
+fn a_voter_that_cannot_start_again_is_not_hidden_by_its_replacement(
+    #[case] effects: &[Effect],
+    #[case] restarts: u32,
+    #[case] successor: &str,
+    #[case] verdict: Verdict,
+) {
+    let (mut sim, claim) = (Sim::warm(), Some("data-2".to_owned()));
+    sim.change_pod(2, |pod| pod.claim.clone_from(&claim)).run(400);
+    let id = sim.hold("operation", |fault| fault.effects = Some(effects.to_vec()));
+    sim.remove(&[2]).revive(&[2]).members[2].up = false;
+    sim.change_pod(2, |pod| (pod.claim, pod.restarts) = (claim, restarts)).run(1_000).remove(&[2]);
+    sim.members.iter_mut().for_each(|it| it.view.voters[2] = successor.into());
+    sim.run(400).members[2].view.id = successor.into();
+    sim.revive(&[2]).event(Event::FaultHealed(id));
+    let phrase = if verdict == Fail { "the voter store-2 crashed in its new pod at +2.4s" } else { "" };
+    expect(&sim.finish(), Membership, verdict, phrase);
 }
 
 #[rstest]
