@@ -93,6 +93,7 @@ fn ten_runs_ended_at_random_moments(
 }
 
 #[test]
+#[ignore = "in ci/groups"]
 fn after_kill_9_the_reports_name_the_step_and_clean_needs_no_record_to_find_the_cluster() {
     let (lab, before) = (Lab::new(), Before::now());
     let mut run = start(&lab, "killed");

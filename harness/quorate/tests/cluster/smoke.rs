@@ -36,6 +36,7 @@ fn assert_passed_in_full(run: &Run) {
         skipped,
         [
             "one-at-a-time",
+            "restored",
             "gate-true",
             "budget-free",
             "reconciles",

@@ -179,12 +179,6 @@ fn agree(seeds: Range<u64>) -> BTreeMap<&'static str, usize> {
 }
 
 #[test]
-fn ten_generated_drains_go_as_predicted() {
-    // None of these has a budget with a stale status, on which kubectl stalls for 100 s.
-    assert!(!agree(10..20).is_empty());
-}
-
-#[test]
 #[ignore = "in ci/groups"]
 fn two_hundred_generated_drains_go_as_predicted_and_reach_every_row() {
     let reached = agree(0..200);
