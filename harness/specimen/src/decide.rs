@@ -248,9 +248,10 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
     let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
     // DEFECT: its pod waits for a claim that nobody makes.
     let forgot = forgot || (member.lost_claim && view.defect != Defect::ClaimlessMember);
+    // A wiped member dies in one of two ways, by whether the leader reaches it first.
+    let is_wiped = |end: &str| end.contains("cannot fetch cluster info") || end.contains("commitTo");
+    let is_damaged = member.pod.as_ref().is_some_and(|pod| !is_wiped(&pod.last_end)) && view.votes(member);
     // DEFECT: these two wait for ever.
-    let has_data = member.pod.as_ref().is_some_and(|pod| !pod.last_end.contains("cannot fetch cluster info"));
-    let is_damaged = has_data && view.votes(member);
     let patient = view.defect == Defect::StaleMemberList
         || (view.defect.includes(Defect::WipeOnlyRepair) && is_damaged);
     forgot || (member.state() == Some(PodState::CrashLooping) && member.answer.is_none() && !patient)

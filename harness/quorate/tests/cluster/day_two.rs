@@ -9,7 +9,7 @@ use crate::lab::{Lab, output};
 fn the_controls_of_its_checks_pass_five_times_out_of_five() {
     let lab = Lab::new();
     let runs = lab
-        .run("controls", &["backup-restore", "defragment", "--repeat", "5", "--jobs", "2"])
+        .run("controls", &["backup-restore", "defragment", "--repeat", "5"])
         .expect(0, "10 passed")
         .summary()
         .runs;

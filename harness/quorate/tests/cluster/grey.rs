@@ -1,6 +1,7 @@
 //! The grey failures: their sizes, their controls, and that their defects hide from every other fault.
 
 use quorate_evidence::Event;
+use rstest::rstest;
 
 use crate::faults::assert_faults_took_hold;
 use crate::lab::{Lab, file};
@@ -19,12 +20,12 @@ fn every_size_is_measured_within_a_fifth() {
     assert!(["delay", "jitter", "loss", "bandwidth", "flap", "disk"].into_iter().all(measured));
 }
 
-#[test]
+#[rstest]
 #[ignore = "in ci/groups"]
-fn every_control_passes_five_times_out_of_five() {
+fn every_control_passes_five_times_out_of_five(#[values("1/2", "2/2")] half: &str) {
     let lab = Lab::new();
-    let run = lab.run("controls", &["conformance", "--tag", "grey", "--repeat", "5", "--jobs", "2"]);
-    assert_faults_took_hold(&run.expect(0, "35 passed"));
+    let run = lab.run("controls", &["conformance", "--tag", "grey", "--repeat", "5", "--shard", half]);
+    assert_faults_took_hold(&run.expect(0, "0 failed, 0 without a verdict, 0 skipped"));
 }
 
 #[test]

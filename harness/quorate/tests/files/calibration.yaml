@@ -305,7 +305,9 @@
       says: apart from an excused one
     - defect: no-fsync
       fails: [durable, linearizable, one-cluster]
-      may-fail: [updates, watches]
+      # A member whose files are left at odds with each other may never serve again.
+      may-fail: [updates, watches, converges, membership, node-returns]
+      may-error: [agree]
       says: acknowledged writes are missing from
 
 - run: corrupt-log
