@@ -49,6 +49,7 @@ fn the_grey_defects_pass_under_the_other_faults() {
     let text = std::fs::read_to_string(file("every-fault-2.yaml")).unwrap();
     let two = lab.dir.path().join("every-fault-2.yaml").display().to_string();
     std::fs::write(&two, text.replace("node-stop: {", "node-stop: {keep-unsynced: true, ")).unwrap();
-    let args = [&one, &two, "--set", "defect=every-grey", "--from", "defect=rebasing-budget", "--jobs", "2"];
+    // With one job, since `hasty-repair` also restarts a member that a second cluster has slowed.
+    let args = [&one, &two, "--set", "defect=every-grey", "--from", "defect=rebasing-budget"];
     lab.run("hidden", &args).expect(0, "2 passed");
 }
