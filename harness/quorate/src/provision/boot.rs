@@ -143,22 +143,22 @@ pub(super) async fn equip(
 
 /// Loads an image into those of these nodes that lack it.
 pub async fn load_missing(nodes: &[Node], image: &Image) -> Result<(), Error> {
-    let load = async |node: &Node| {
-        let listed = node.ctr(["images", "list", "--quiet", &format!("name=={}", image.id)]).run().await?;
-        if listed.is_empty() { import(node, image).await } else { Ok(()) }
-    };
+    let load = async |node: &Node| if has(node, image).await? { Ok(()) } else { import(node, image).await };
     try_join_all(nodes.iter().map(&load).collect::<Vec<_>>()).await.map(drop)
+}
+
+async fn has(node: &Node, image: &Image) -> Result<bool, Error> {
+    Ok(!node.ctr(["images", "list", "--quiet", &format!("name=={}", image.id)]).run().await?.is_empty())
 }
 
 /// Loads an image, and waits until the kubelet's side of containerd knows it by its ID.
 async fn import(node: &Node, image: &Image) -> Result<(), Error> {
     let archive = std::fs::File::open(&image.archive).map_err(at(&image.archive))?;
     node.script(IMPORT).input_file(archive).within(Duration::from_secs(600)).run().await?;
-    let filter = format!("name=={}", image.id);
     let listed = || async {
-        match node.ctr(["images", "list", "--quiet", &filter]).run().await?.is_empty() {
-            true => Err(Error::NotLoaded(node.0.clone(), image.reference(), image.id.clone())),
-            false => Ok(()),
+        match has(node, image).await? {
+            true => Ok(()),
+            false => Err(Error::NotLoaded(node.0.clone(), image.reference(), image.id.clone())),
         }
     };
     listed.retry(polling(200, 50)).when(|error| matches!(error, Error::NotLoaded(..))).await
