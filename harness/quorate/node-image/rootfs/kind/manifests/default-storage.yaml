@@ -1,11 +1,3 @@
-apiVersion: storage.k8s.io/v1
-kind: StorageClass
-metadata:
-  name: standard
-  annotations: {storageclass.kubernetes.io/is-default-class: "true"}
-provisioner: quorate.test/local
-volumeBindingMode: WaitForFirstConsumer
----
 # The packaged CoreDNS is too old for kubeadm's Corefile. The replacement is here because this is the one
 # manifest that kind applies rather than creates. It resolves the cluster's own names only.
 apiVersion: v1
@@ -21,3 +13,12 @@ data:
             ttl 2
         }
     }
+---
+# Last, since quorate saves a cluster as soon as it has a class.
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: standard
+  annotations: {storageclass.kubernetes.io/is-default-class: "true"}
+provisioner: quorate.test/local
+volumeBindingMode: WaitForFirstConsumer
