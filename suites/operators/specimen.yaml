@@ -71,6 +71,9 @@ choices:
     - forgetful-pause
     - claimless-member
     - stale-rewrite
+    - lost-statefulset
+    - unstarted-member
+    - cached-pods
 
 images:
   operator: "{{ values.image }}"
@@ -88,6 +91,7 @@ install:
         rules:
           - {apiGroups: [specimen.quorate.test], resources: ["*"], verbs: ["*"]}
           - {apiGroups: [""], resources: [pods, services, persistentvolumeclaims], verbs: ["*"]}
+          - {apiGroups: [apps], resources: [statefulsets], verbs: ["*"]}
           - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: ["*"]}
           - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
           # It installs its own definitions as it starts.

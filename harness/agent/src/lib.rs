@@ -1,5 +1,6 @@
 //! The part of quorate that runs inside the cluster.
 
+pub mod api_proxy;
 pub mod csi;
 pub mod link;
 pub mod peers;

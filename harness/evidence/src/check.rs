@@ -80,6 +80,8 @@ pub enum Check {
     Capacity,
     /// An online expansion replaces and restarts no member.
     Undisturbed,
+    /// The objects in the store's namespace end as the scenario says.
+    EndState,
 }
 
 impl Check {
@@ -110,6 +112,7 @@ impl Check {
             Self::NodeReturns => &[Nodes],
             Self::Capacity => &[Volumes],
             Self::OperatorStable => &[Restarts],
+            Self::EndState => &[Differences],
         }
     }
 }
@@ -141,4 +144,6 @@ pub enum Measure {
     Budgets,
     /// Restarts of the operator.
     Restarts,
+    /// Objects and fields that are not as expected.
+    Differences,
 }

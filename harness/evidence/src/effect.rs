@@ -32,6 +32,8 @@ pub enum Effect {
     StopsControlPlane,
     /// It kills the operator's pods that its target names.
     KillsOperator,
+    /// The operator lacks an answer or some events that the API server has sent it.
+    MisleadsOperator,
     /// It changes Kubernetes objects, which may be the operator's own.
     ChangesObjects,
     /// It runs a user's command, which may do anything.

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use crate::{
     BudgetView, Change, ClaimView, Disk, Disruption, Drain, Environment, Eviction, Expansion, Fault,
-    FinalCopy, KubeEvent, LeaseView, Measurement, Nanos, NodeView, OperatorExit, PodRef, PodView, Request,
-    Sample, Watched,
+    FinalCopy, KubeEvent, LeaseView, Measurement, Nanos, NodeView, Objects, OperatorExit, PodRef, PodView,
+    Request, Sample, Watched, Write,
 };
 
 /// An event and its time. Lines are in time order.
@@ -160,6 +160,12 @@ pub enum Event {
     },
     /// A container of such a pod ended.
     OperatorExit(OperatorExit),
+    /// The API proxy saw the operator make a write in the store's namespace.
+    OperatorWrite(Write),
+    /// The API proxy sent the operator an event of this resource, such as `pods`.
+    OperatorSaw(String),
+    /// The objects in the store's namespace were read, after the recovery.
+    Objects(Objects),
     /// Kubernetes reported an event.
     Kube(KubeEvent),
     /// The status of the store's resource changed.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Check, Measure};
+use crate::{Check, EndState, Measure};
 
 /// The version of the run directory's format.
 pub const FORMAT: u32 = 2;
@@ -50,6 +50,9 @@ pub struct Header {
     /// For each earlier attempt at this run, the checks that it failed. It had no verdict if there are none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Vec<String>>,
+    /// How the scenario expects the objects to end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_state: Option<EndState>,
 }
 
 impl Header {
@@ -71,6 +74,7 @@ impl Header {
             kubernetes: None,
             known: BTreeMap::new(),
             attempts: Vec::new(),
+            end_state: None,
         }
     }
 

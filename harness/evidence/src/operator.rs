@@ -1,4 +1,7 @@
-//! What the operator did with a request, and what became of its own processes.
+//! What the operator wrote, what it did with a request, and what became of its own processes.
+
+use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,4 +45,44 @@ pub struct OperatorExit {
     pub deleted: bool,
     /// The last lines of its log.
     pub log: Vec<String>,
+}
+
+/// What a write does, by whichever method of the API.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verb {
+    /// It deletes or evicts an object.
+    Delete,
+    /// It makes one.
+    Create,
+    /// It changes one.
+    Update,
+}
+
+/// A write of the operator's that the API server has stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Write {
+    /// What it did.
+    pub verb: Verb,
+    /// The plural of the object's kind, such as `pods`.
+    pub resource: String,
+    /// The object's name. Empty for a whole collection.
+    pub name: String,
+    /// That name with `*` for each number and generated part, as its namesake in another run has it too.
+    pub pattern: String,
+    /// The JSON pointers of what an update changed, each with its new value if that is a word in the status.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changes: BTreeMap<String, Option<String>>,
+}
+
+impl fmt::Display for Write {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}/{}", self.verb, self.resource, self.name)?;
+        for (index, (field, value)) in self.changes.iter().enumerate() {
+            write!(f, "{} {field}", if index == 0 { ":" } else { "," })?;
+            value.iter().try_for_each(|value| write!(f, " to {value}"))?;
+        }
+        Ok(())
+    }
 }

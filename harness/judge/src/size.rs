@@ -79,7 +79,8 @@ fn noise(measure: Measure, earlier: u64) -> u64 {
         | Measure::Pods
         | Measure::Nodes
         | Measure::Volumes
-        | Measure::Budgets => 0,
+        | Measure::Budgets
+        | Measure::Differences => 0,
     }
 }
 

@@ -90,7 +90,9 @@ impl<'a> Timeline<'a> {
     /// Why a deadline at the end of `allowed` was not fair, if it was not.
     pub fn explains_delay(&self, allowed: Span) -> Option<String> {
         let withholds = |(from, fault): &(Nanos, &Fault)| {
-            (fault.has(Effect::StopsDns) || fault.has(Effect::StopsControlPlane))
+            [Effect::StopsDns, Effect::StopsControlPlane, Effect::MisleadsOperator]
+                .iter()
+                .any(|it| fault.has(*it))
                 && is_unfair(allowed, &[self.held(*from, fault)])
         };
         let withheld = self.faults().find(withholds);

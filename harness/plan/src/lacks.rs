@@ -40,6 +40,7 @@ fn unmet(need: &Need, features: &[ProfileFeature], profile: &RenderedProfile) ->
         // These are for the command line and the cluster to meet.
         Need::EarlierRelease
         | Need::OwnCluster
+        | Need::ApiProxy
         | Need::Dbus
         | Need::AgentOnWorkers
         | Need::NoSpareWorker

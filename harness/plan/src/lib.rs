@@ -49,7 +49,7 @@ pub use profile::{
 pub use scalars::{Span, quantity};
 pub use scenario::{
     Action, NodeTarget, ProfileFeature, Reads, Role, Scenario, Settle, Settled, Step, Storage, Timings,
-    Trigger, scenario_schema,
+    Trigger, WritePattern, scenario_schema,
 };
 pub use secrecy::{is_secret_name, url_passwords};
 pub use store::{StoreInfo, StoreKind, WorkloadKind};

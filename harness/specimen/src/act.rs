@@ -16,7 +16,7 @@ use crate::etcd::Etcd;
 use crate::observe::owned_by;
 use crate::resources::{EtcdCluster, EtcdMember, MemberStatus, Phase, Storage, VOTER_LABEL};
 use crate::view::{Member, View};
-use crate::{Defect, Error, manifests};
+use crate::{Defect, Error, manifests, status};
 
 /// A namespaced kind that can be read and written.
 pub trait Kind:
@@ -76,7 +76,20 @@ impl Actor<'_> {
         match step {
             Step::Prepare(phase) => self.prepare(member, *phase).await,
             Step::Add => {
-                self.etcd()?.add_learner(member.peer_url().ok_or_else(|| lacks("has no address"))?).await
+                self.etcd()?.add_learner(member.peer_url().ok_or_else(|| lacks("has no address"))?).await?;
+                // DEFECT: only this very pass would take the mark away.
+                if self.view.defect == Defect::UnstartedMember {
+                    self.record(member, json!({"starting": true})).await?;
+                    let peers = self
+                        .view
+                        .members
+                        .iter()
+                        .filter_map(|it| Some(format!("{}={}", it.name, it.peer_url()?)));
+                    let start = Start::Join(Vec::from_iter(peers).join(","));
+                    self.ensure(member, &crate::pod::pod(self.cluster, member, &start, false)?).await?;
+                    self.record(member, json!({"starting": false})).await?;
+                }
+                Ok(())
             }
             Step::Start(start) => {
                 let pod = crate::pod::pod(self.cluster, member, start, self.view.votes(member))?;
@@ -125,9 +138,8 @@ impl Actor<'_> {
             Err(kube::Error::Api(status)) if status.is_already_exists() => {}
             created => drop(created?),
         }
-        let ordinal = self.cluster.status.as_ref().map_or(0, |status| status.next_ordinal);
-        // Count first: dying in between then skips a name, rather than reusing one.
-        self.set_status(json!({"nextOrdinal": ordinal.saturating_add(1)})).await?;
+        // The next pass counts it before it acts, so dying in between neither skips a name nor reuses one.
+        let ordinal = status::of(self.cluster, self.view).next_ordinal;
         let member = manifests::member(self.cluster, ordinal);
         info!(member = member.name_any(), "creating");
         self.api().create(&PostParams::default(), &member).await?;
@@ -143,7 +155,7 @@ impl Actor<'_> {
         if member.storage == Storage::Persistent {
             self.ensure(member, &manifests::claim(self.cluster, member)?).await?;
         }
-        self.record(member, MemberStatus { replicas: 1, address, phase }).await
+        self.record(member, MemberStatus { replicas: 1, address, phase, starting: false }).await
     }
 
     async fn record(&self, member: &Member, status: impl Serialize) -> Result<(), Error> {

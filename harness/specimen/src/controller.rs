@@ -21,7 +21,7 @@ use crate::decide::decide;
 use crate::expand::{self, EtcdExpansion, Expanding};
 use crate::observe::observe;
 use crate::resources::{CLUSTER_LABEL, EtcdCluster, EtcdMember, MANAGER};
-use crate::{Error, budget, defragment, overreact, status};
+use crate::{Error, budget, cache, defragment, overreact, standbys, status};
 
 /// After a step that worked. A change in etcd raises no event to prompt the next one.
 const AT_ONCE: Duration = Duration::from_millis(50);
@@ -110,13 +110,14 @@ async fn pass(client: &Client, cached: &EtcdCluster) -> Result<Next, Error> {
         actor.set_status(&status).await?;
     }
 
+    standbys::sync(&actor).await?;
     defragment::on_request(&actor).await?;
     let expanding = expand::advance(&actor).await?;
     if expanding == Expanding::MembersStopped {
         return Ok(Next::requeue(WHILE_BUSY));
     }
     let restarts = overreact::restarts(&view, &cluster.namespace().unwrap_or_default()).await;
-    let actions = if restarts.is_empty() { decide(&view) } else { restarts };
+    let actions = if restarts.is_empty() { cache::hurry(&view, decide(&view)) } else { restarts };
     let outcomes = join_all(actions.iter().map(|action| actor.act(action))).await;
     for (action, outcome) in actions.iter().zip(&outcomes) {
         if let Err(error) = outcome {

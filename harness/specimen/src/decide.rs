@@ -184,6 +184,8 @@ fn restart(view: &View, member: &Member) -> Option<Start> {
         Defect::StrandedPod if member.pod.is_some() => None,
         // DEFECT: the voter comes back as a cluster of its own.
         Defect::ForkOnRestart if view.votes(member) => Some(Start::Fork),
+        // DEFECT: believes that the pod is on its way.
+        Defect::UnstartedMember if member.starting => None,
         _ if has_run(view, member) => (member.storage == Storage::Persistent).then_some(Start::Resume),
         _ => peers(view).map(Start::Join),
     }

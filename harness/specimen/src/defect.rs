@@ -97,6 +97,13 @@ pub enum Defect {
     ClaimlessMember,
     /// A defragmentation writes keys back as they were a moment ago.
     StaleRewrite,
+    /// The cluster has a StatefulSet of standbys, which an expansion deletes and makes again from memory.
+    LostStatefulset,
+    /// A newcomer is marked as starting between its addition to etcd and the creation of its pod, and is left alone
+    /// while it has that mark.
+    UnstartedMember,
+    /// Pods are read from a cache, and a rollout takes one that is still Ready there for one that has come back.
+    CachedPods,
 }
 
 impl Defect {

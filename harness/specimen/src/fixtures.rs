@@ -75,6 +75,8 @@ fn member(n: u8, word: &str) -> (Member, Option<Seat>) {
         uid: format!("member-{n}"),
         storage: Storage::Persistent,
         phase,
+        ordinal: n.into(),
+        starting: false,
         address: (word != "created").then_some(address),
         pod: state.map(|state| Pod {
             uid: format!("pod-{n}"),

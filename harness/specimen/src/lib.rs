@@ -7,6 +7,7 @@
 
 mod act;
 mod budget;
+mod cache;
 mod controller;
 mod decide;
 mod defect;
@@ -21,6 +22,7 @@ mod observe;
 mod overreact;
 mod pod;
 mod resources;
+mod standbys;
 mod status;
 mod view;
 

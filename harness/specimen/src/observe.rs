@@ -9,12 +9,12 @@ use kube::api::ListParams;
 use kube::{Api, Client, Resource, ResourceExt};
 use tracing::debug;
 
-use crate::Error;
 use crate::etcd::Etcd;
 use crate::resources::{
     CLUSTER_LABEL, EtcdCluster, EtcdMember, PEERS_ANNOTATION, REVISION_ANNOTATION, Storage, VOTER_LABEL,
 };
 use crate::view::{Answer, Member, Pod, PodState, Roster, View};
+use crate::{Defect, Error, cache};
 
 /// Restarts after which a container that is backing off is given up.
 const HOPELESS_RESTARTS: i32 = 2;
@@ -54,6 +54,7 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
     let members = Api::<EtcdMember>::namespaced(client.clone(), &namespace);
     let pods = Api::<core::Pod>::namespaced(client.clone(), &namespace);
     let (members, pods) = tokio::try_join!(members.list(&ours), pods.list(&ours))?;
+    let pods = if cluster.spec.defect == Defect::CachedPods { cache::pods(client).await } else { pods.items };
     // After the members, whose address is recorded only once the claim has been made.
     let claims = Api::<core::PersistentVolumeClaim>::namespaced(client.clone(), &namespace)
         .list_metadata(&ours)
@@ -76,7 +77,9 @@ async fn members(client: &Client, cluster: &EtcdCluster) -> Result<Vec<Member>, 
             name,
             uid,
             storage: member.spec.storage,
+            ordinal: member.spec.ordinal,
             phase: status.phase,
+            starting: status.starting,
             address: status.address,
             answer: None,
         }

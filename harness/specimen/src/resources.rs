@@ -165,6 +165,9 @@ pub struct MemberStatus {
     /// How far it has come.
     #[serde(default)]
     pub phase: Phase,
+    /// Whether its first pod is about to be created. Only a defect sets it.
+    #[serde(default)]
+    pub starting: bool,
 }
 
 /// How far a member has come. It never goes back.

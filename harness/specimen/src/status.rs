@@ -24,10 +24,15 @@ pub fn of(cluster: &EtcdCluster, view: &View) -> ClusterStatus {
         observed_generation: cluster.metadata.generation.unwrap_or_default(),
     };
     // DEFECT: keeps the best count that it has had.
+    let counted = cluster.status.as_ref().map_or(0, |status| status.next_ordinal);
     let before = cluster.status.as_ref().filter(|_| view.defect == Defect::FrozenStatus);
     ClusterStatus {
         cluster_id: view.cluster_id.map(|id| format!("{id:x}")),
-        next_ordinal: cluster.status.as_ref().map_or(0, |status| status.next_ordinal),
+        next_ordinal: view
+            .members
+            .iter()
+            .map(|member| member.ordinal.saturating_add(1))
+            .fold(counted, i32::max),
         members: count(view.members.len()),
         voters: count(view.voters()),
         ready_members: count(view.ready()).max(before.map_or(0, |status| status.ready_members)),

@@ -46,6 +46,10 @@ pub struct Member {
     pub storage: Storage,
     /// As recorded, which may be one step behind etcd.
     pub phase: Phase,
+    /// The number in its name.
+    pub ordinal: i32,
+    /// The mark of [`Defect::UnstartedMember`].
+    pub starting: bool,
     /// Its Service's cluster IP, once the Service and the claim exist.
     pub address: Option<IpAddr>,
     /// Whether the claim that it had is gone.

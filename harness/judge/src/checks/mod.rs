@@ -9,6 +9,7 @@ mod converges;
 mod copies;
 mod drain_ends;
 mod durable;
+mod end_state;
 mod floor;
 mod gate_true;
 mod leases;
@@ -64,6 +65,7 @@ fn examine(check: Check, timeline: &Timeline<'_>) -> Finding {
         Check::GateTrue => gate_true::check(timeline),
         Check::Capacity => capacity::check(timeline),
         Check::Undisturbed => undisturbed::check(timeline),
+        Check::EndState => end_state::check(timeline),
         Check::Placement => placement::check(timeline),
         Check::Responsive => responsive::check(timeline),
         Check::Service => service::check(timeline),

@@ -87,7 +87,7 @@ fn overclaims(timeline: &Timeline<'_>, workload: Span) -> Vec<Overclaim> {
             name.map(|name| format!("{name} while no member had a leader"))
         };
         open.iter_mut().for_each(|it| it.span.to = now);
-        match (claim.filter(|_| now >= workload.from && !state.lacks_control_plane()), &mut open) {
+        match (claim.filter(|_| now >= workload.from && !state.is_operator_misled()), &mut open) {
             (Some(claim), Some(it)) if led < it.worst.0 => it.worst = (led, claim),
             (Some(_), Some(_)) => {}
             (Some(claim), None) => {

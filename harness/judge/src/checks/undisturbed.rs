@@ -9,7 +9,8 @@ use crate::timeline::Timeline;
 use crate::verdict::Finding;
 
 /// The faults that give no reason to touch a pod that they do not name.
-const HARMLESS: [Effect; 3] = [Effect::Expands, Effect::KillsOperator, Effect::KillsPods];
+const HARMLESS: [Effect; 4] =
+    [Effect::Expands, Effect::KillsOperator, Effect::MisleadsOperator, Effect::KillsPods];
 const GIVEN_UP: &str = "given up with its node";
 
 pub(super) fn check(timeline: &Timeline<'_>) -> Finding {

@@ -39,6 +39,7 @@ pub fn narrate(event: &Event) -> Option<String> {
         Event::OperatorExit(it) => {
             format!("the operator's {} in {} ended with code {}", it.container, it.pod, it.code)
         }
+        Event::OperatorWrite(write) => format!("the operator writes: {write}"),
         Event::StoreReturned { .. } => "the clients go on".to_owned(),
         Event::Compacted(revision) => format!("the history before revision {revision} is dropped"),
         Event::Note(note) => note.clone(),

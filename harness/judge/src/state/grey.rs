@@ -1,6 +1,6 @@
-//! What the faults that take no member have done: which members are slow, and whether the control plane is away.
+//! What the faults that take no member have done: which members are slow, and what keeps the operator in the dark.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_evidence::{Effect, Event, Nanos, PodView, Stamped};
 
@@ -17,6 +17,7 @@ pub(super) const LONGEST_RETRY: Nanos = 60 * SECOND;
 pub(super) struct Grey {
     slowed: BTreeMap<u32, (Span, Vec<String>)>,
     outages: BTreeMap<u32, Span>,
+    misleading: BTreeSet<u32>,
 }
 
 impl Grey {
@@ -27,8 +28,10 @@ impl Grey {
                 self.slowed
                     .extend((!fault.slowed.is_empty()).then(|| (fault.id, (held, fault.slowed.clone()))));
                 self.outages.extend(fault.has(Effect::StopsControlPlane).then_some((fault.id, held)));
+                self.misleading.extend(fault.has(Effect::MisleadsOperator).then_some(fault.id));
             }
             Event::FaultHealed(id) => {
+                self.misleading.remove(id);
                 if let Some((span, _)) = self.slowed.get_mut(id) {
                     span.to = now.saturating_add(BACKLOG);
                 }
@@ -63,6 +66,11 @@ impl State {
     /// Whether a fault slows a member that says that it leads.
     pub(crate) fn has_slowed_leader(&self) -> bool {
         self.live_members().any(|(pod, view)| view.claims_lead() && self.is_slowed(pod))
+    }
+
+    /// Whether a fault keeps the operator from knowing what the API server does.
+    pub(crate) fn is_operator_misled(&self) -> bool {
+        !self.grey.misleading.is_empty() || self.lacks_control_plane()
     }
 
     /// Whether a fault keeps the control plane away, or its clients may not yet have noticed its return.

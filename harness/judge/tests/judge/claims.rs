@@ -45,6 +45,18 @@ fn the_lag_counts_from_when_kubernetes_has_noticed_a_dead_node() {
 }
 
 #[test]
+fn the_lag_counts_from_when_the_operators_watches_have_caught_up() {
+    let late_by = |lag: u64| {
+        let mut sim = claiming();
+        let id =
+            sim.hold("stale-watch", |it| it.effects = Some(vec![quorate_evidence::Effect::MisleadsOperator]));
+        sim.evict(&[0]).run(20_000).event(Event::FaultHealed(id)).run(lag).event(status(2)).finish()
+    };
+    expect(&late_by(1_000), StatusTrue, Pass, "by 1 s at most");
+    expect(&late_by(6_000), StatusTrue, Fail, "it was wrong for 6 s");
+}
+
+#[test]
 fn a_status_that_is_still_wrong_at_the_end_fails() {
     expect(&claiming().evict(&[0]).finish(), StatusTrue, Fail, "while 2 were");
 }

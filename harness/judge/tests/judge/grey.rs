@@ -60,6 +60,7 @@ fn the_service_without_a_control_plane(#[case] loses_a_member: bool, #[case] ver
 #[rstest]
 #[case(Effect::StopsDns, Error)]
 #[case(Effect::StopsControlPlane, Error)]
+#[case(Effect::MisleadsOperator, Error)]
 #[case(Effect::Held, Fail)]
 fn an_operator_is_not_late_while_it_lacks_what_it_needs(#[case] effect: Effect, #[case] verdict: Verdict) {
     let mut sim = Sim::warm();

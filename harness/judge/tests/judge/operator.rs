@@ -1,7 +1,7 @@
-//! `reconciles` and `operator-stable`.
+//! `reconciles`, `operator-stable` and `end-state`.
 
-use quorate_evidence::Check::{OperatorStable, Reconciles};
-use quorate_evidence::{Event, OperatorExit, Request};
+use quorate_evidence::Check::{EndState, OperatorStable, Reconciles};
+use quorate_evidence::{Event, OperatorExit, Record, Request};
 use quorate_judge::Verdict::{self, Error, Fail, Pass, Skipped};
 use rstest::rstest;
 
@@ -79,4 +79,22 @@ fn an_operator_that_was_not_watched_does_not_pass() {
     expect(&Sim::warm().event(Event::Audited { operator: true }).finish(), OperatorStable, Error, "no pod");
     let broken = Event::Watch { of: "pods in system".into(), broken: Some("reset".into()) };
     expect(&watched().event(broken).finish(), OperatorStable, Error, "could not see");
+}
+
+/// Three pods are expected.
+pub fn ended_with(sim: &mut Sim, pods: u32) -> Record {
+    let objects = |count: u32| [("Pod store-*".to_owned(), count)].into();
+    sim.record.header.end_state =
+        Some(quorate_evidence::EndState { has: objects(3), nothing_else_but: None });
+    sim.event(Event::Recovering).run(11_000).event(Event::Objects(objects(pods))).end()
+}
+
+#[test]
+fn the_objects_must_have_been_read_and_be_as_expected() {
+    expect(&Sim::warm().finish(), EndState, Skipped, "has no `end-state`");
+    let report = expect(&ended_with(&mut Sim::warm(), 4), EndState, Fail, "Pod store-*: 4 found, 3 expected");
+    assert_eq!(report.size.to_string(), "1 difference");
+    let mut unread = ended_with(&mut Sim::warm(), 3);
+    unread.events.retain(|it| !matches!(it.event, Event::Objects(_)));
+    expect(&unread, EndState, Error, "were not read");
 }

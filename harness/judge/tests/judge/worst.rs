@@ -10,7 +10,7 @@ use rstest::rstest;
 use serde_json::json;
 use strum::VariantArray;
 
-use crate::operator::{request, watched};
+use crate::operator::{ended_with, request, watched};
 use crate::support::{Sim, expect};
 use crate::traffic::{ALWAYS, delay, harm, refuse, with_all_clients};
 use crate::{day_two, nodes, volumes, workloads};
@@ -140,6 +140,8 @@ fn worst(check: Check) -> Record {
         NodeReturns => nodes::heal(&mut nodes::hung(), &nodes::NODES).remove(&[0]).run(31_000).end(),
         // The file systems gain only nine tenths of what was added.
         Capacity => volumes::ending(volumes::grown(), [1024, 1024, 909], [1024, 1024, 909]),
+        // Its objects are as expected, and its members take almost no write.
+        EndState => ended_with(sim.stall(12_000), 3),
         // It freezes the members, and does not restart them.
         Undisturbed => volumes::grown().stall(12_000).finish(),
     }
@@ -166,6 +168,7 @@ fn each_check_passes_its_worst_subject() {
 #[case(OperatorStable, Reconciles)]
 #[case(NodeReturns, Converges)]
 #[case(Undisturbed, Available)]
+#[case(EndState, Available)]
 fn another_check_stops_it(#[case] passed: Check, #[case] stopping: Check) {
     expect(&worst(passed), stopping, Fail, "");
 }

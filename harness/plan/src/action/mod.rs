@@ -12,6 +12,7 @@ mod expand;
 mod fill;
 mod kubelet_hang;
 mod kubelet_rollout;
+mod lost_answer;
 mod member_stall;
 mod network;
 mod node_replace;
@@ -28,6 +29,7 @@ mod run;
 mod scale;
 mod slow_disk;
 mod spec;
+mod stale_watch;
 mod upgrade;
 
 use serde::Deserialize;
@@ -55,6 +57,8 @@ macro_rules! with_faults {
             "kubelet-rollout" kubelet_rollout KubeletRollout,
             "node-stop" node_stop NodeStop,
             "operator-kill" operator_kill OperatorKill,
+            "lost-answer" lost_answer LostAnswer,
+            "stale-watch" stale_watch StaleWatch,
             "apply" apply Apply,
             "patch" patch Patch,
             "run" run Run,

@@ -60,6 +60,8 @@ pub enum Need {
     EarlierRelease,
     /// A cluster that quorate made, and so may reach into.
     OwnCluster,
+    /// The proxy between the operator and the API server.
+    ApiProxy,
     /// Nodes with dbus.
     Dbus,
     /// quorate's own image on the workers.

@@ -1,5 +1,7 @@
 //! A scenario as it is written. The comments on these types are what editors show.
 
+use std::collections::BTreeMap;
+
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -10,6 +12,7 @@ use super::{ProfileFeature, Reads, Settled, Storage, Timings};
 use crate::action::{self, FaultSpec};
 use crate::checks::Checks;
 use crate::scalars::{Capacity, Name, Reason, Size, Span, Words, seconds};
+use crate::yaml::{Parsed, YamlPath};
 use crate::{ObjectRef, with_faults};
 
 /// The keys that say what a step does. A step has exactly one, but those of [`AROUND_STEPS`] also take `steps`.
@@ -54,8 +57,45 @@ pub(super) struct Scenario {
     /// What to do, in order.
     #[schemars(length(min = 1))]
     pub steps: Vec<Step>,
+    /// How the objects in the store's namespace must end.
+    #[serde(rename = "end-state")]
+    pub end_state: Option<EndState>,
     #[serde(default)]
     pub checks: Checks,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct EndState {
+    /// How often each statement holds, such as `Pod store-*: 3` or `StatefulSet store /spec/replicas = 3: 1`.
+    has: BTreeMap<String, u32>,
+    /// No other statement may hold, but of these kinds, objects and fields. Default: any may.
+    nothing_else_but: Option<Vec<String>>,
+}
+
+impl EndState {
+    /// A statement of another form could never hold, so a count of 0 would pass whatever happens.
+    pub fn read(self) -> Parsed<quorate_evidence::EndState> {
+        let at = YamlPath::ROOT.key("end-state").key("has");
+        let is_statement = |text: &&String| {
+            let (object, field) =
+                text.split_once(" /").map_or((text.as_str(), None), |(object, field)| (object, Some(field)));
+            let is_json = |(_, value): (&str, &str)| serde_json::from_str::<Value>(value).is_ok();
+            object.starts_with(char::is_uppercase)
+                && object.split_once(' ').is_some_and(|(_, name)| !name.is_empty() && !name.contains(' '))
+                && field.is_none_or(|it| it.split_once(" = ").is_some_and(is_json))
+        };
+        match self.has.keys().find(|it| !is_statement(it)) {
+            Some(it) => {
+                Err(at.key(it).error("expected `Kind name`, or `Kind name /pointer = JSON`").on_key())
+            }
+            None if self.has.is_empty() => Err(at.error("expected at least one statement")),
+            None => Ok(quorate_evidence::EndState {
+                has: self.has,
+                nothing_else_but: self.nothing_else_but.map(FromIterator::from_iter),
+            }),
+        }
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -6,20 +6,24 @@ mod format;
 mod lower;
 mod step;
 mod target;
+mod write;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use quorate_evidence::EndState;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use choice::{NodeTarget, Role, Settled};
 pub use format::scenario_schema;
 pub use step::{Action, Settle, Step, Trigger};
+pub use write::WritePattern;
 
 use self::lower::Lowering;
 pub(crate) use self::target::Target;
+pub(crate) use self::write::require_plural;
 use crate::action::{Need, Space};
 use crate::catalog::{self, Form};
 use crate::checks::Checks;
@@ -68,6 +72,8 @@ pub struct Scenario {
     pub deadline: Duration,
     /// What to do, in order.
     pub steps: Vec<Step>,
+    /// How the objects in the store's namespace must end.
+    pub end_state: Option<EndState>,
     pub(crate) checks: Checks,
     targets: Vec<Target>,
     pub(crate) document: Document,
@@ -187,6 +193,11 @@ impl Scenario {
             reads: file.store.reads.unwrap_or_default(),
             deadline,
             steps,
+            end_state: file
+                .end_state
+                .map(format::EndState::read)
+                .transpose()
+                .map_err(|error| document.explain(error))?,
             checks: file.checks.validated().map_err(|error| document.explain(error))?,
             targets,
             document,
@@ -214,6 +225,11 @@ impl Scenario {
         Target::check_all(&self.targets, members, &self.cluster)
             .and_then(|()| self.check_room())
             .map_err(|error| self.document.explain(error))
+    }
+
+    /// The content of its file, without the comments.
+    pub fn content(&self) -> &serde_json::Value {
+        &self.document.root
     }
 
     /// The largest size that a step scales to, or 0 if none does.

@@ -28,12 +28,14 @@ pub struct Args {
     /// Leave out a fault, such as node-stop
     #[arg(long, value_name = "FAULT")]
     exclude: Vec<String>,
-    /// Stop once the first failure is shrunk
+    /// Stop at the first failure, once it is shrunk
     #[arg(long)]
     fail_fast: bool,
     /// Print the schedules, and do nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    points: super::crash_points::Args,
 }
 
 impl Args {
@@ -48,10 +50,7 @@ impl Args {
         };
         let profile = self.common.profile()?;
         let space = SearchSpace::new(profile, self.common.set.clone(), cluster, self.members);
-        let mut space = space.map_err(|error| match error {
-            explore::Error::Plan(error) => miette::Report::new(*error),
-            other => problem(other),
-        })?;
+        let mut space = space.map_err(explain)?;
         let faults = space.faults();
         for fault in &self.exclude {
             if !faults.contains(&fault.as_str()) {
@@ -63,14 +62,24 @@ impl Args {
     }
 }
 
+pub(super) fn explain(error: explore::Error) -> miette::Report {
+    match error {
+        explore::Error::Plan(error) => miette::Report::new(*error),
+        other => problem(other),
+    }
+}
+
 pub async fn explore(args: Args) -> miette::Result<Exit> {
-    let space = args.space()?;
     let mut options = args.common.options()?;
     if options.kubernetes.len() > 1 {
         complain(&problem("--kubernetes: `explore` takes one version"));
         return Ok(Exit::USAGE);
     }
     options.fail_fast = args.fail_fast;
+    if args.points.crash_points.is_some() {
+        return super::crash_points::explore(&args.points, &args.common, args.time, options).await;
+    }
+    let space = args.space()?;
     if args.dry_run {
         let files = space.preview(options.seed, args.schedules.unwrap_or(3));
         if files.is_empty() {

@@ -1,6 +1,6 @@
 //! Commands that run in pods and containers.
 
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use ipnet::IpNet;
@@ -24,6 +24,22 @@ pub async fn relay(args: RelayArgs) -> miette::Result<Exit> {
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, RELAY_PORT)).await.map_err(problem)?;
     serve(listener, Policy { token: args.token, ranges: args.ranges }).await;
     Ok(Exit::PASSED)
+}
+
+#[derive(clap::Args)]
+pub struct ApiProxyArgs {
+    keys: PathBuf,
+    #[arg(long, env = "KUBERNETES_SERVICE_HOST")]
+    host: IpAddr,
+    #[arg(long, env = "KUBERNETES_SERVICE_PORT")]
+    port: u16,
+    #[arg(long, env = "QUORATE_RELAY_TOKEN", hide_env_values = true)]
+    token: String,
+}
+
+pub async fn api_proxy(args: ApiProxyArgs) -> miette::Result<Exit> {
+    let served = quorate_agent::api_proxy::serve(&args.keys, (args.host, args.port).into(), args.token).await;
+    served.map(|()| Exit::PASSED).map_err(problem)
 }
 
 #[derive(clap::Args)]

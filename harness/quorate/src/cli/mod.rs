@@ -3,6 +3,7 @@
 mod clean;
 mod common;
 mod console;
+mod crash_points;
 mod doctor;
 mod dry_run;
 mod exit;
@@ -42,7 +43,7 @@ struct Cli {
 enum Command {
     /// Run scenarios against an operator on a kind cluster
     Run(Box<run::Args>),
-    /// Try random schedules of faults, and shrink each that fails to a scenario
+    /// Try random schedules of faults, or a crash at each of the operator's writes, and save what fails
     Explore(Box<explore::Args>),
     /// Judge a stored run again, or a bare history, with no cluster
     Check {
@@ -107,6 +108,8 @@ enum Command {
     #[command(hide = true)]
     Relay(inside::RelayArgs),
     #[command(hide = true)]
+    ApiProxy(inside::ApiProxyArgs),
+    #[command(hide = true)]
     Peers(inside::PeersArgs),
     #[command(hide = true)]
     Shape { queue: u16, impairment: Impairment, seed: u64 },
@@ -155,7 +158,11 @@ pub fn main() -> ExitCode {
 fn execute(command: Command) -> Exit {
     let inside = matches!(
         command,
-        Command::Relay(_) | Command::Specimen | Command::DiskController | Command::DiskNode { .. }
+        Command::Relay(_)
+            | Command::ApiProxy(_)
+            | Command::Specimen
+            | Command::DiskController
+            | Command::DiskNode { .. }
     );
     let filter = EnvFilter::try_from_env("QUORATE_LOG")
         .unwrap_or_else(|_| EnvFilter::new(if inside { "info" } else { "off" }));
@@ -207,6 +214,7 @@ async fn dispatch(command: Command) -> miette::Result<Exit> {
         Command::Clean { spare_kept, give_up } => clean::clean(spare_kept, give_up).await,
         Command::DiskController => csi::run_controller().await.map(|()| Exit::PASSED).map_err(problem),
         Command::DiskNode { node } => csi::run_node(node).await.map(|()| Exit::PASSED).map_err(problem),
+        Command::ApiProxy(args) => inside::api_proxy(args).await,
         Command::Peers(args) => inside::peers(args).await,
         Command::Relay(args) => inside::relay(args).await,
         Command::Shape { queue, impairment, seed } => {

@@ -32,6 +32,9 @@ pub struct Args {
     /// Keep Kubernetes' own timings for giving up a node, also where a scenario asks for short ones
     #[arg(long)]
     stock_timings: bool,
+    /// Put the API proxy before the operator also where no step needs it, and print the operator's writes
+    #[arg(long, conflicts_with = "context")]
+    api_proxy: bool,
     /// Only the scenarios whose names contain one of these
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
@@ -85,7 +88,7 @@ pub struct Args {
     pause_on_failure: bool,
 }
 
-fn shard(text: &str) -> Result<Shard, &'static str> {
+pub(super) fn shard(text: &str) -> Result<Shard, &'static str> {
     let numbers = text.split_once('/').and_then(|(index, of)| index.parse().ok().zip(of.parse().ok()));
     let shard = numbers.map(|(index, of)| Shard { index, of }).filter(|it| (1..=it.of).contains(&it.index));
     shard.ok_or("expected I/N with I from 1 to N, such as 2/3")
@@ -128,8 +131,11 @@ impl Args {
             ("--context", self.context.clone()),
             ("--storage-class", self.storage_class.clone()),
         ];
-        let switches =
-            [("--stock-timings", self.stock_timings), ("--allow-disruption", self.allow_disruption)];
+        let switches = [
+            ("--stock-timings", self.stock_timings),
+            ("--api-proxy", self.api_proxy),
+            ("--allow-disruption", self.allow_disruption),
+        ];
         let switches = switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned());
         [settings("--from", &self.from), flags(valued), switches.collect()].concat()
     }
@@ -154,7 +160,7 @@ pub async fn run(args: Args) -> miette::Result<Exit> {
 
     let mut options = args.common.options()?;
     options.rerun_args.extend(args.rerun_args());
-    options.stock_timings = args.stock_timings;
+    (options.stock_timings, options.extras.api_proxy) = (args.stock_timings, args.api_proxy);
     options.pause_on_failure = args.pause_on_failure;
     (options.context, options.repeat, options.shard) = (args.context, args.repeat, args.shard);
     (options.fail_fast, options.no_skips) = (args.fail_fast, args.no_skips);

@@ -19,6 +19,8 @@ pub use self::node::{Node, Priority};
 use crate::k8s::{self, Locator};
 
 pub const RELAY_PORT: u16 = 7979;
+/// The namespace and the name of the API proxy's pod, in a cluster that has one.
+pub const API_PROXY: (&str, &str) = ("kube-system", "quorate-api-proxy");
 pub const AUDIT_LOG: &str = "/var/log/kubernetes/audit.log";
 pub const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 /// Its presence in a cluster's folder says that no later scenario may use the cluster.

@@ -1,6 +1,9 @@
 //! `explore`: random schedules of faults, of which one that fails is confirmed, shrunk and saved as a scenario.
+//! [`crash_points`] is the systematic search.
 
+pub(crate) mod crash_points;
 mod fault;
+mod flow;
 mod generate;
 mod schedule;
 mod shrink;
@@ -30,10 +33,14 @@ const FILE: &str = "scenario.yaml";
 pub(crate) enum Error {
     #[error("none of the faults that are left applies to this profile")]
     NoFault,
+    #[error("{0} has no crash points: {1}")]
+    NoPoints(String, String),
     #[error("a fault has a sample that is not valid: {0}")]
     Sample(#[from] serde_json::Error),
     #[error(transparent)]
     Plan(#[from] Box<quorate_plan::Error>),
+    #[error(transparent)]
+    Record(#[from] quorate_evidence::ReadError),
     #[error(transparent)]
     Run(#[from] crate::run::Error),
 }
@@ -90,6 +97,7 @@ pub(crate) async fn explore(
     let mut extras = Extras {
         volume_driver: candidates().any(|it| it.needs_disks()),
         dbus: candidates().any(|it| it.spec.needs().contains(&Need::Dbus)),
+        api_proxy: false,
     };
     if extras.volume_driver
         && let Some(reason) = runner.why_no_volumes(&space.idle.1, options).await
@@ -185,7 +193,7 @@ impl Explorer<'_> {
             }
         }
         let steps =
-            schedule.steps(self.space.recovery()).into_iter().map(|(_, step)| write::line(&step)).collect();
+            schedule.steps(self.space.recovery()).into_iter().map(|(_, step)| flow::line(&step)).collect();
         Finding { check, status, file: self.file(&run.scenario), run, steps, schedule }
     }
 

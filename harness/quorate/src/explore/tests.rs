@@ -152,7 +152,7 @@ fn the_next_round_waits_out_what_health_does_not_show(
     let steps =
         schedule(3, Storage::Persistent, &[&[(kind, role)], &[(KILL, L)]]).steps(Duration::from_secs(9));
     let after_health = steps.iter().skip_while(|(_, step)| step["settle"][0] != "healthy").nth(1).unwrap();
-    assert_eq!((after_health.0 == 0).then(|| write::line(&after_health.1)).as_deref(), rest);
+    assert_eq!((after_health.0 == 0).then(|| flow::line(&after_health.1)).as_deref(), rest);
 }
 
 /// Shrinks against a rule in place of a cluster, and gives the kinds that are left and the number of trials.
@@ -219,5 +219,5 @@ fn text_stays_text_in_a_schedules_file(
     #[values("", "no", "010", "1e3", "null", "-", "%", "a: b", "#x", "a\nb")] text: &str,
 ) {
     let value = serde_json::json!({"about": text});
-    assert_eq!(quorate_evidence::input::parse_yaml(&write::line(&value)).unwrap(), [value]);
+    assert_eq!(quorate_evidence::input::parse_yaml(&flow::line(&value)).unwrap(), [value]);
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use quorate_evidence::Effect;
-use quorate_evidence::input::parse_yaml;
 use quorate_plan::Storage;
 use quorate_plan::action::{FaultSpec, Sample, Space};
 use serde_json::{Value, json};
 
 use super::fault::PlannedFault;
+use super::flow::line;
 use super::schedule::{Round, Schedule};
 use crate::util::span;
 
@@ -92,28 +92,5 @@ impl Schedule {
         let steps: String =
             self.steps(recovery).iter().map(|(_, step)| format!("  - {}\n", line(step))).collect();
         format!("{head}steps:\n{steps}")
-    }
-}
-
-/// A value on one line, in the flow style of the built-in scenarios, which serde_yaml cannot write.
-pub(super) fn line(value: &Value) -> String {
-    match value.as_object().filter(|entries| entries.len() == 1).and_then(|entries| entries.iter().next()) {
-        Some((key, only)) => format!("{key}: {}", flow(only)),
-        None => flow(value),
-    }
-}
-
-fn flow(value: &Value) -> String {
-    let is_word = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "-%".contains(it));
-    match value {
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(line)).join(", ")),
-        Value::Object(entries) => {
-            let entries = Vec::from_iter(entries.iter().map(|(key, it)| format!("{key}: {}", flow(it))));
-            format!("{{{}}}", entries.join(", "))
-        }
-        Value::String(text) if is_word(text) && parse_yaml(text).is_ok_and(|it| it == [value.clone()]) => {
-            text.clone()
-        }
-        other => other.to_string(),
     }
 }

@@ -6,20 +6,21 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
-use quorate_evidence::{Event, Request};
+use quorate_agent::api_proxy::Fate;
+use quorate_evidence::{Event, Request, Write};
 use quorate_judge::State;
-use quorate_plan::{ObjectRef, Plan, RenderedProfile};
+use quorate_plan::{ObjectRef, Plan, RenderedProfile, WritePattern};
 
-use super::Error;
 use super::target::TargetPicker;
+use super::{Error, no_target};
 use crate::cluster::Cluster;
 use crate::install::Release;
 use crate::k8s::Locator;
-use crate::observe::MemberRegistry;
+use crate::observe::{ApiProxy, MemberRegistry};
 use crate::record::Recorder;
 use crate::store;
 use crate::undo::Journal;
-use crate::util::lock;
+use crate::util::{lock, span};
 
 pub struct RunContext<'a> {
     pub plan: &'a Plan,
@@ -30,6 +31,7 @@ pub struct RunContext<'a> {
     pub namespace: &'a str,
     pub recorder: &'a Recorder,
     pub registry: &'a MemberRegistry,
+    pub(super) api_proxy: Option<&'a ApiProxy>,
     /// The last fault that changed the store's resource or image, and did not wait for the operator to follow.
     pub revised_by: Mutex<Option<u32>>,
     /// The last fault that took a backup.
@@ -61,7 +63,7 @@ impl<'a> RunContext<'a> {
         cluster: &'a Cluster,
         namespace: &'a str,
         recorder: &'a Recorder,
-        registry: &'a MemberRegistry,
+        (registry, api_proxy): (&'a MemberRegistry, Option<&'a ApiProxy>),
         seed: u64,
     ) -> Self {
         let members = registry.clone();
@@ -73,6 +75,7 @@ impl<'a> RunContext<'a> {
             namespace,
             recorder,
             registry,
+            api_proxy,
             revised_by: Mutex::default(),
             backup: Mutex::default(),
             journal: Journal::of(cluster).with_members(Box::new(move || members.clients())),
@@ -99,6 +102,25 @@ impl<'a> RunContext<'a> {
 
     pub(super) fn pods(&self) -> Api<Pod> {
         Api::namespaced(self.cluster.client.clone(), self.namespace)
+    }
+
+    pub(super) fn api_proxy(&self) -> Result<&ApiProxy, Error> {
+        self.api_proxy.ok_or_else(|| no_target("the API proxy", "the cluster has none"))
+    }
+
+    /// Waits for a write of the operator's, whose answer then has this fate.
+    pub(super) async fn intercept(
+        &self,
+        pattern: &WritePattern,
+        fate: Fate,
+        within: Duration,
+    ) -> Result<Write, Error> {
+        let within = self.scaled_timeout(within);
+        let write = tokio::time::timeout(within, self.api_proxy()?.trap(pattern, fate)).await;
+        write
+            .ok()
+            .and_then(Result::ok)
+            .ok_or_else(|| no_target(pattern, format!("the operator made none within {}", span(within))))
     }
 
     /// Waits until `seen` holds, or says what was not seen.

@@ -11,6 +11,7 @@ mod expand;
 mod fill;
 mod kubelet_hang;
 mod kubelet_rollout;
+mod lost_answer;
 mod member_stall;
 mod network;
 mod node_replace;
@@ -26,6 +27,7 @@ mod rollout;
 mod run;
 mod scale;
 mod slow_disk;
+mod stale_watch;
 mod upgrade;
 
 // What they share.

@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, ResourceExt};
+use quorate_agent::api_proxy::Fate;
+use quorate_evidence::Event;
 use quorate_plan::action::OperatorKill;
 use tokio::time::{sleep, timeout};
 
 use super::pod_kill::{delete, signal};
 use super::{Confirmed, Error, Fault, StepContext, Victims, no_target};
 use crate::cluster::running;
+use crate::install::{await_handover, held_leases};
 use crate::k8s;
 use crate::util::span;
 
@@ -21,6 +24,12 @@ impl Fault for OperatorKill {
             cx.profile.install.last().ok_or_else(|| missing("the profile installs none".to_owned()))?;
         let (namespace, api) =
             (&install.namespace, Api::namespaced(cx.cluster.client.clone(), &install.namespace));
+        let mut leases = Vec::new();
+        if let Some(pattern) = &self.after {
+            let write = cx.intercept(pattern, Fate::Cut, self.timeout.0).await?;
+            cx.recorder.event(Event::Note(format!("the operator is killed after this write: {write}")));
+            leases = held_leases(&cx.cluster.client, std::slice::from_ref(namespace)).await?;
+        }
         let victims = live(&api).await?;
         if victims.is_empty() {
             return Err(missing(format!("no pod runs in {namespace}")));
@@ -47,6 +56,8 @@ impl Fault for OperatorKill {
         let late =
             |_| Error::Unfinished(format!("no new pod of the operator ran within {}", span(self.timeout.0)));
         timeout(self.timeout.0, replaced).await.map_err(late)??;
+        // What the successor makes of the unfinished work is the test, so the run must not end before it has begun.
+        await_handover(&cx.cluster.client, &leases, self.timeout.0).await?;
         Ok(fault)
     }
 }

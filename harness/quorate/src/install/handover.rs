@@ -1,4 +1,4 @@
-//! Waiting until an upgraded operator is in charge. Its pod is ready long before it wins its election.
+//! Waiting until an upgraded or restarted operator is in charge. Its pod is ready long before it wins its election.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -30,7 +30,7 @@ pub async fn await_handover(client: &Client, leases: &[Locator], within: Duratio
         let pods = staying_pods(client, &lease.namespace).await?;
         k8s::wait(client, lease, within, |lease| {
             let holder = lease["spec"]["holderIdentity"].as_str();
-            (!is_among(holder, &pods)).then(|| "no pod of the new release holds it".to_owned())
+            (!is_among(holder, &pods)).then(|| "no new pod of the operator holds it".to_owned())
         })
         .await?;
     }

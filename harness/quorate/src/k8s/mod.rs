@@ -2,6 +2,7 @@
 
 mod snapshot;
 mod startup;
+pub mod statements;
 pub mod views;
 
 use std::fmt::Debug;

@@ -44,6 +44,7 @@ pub struct ClusterSpec<'a> {
     pub agent: &'a Image,
     /// The volume driver's programs, if it is to be installed.
     pub disk_tools: Option<&'a Image>,
+    pub api_proxy: bool,
     /// By role.
     pub images: &'a BTreeMap<String, Image>,
     pub install: &'a [Install],

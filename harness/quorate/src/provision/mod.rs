@@ -1,5 +1,6 @@
 //! Getting a cluster for a scenario: creating one, using one again, or attaching to the user's own.
 
+mod api_proxy;
 mod backend;
 mod baseline;
 mod boot;

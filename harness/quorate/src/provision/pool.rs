@@ -26,7 +26,9 @@ impl ClusterSpec<'_> {
     fn family(&self) -> String {
         let (is_stock, disks) = (self.timings == Timings::Stock, self.disk_tools.map(|it| &it.id));
         let nodes: Vec<&String> = self.nodes.images.iter().map(|image| &image.name).collect();
-        crate::util::digest(json!([self.kind_file.config, nodes, is_stock, disks, self.profile]).to_string())
+        crate::util::digest(
+            json!([self.kind_file.config, nodes, is_stock, disks, self.api_proxy, self.profile]).to_string(),
+        )
     }
 
     /// Equal keys mean the same kind file, timings, images and installation, by content.

@@ -7,7 +7,7 @@ use quorate_agent::csi;
 use serde_json::{Value, json};
 
 use super::facts::{timings, versions};
-use super::{Cluster, ClusterSpec, Error, START_UP, config, place_on_control_plane, relay};
+use super::{Cluster, ClusterSpec, Error, START_UP, api_proxy, config, place_on_control_plane, relay};
 use crate::install;
 use crate::k8s::{self, Locator};
 use crate::record::Recorder;
@@ -28,6 +28,9 @@ pub(super) async fn populate(
         let_nodes_read_claims(&cluster).await?;
         await_proxy(&cluster).await?;
         start_services(&cluster).await?;
+        if spec.api_proxy {
+            api_proxy::start(&cluster, spec.agent, beside_the_api_server(&cluster)).await?;
+        }
         Ok(install::install(&cluster, spec.install).await?)
     };
     let ((), (), namespaces) =
@@ -110,13 +113,17 @@ async fn await_proxy(cluster: &Cluster) -> Result<(), Error> {
     Ok(())
 }
 
-async fn start_relay(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Error> {
-    let placement = json!({
+fn beside_the_api_server(cluster: &Cluster) -> Value {
+    json!({
         "nodeName": format!("{}-control-plane", cluster.name),
-        "hostNetwork": true,
         "tolerations": [{"operator": "Exists"}],
         "priorityClassName": "system-node-critical",
-    });
+    })
+}
+
+async fn start_relay(cluster: &Cluster, spec: &ClusterSpec<'_>) -> Result<(), Error> {
+    let mut placement = beside_the_api_server(cluster);
+    placement["hostNetwork"] = json!(true);
     relay::start(cluster, SYSTEM, spec.agent, &config::ranges(&spec.kind_file.config), placement).await?;
     relay::reach(cluster).await
 }
@@ -144,7 +151,9 @@ async fn await_services(cluster: &Cluster) -> Result<(), Error> {
     for (namespace, name) in SERVICES {
         if let Some(found) = service(cluster, namespace, name).await? {
             let locator = Locator::of(&found, namespace);
-            k8s::wait(&cluster.client, &locator, START_UP, |it| k8s::unready("Deployment", it)).await?;
+            let ready = k8s::wait(&cluster.client, &locator, START_UP, |it| k8s::unready("Deployment", it));
+            // A controller that loses its Lease on a busy machine exits too, but not so often.
+            k8s::abort_on_pod_failure(&cluster.client, &[namespace.to_owned()].into(), 4, ready).await?;
         }
     }
     Ok(())

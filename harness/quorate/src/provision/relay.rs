@@ -1,4 +1,4 @@
-//! The relay's pod.
+//! The relay's pod, and those like it.
 
 use std::time::Duration;
 
@@ -19,37 +19,52 @@ pub(super) async fn start(
     namespace: &str,
     agent: &Image,
     ranges: &[&str],
-    mut spec: Value,
+    spec: Value,
 ) -> Result<(), Error> {
+    let args: Vec<&str> =
+        ["relay"].into_iter().chain(ranges.iter().flat_map(|range| ["--range", range])).collect();
+    let container = json!({"name": "relay", "args": args});
+    start_agent(cluster, (namespace, NAME), agent, (spec, container), RELAY_PORT).await.map(drop)
+}
+
+/// Completes the spec of a pod and of its one container, which gets the relay's token and listens on `port`. Returns
+/// the pod once it is ready.
+pub(super) async fn start_agent(
+    cluster: &Cluster,
+    (namespace, name): (&str, &str),
+    agent: &Image,
+    (mut spec, mut container): (Value, Value),
+    port: u16,
+) -> Result<Value, Error> {
     let client = &cluster.client;
     let token = json!({"QUORATE_RELAY_TOKEN": cluster.facts.relay_token});
     let secret =
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": NAME}, "stringData": token});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": token});
     k8s::apply(client, &secret, namespace).await?;
     k8s::wait(client, &Locator::new("v1", "ServiceAccount", "default", namespace), START_UP, |_| None)
         .await?;
 
-    let args: Vec<&str> =
-        ["relay"].into_iter().chain(ranges.iter().flat_map(|range| ["--range", range])).collect();
     spec["automountServiceAccountToken"] = json!(false);
     spec["terminationGracePeriodSeconds"] = json!(1);
     spec["securityContext"] =
         json!({"runAsNonRoot": true, "runAsUser": 65532, "seccompProfile": {"type": "RuntimeDefault"}});
-    spec["containers"] = json!([{
-        "name": "relay", "image": agent.reference(), "imagePullPolicy": "IfNotPresent", "args": args,
-        "envFrom": [{"secretRef": {"name": NAME}}],
+    let common = json!({
+        "image": agent.reference(), "imagePullPolicy": "IfNotPresent",
+        "envFrom": [{"secretRef": {"name": name}}],
         // A share of the processor, so that a busy node does not make the harness blind.
         "resources": {"requests": {"cpu": "200m"}},
         // `kubectl port-forward` gives up if nothing listens yet.
-        "startupProbe": {"tcpSocket": {"port": RELAY_PORT}, "periodSeconds": 1, "failureThreshold": 60},
+        "startupProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 60},
         "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
-    }]);
-    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": NAME}, "spec": spec});
+    });
+    json_patch::merge(&mut container, &common);
+    spec["containers"] = json!([container]);
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec});
     let locator = k8s::apply(client, &pod, namespace).await?;
     let ready = k8s::wait(client, &locator, START_UP, |pod| k8s::unready("Pod", pod));
     // Kubernetes' own pods may crash beside it while a new cluster comes up.
     let watched = if cluster.is_own() { [].into() } else { [namespace.to_owned()].into() };
-    Ok(k8s::abort_on_pod_failure(client, &watched, 2, ready).await.map(drop)?)
+    Ok(k8s::abort_on_pod_failure(client, &watched, 2, ready).await?)
 }
 
 /// Docker accepts on a published port whether or not anything listens behind it, so only an echo tells.

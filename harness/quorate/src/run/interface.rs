@@ -94,6 +94,8 @@ pub struct Options {
     pub(crate) extras: Extras,
     pub(crate) earlier: Earlier,
     pub(crate) times: Times,
+    /// Reads the objects at the end, also for a scenario that expects nothing of them.
+    pub(crate) reads_objects: bool,
 }
 
 /// What a cluster has only on request.
@@ -101,6 +103,7 @@ pub struct Options {
 pub(crate) struct Extras {
     pub volume_driver: bool,
     pub dbus: bool,
+    pub api_proxy: bool,
 }
 
 impl Options {
@@ -120,6 +123,7 @@ impl Options {
         Extras {
             volume_driver: self.extras.volume_driver || plan.scenario.class.as_deref().is_some_and(is_ours),
             dbus: self.extras.dbus || plan.scenario.needs.contains(&Need::Dbus),
+            api_proxy: self.extras.api_proxy || plan.scenario.needs.contains(&Need::ApiProxy),
         }
     }
 
@@ -150,6 +154,7 @@ impl Options {
             extras: Extras::default(),
             earlier: Earlier::default(),
             times: Times::default(),
+            reads_objects: false,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Running plans: side by side, on as few clusters as they allow, with reports on every exit path.
 
 mod copies;
+mod end_state;
 mod estimate;
 mod inputs;
 mod interface;
@@ -18,9 +19,11 @@ mod setup;
 mod states;
 mod steps;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use futures::future::join_all;
 use quorate_evidence::ReadError;
@@ -31,7 +34,7 @@ pub(crate) use self::estimate::{Estimate, Times, estimate};
 pub(crate) use self::interface::Extras;
 pub use self::interface::{Interrupt, Options, Shard};
 pub(crate) use self::jobs::Jobs;
-use self::merge::Whole;
+pub(crate) use self::merge::Whole;
 pub(crate) use self::merge::merge;
 use self::outlook::Pace;
 use self::output::Output;
@@ -93,21 +96,39 @@ pub enum Error {
 pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
     learn_secrets(plans);
     let all = schedule(plans, options);
-    let turns = share(&all, options)?;
     let whole = options.shard.map(|Shard { index, of }| Whole {
         format: 1,
         index,
         of,
         runs: all.iter().map(|turn| turn.header(options)).collect(),
     });
+    run_batch(&share(&all, options)?, Batch { whole, ..Batch::default() }, options).await
+}
+
+/// What there is to know of some runs, beyond their plans.
+#[derive(Default)]
+pub(crate) struct Batch<'a> {
+    /// What they are a shard of.
+    pub whole: Option<Whole>,
+    /// None is begun after this.
+    pub until: Option<Instant>,
+    /// A file to keep with a record, as its name and content, by the scenario's name.
+    pub files: BTreeMap<&'a str, (&'a str, &'a str)>,
+}
+
+pub(crate) async fn run_batch(
+    turns: &[PlannedRun<'_>],
+    mut batch: Batch<'_>,
+    options: &Options,
+) -> Result<Summary, Error> {
     let folder = Folder::open_outside_records(&options.out)?;
     let shared = Shared::new(Jobs::ONE);
     let open = async {
-        let attempts = resume::attempts(&folder, &turns, options, &shared).await?;
+        let attempts = resume::attempts(&folder, turns, options, &shared).await?;
         let pending: Vec<usize> =
             (0..turns.len()).filter(|index| attempts[*index] != Attempt::Stands).collect();
         let runs = turns.iter().map(|turn| turn.header(options)).zip(attempts).collect();
-        Ok((Output::open(folder, runs, whole)?, pending))
+        Ok((Output::open(folder, runs, batch.whole.take())?, pending))
     };
     let (output, pending) = match open.await {
         Ok(opened) => opened,
@@ -122,7 +143,7 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
         jobs = Jobs::choose(&estimates, options, Capacity::of_process().with_engine().await);
     }
     let runner = Runner::new(output, shared.with(jobs));
-    let result = run_each(&turns, &pending, &estimates, jobs, options, &runner).await;
+    let result = run_each(turns, &pending, &estimates, jobs, &batch, options, &runner).await;
     let summary = runner.close(options).await;
     result.and(summary)
 }
@@ -141,19 +162,25 @@ async fn run_each(
     pending: &[usize],
     estimates: &[Estimate],
     jobs: Jobs,
+    batch: &Batch<'_>,
     options: &Options,
     runner: &Runner,
 ) -> Result<(), Error> {
     let (queue, pace) = (Queue::new(estimates), Pace::new(estimates, turns.len() - pending.len(), jobs));
     (options.listener)(Progress::Outlook(pace.outlook()));
     let (queue, pace) = (Mutex::new(queue), Mutex::new(pace));
-    let goes_on = || options.interrupt.cause().is_none() && !runner.shared.admission.closed.is_cancelled();
+    let goes_on = || {
+        batch.until.is_none_or(|it| Instant::now() < it)
+            && options.interrupt.cause().is_none()
+            && !runner.shared.admission.closed.is_cancelled()
+    };
     let work = async || {
         let (mut job, mut cluster, mut result) = (Job::default(), None, Ok(()));
         while goes_on() {
             let Some(next) = lock(&queue).next(&mut cluster) else { break };
             let index = pending[next];
-            result = runner.take(&mut job, &turns[index], index, None, options).await.map(drop);
+            let file = batch.files.get(turns[index].plan.scenario.name.as_str()).copied();
+            result = runner.take(&mut job, &turns[index], index, file, options).await.map(drop);
             if result.is_err() {
                 runner.shared.admission.closed.cancel();
             }

@@ -15,10 +15,10 @@ use tokio::time::{sleep, timeout};
 use super::setup::{self, TestEnvironment};
 use super::states::{describe_readiness, is_healthy};
 use super::steps::{self, StepRunner};
-use super::{Job, Options, Shared, copies, estimate};
+use super::{Job, Options, Shared, copies, end_state, estimate};
 use crate::cluster::{Cluster, Priority};
 use crate::fault::RunContext;
-use crate::observe::{self, Audit, MemberRegistry};
+use crate::observe::{self, ApiProxy, Audit, MemberRegistry};
 use crate::record::{Recorder, TaskGroup};
 use crate::util::{owned, span};
 use crate::workload::{self, Clients};
@@ -51,6 +51,12 @@ pub(super) enum Error {
     SlowPreload,
     #[error("both releases call their image {0}, but they differ: give each a tag of its own")]
     SameName(String),
+    #[error("cannot reach the API proxy: {0}")]
+    ApiProxy(std::io::Error),
+    #[error(
+        "no write of the operator's came through the API proxy: it must run on the control plane, off the host's network, and as a service account of its own namespace"
+    )]
+    Unproxied,
     #[error("its test was not begun, since another scenario ended the run")]
     Unadmitted,
     #[error(transparent)]
@@ -122,7 +128,18 @@ async fn stages(
     let recorder = Arc::clone(&started.observers.recorder);
     let env = setup::prepare(plan, options, &recorder, shared, job).await?;
     started.audit = Some(Audit::start(&env.cluster, &env.namespace).await?);
+    let api_proxy = match options.extras(plan).api_proxy {
+        true => Some(
+            ApiProxy::connect(&started.observers, &env.cluster, &env.namespace)
+                .await
+                .map_err(Error::ApiProxy)?,
+        ),
+        false => None,
+    };
     let (registry, service) = setup::store(plan, &env, &started.observers).await?;
+    if api_proxy.as_ref().is_some_and(|it| !it.has_seen_a_write()) && !env.first.profile.install.is_empty() {
+        return Err(Error::Unproxied);
+    }
 
     let admitted = shared.admission.admit(estimate::load(plan), &recorder).await;
     started.admitted = Some(admitted.ok_or(Error::Unadmitted)?);
@@ -145,13 +162,16 @@ async fn stages(
         Ok::<(), Error>(())
     };
     measure().await?;
-    run_steps(plan, options, &env, &recorder, &registry).await?;
-    await_recovery(plan, &recorder).await;
+    run_steps(plan, options, &env, &recorder, (&registry, api_proxy.as_ref())).await?;
+    let deadline = await_recovery(plan, &recorder).await;
     measure().await?;
     clients.stop().await;
 
     recorder.stage("reading each member's own copy");
     copies::read(&registry, &recorder).await;
+    if options.reads_objects || plan.scenario.end_state.is_some() {
+        end_state::read(plan, &env, &recorder, deadline).await?;
+    }
     // The operator may have been restarted since set-up, from a tag that now means something else.
     Ok(env.next.as_ref().unwrap_or(&env.first).verify_operator(&env.cluster).await?)
 }
@@ -180,10 +200,10 @@ async fn run_steps(
     options: &Options,
     env: &TestEnvironment,
     recorder: &Recorder,
-    registry: &MemberRegistry,
+    observers: (&MemberRegistry, Option<&ApiProxy>),
 ) -> Result<(), steps::Error> {
     let (cluster, namespace, releases) = (&env.cluster, &env.namespace, (&env.first, env.next.as_ref()));
-    let cx = RunContext::new(plan, releases, cluster, namespace, recorder, registry, options.seed);
+    let cx = RunContext::new(plan, releases, cluster, namespace, recorder, observers, options.seed);
     let runner = StepRunner { cx, pause_on_failure: options.pause_on_failure };
     let deadline = runner.cx.scaled_timeout(plan.scenario.deadline);
     let ended = timeout(deadline, runner.sequence(&plan.scenario.steps)).await;
@@ -196,8 +216,8 @@ async fn run_steps(
     runner.heal(|_| true).await
 }
 
-/// Waits until the checks of the recovery can be decided, one way or the other.
-async fn await_recovery(plan: &Plan, recorder: &Recorder) {
+/// Waits until the checks of the recovery can be decided, one way or the other. Returns the deadline of the recovery.
+async fn await_recovery(plan: &Plan, recorder: &Recorder) -> Nanos {
     recorder.event(Event::Recovering);
     let limits = &plan.limits;
     let back_off = recorder.state(State::back_off);
@@ -216,6 +236,7 @@ async fn await_recovery(plan: &Plan, recorder: &Recorder) {
     let is_over =
         || (recorder.now() >= recorder.tally().last_poor.saturating_add(window(limits))).then_some(());
     recorder.until(Duration::from_millis(limits.status_lag_ms) + max_gap * 2, is_over).await;
+    deadline
 }
 
 /// Whether one more write is acknowledged in time.

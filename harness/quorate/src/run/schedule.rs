@@ -125,6 +125,7 @@ impl<'a> PlannedRun<'a> {
         (header.seed, header.turn, header.limits) = (seed, self.number, self.plan.limits);
         header.checks.clone_from(&self.plan.checks);
         header.promises.clone_from(&self.plan.promises);
+        header.end_state.clone_from(&scenario.end_state);
         header.known = options.known.of(&scenario.name);
         header.skipped = self.skip(options).filter(|_| !options.no_skips);
         let audited =

@@ -57,6 +57,7 @@ pub(super) async fn prepare(
         namespace: &inputs.namespace,
         agent: &inputs.agent,
         disk_tools: inputs.disk_tools.as_ref(),
+        api_proxy: options.extras(plan).api_proxy,
         images: &inputs.images,
         install: &inputs.first.profile.install,
         contents: &inputs.contents,

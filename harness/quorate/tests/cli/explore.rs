@@ -23,6 +23,11 @@ fn a_dry_run_prints_scenarios_that_the_seed_decides() {
 #[case(&["--exclude", "drian"], "data-wipe, dns-outage, drain,")]
 #[case(&["--members", "7"], "--members and --cluster")]
 #[case(&["--cluster", "three-wokers"], "three-workers")]
+#[case(&["--crash-points", "incidents"], "takes one scenario")]
+#[case(&["--crash-points", "rolout"], "rollout")]
+#[case(&["--crash-points", "rollout", "--operator", "etcd-statefulset"], "installs no operator")]
+#[case(&["--crash-points", "scale-up-drain", "--operator", "etcd-io"], "does not promise a disruption budget")]
+#[case::no_engine(&["--crash-points", "rollout"], "rollout did not pass by itself")]
 #[case::no_engine(&[], "no store can be set up")]
 fn what_cannot_be_explored_has_no_verdict(#[case] args: &[&str], #[case] reason: &str) {
     let dir = tempfile::tempdir().unwrap();

@@ -9,6 +9,7 @@ use rstest::rstest;
 use serde::Deserialize;
 use strum::VariantArray;
 
+use crate::crash_points::HIDDEN;
 use crate::lab::{Lab, Run, file};
 
 #[derive(Deserialize)]
@@ -120,10 +121,12 @@ fn assert_rows_hold(group: u32, turns: u32) {
 fn every_check_and_every_defect_is_expected_to_fail_and_has_a_control() {
     let cases = cases();
     let rows = || cases.iter().flat_map(|case| &case.rows);
-    let failing: BTreeSet<&str> = rows().flat_map(|row| &row.fails).map(String::as_str).collect();
+    let failing: BTreeSet<&str> =
+        rows().flat_map(|row| &row.fails).map(String::as_str).chain(HIDDEN.map(|it| it[3])).collect();
     assert!(Check::VARIANTS.iter().all(|check| failing.contains(check.name())), "{failing:?}");
     for defect in quorate_specimen::Defect::VARIANTS {
-        assert!(rows().any(|row| row.defect == defect.to_string()), "{defect} has no row");
+        let mut tried = rows().map(|row| row.defect.as_str()).chain(HIDDEN.map(|it| it[0]));
+        assert!(tried.any(|it| it == defect.to_string()), "{defect} has no row");
     }
     for case in &cases {
         let has_control = case.rows.iter().any(|row| row.defect == "none" && row.exit() == 0);

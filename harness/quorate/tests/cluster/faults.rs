@@ -11,14 +11,18 @@ use crate::lab::{Lab, Run, file, inventory, kubectl, output};
 
 #[test]
 fn every_fault_takes_hold_and_is_undone() {
-    let files = [1, 2, 3].map(|part| file(&format!("every-fault-{part}.yaml")));
+    let files = [1, 2, 3, 4].map(|part| file(&format!("every-fault-{part}.yaml")));
     let scenarios = select(&files).unwrap();
     for key in FaultSpec::KEYS {
         assert!(scenarios.iter().any(|it| it.tags.contains(*key)), "no test injects {key}");
     }
     let lab = Lab::new();
-    let run = lab.run("all", &[&files[0], &files[1], &files[2], "--from", "defect=rebasing-budget"]);
-    let run = run.expect(0, "3 passed");
+    let run =
+        lab.run("all", &[&files[0], &files[1], &files[2], &files[3], "--from", "defect=rebasing-budget"]);
+    let run = run.expect(0, "4 passed");
+    let logs = walkdir::WalkDir::new(run.out.join("every-fault-4/logs")).into_iter();
+    let mut logs = logs.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
+    assert!(logs.any(|log| log.contains("quorate has lost the answer")));
     assert_faults_took_hold(&run);
 }
 

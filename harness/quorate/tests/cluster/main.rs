@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod calibration;
+mod crash_points;
 mod day_two;
 mod effects;
 mod endings;

@@ -42,7 +42,8 @@ fn assert_passed_in_full(run: &Run) {
             "reconciles",
             "node-returns",
             "capacity",
-            "undisturbed"
+            "undisturbed",
+            "end-state"
         ]
     );
     assert_eq!(run.junit("count(//testcase)"), run.report().checks.len().to_string());

@@ -1,6 +1,6 @@
 version: 1
 name: every-fault-3
-about: With the other two, each fault once. These are the grey failures, and those of the second day.
+about: With the others, each fault once. These are the grey failures, and those of the second day.
 cluster: three-workers
 timings: short
 store: {members: 3, class: quorate-online, volume: 512Mi}
