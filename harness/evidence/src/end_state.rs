@@ -37,15 +37,24 @@ impl EndState {
         let field = |statement: &str| statement.split(" = ").next().unwrap_or_default().to_owned();
         let fields = [one, other].map(|run| BTreeSet::from_iter(run.keys().map(|it| field(it))));
         let differing = one.keys().chain(other.keys()).filter(|it| one.get(*it) != other.get(*it));
-        // A name that only one run has may be made up anew in each, so its siblings are left open too.
-        let open = |field: String| match field.rsplit_once('/') {
+        let parent = |field: &str| match field.rsplit_once('/') {
+            Some((parent, _)) => parent.trim_end().to_owned(),
             None => field.split(' ').next().unwrap_or_default().to_owned(),
-            Some((parent, _)) if !fields.iter().all(|run| run.contains(&field)) => {
-                parent.trim_end().to_owned()
-            }
-            Some(_) => field,
         };
-        let all: BTreeSet<String> = differing.map(|it| open(field(it))).collect();
+        // Where each run has a name that the other lacks, a third may make up yet another.
+        let parents_of_its_own = |[own, rest]: [usize; 2]| {
+            let is_own = |subject: &String| !fields[rest].iter().any(|it| covers(subject, it));
+            let outermost = |field: &String| {
+                std::iter::successors(Some(field.clone()), |it| Some(parent(it)).filter(|up| up != it))
+                    .take_while(is_own)
+                    .last()
+            };
+            BTreeSet::from_iter(
+                fields[own].difference(&fields[rest]).filter_map(outermost).map(|it| parent(&it)),
+            )
+        };
+        let made_up = &parents_of_its_own([0, 1]) & &parents_of_its_own([1, 0]);
+        let all: BTreeSet<String> = differing.map(|it| field(it)).chain(made_up).collect();
         let is_widest = |it: &&String| !all.iter().any(|other| other != *it && covers(other, it));
         let open: BTreeSet<String> = all.iter().filter(is_widest).cloned().collect();
         let mut has = one.clone();
@@ -87,8 +96,8 @@ mod tests {
 
     use super::*;
 
-    const USUAL: [&str; 5] =
-        ["Pod p", "Pod p /spec/node = 1", "Pod p /spec/size = 1", "Map m", "Map m /data/a1 = 1"];
+    const USUAL: [&str; 6] =
+        ["Pod p", "Pod p /spec/node = 1", "Pod p /spec/size = 1", "Map m", "Map m /data/a1 = 1", "Job a"];
 
     fn objects(changes: &str) -> Objects {
         let mut objects = Objects::from_iter(USUAL.map(|it| (it.to_owned(), 1)));
@@ -113,8 +122,9 @@ mod tests {
     #[case::a_new_field("+Pod p /spec/nodes = 1", "Pod p /spec/nodes = 1: 1 found, 0 expected")]
     #[case::a_lost_field("-Pod p /spec/size", "Pod p /spec/size = 1: 0 found, 1 expected")]
     fn only_what_two_runs_agree_on_is_expected_of_a_third(#[case] third: &str, #[case] differences: &str) {
-        let second =
-            objects("-Pod p /spec/node, +Pod p /spec/node = 2, -Map m /data, +Map m /data/a2 = 1, +Job b");
+        let second = objects(
+            "-Pod p /spec/node, +Pod p /spec/node = 2, -Map m /data, +Map m /data/a2 = 1, -Job a, +Job b, +Pod rare, +Pod p /spec/rare = 1",
+        );
         let (expected, third) = (EndState::common_to(&objects(""), &second), objects(third));
         assert_eq!(
             Vec::from_iter(expected.differences(&third).iter().map(ToString::to_string)).join("; "),

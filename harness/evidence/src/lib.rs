@@ -5,6 +5,7 @@
 //! Every line is written as it happens, so a directory is readable wherever its run was cut short.
 
 pub mod input;
+pub mod statements;
 
 mod audit;
 mod bare;

@@ -12,8 +12,9 @@ use super::wire::{Fate, Greeting, Hold, Order, Report, Stored, receive, send};
 
 pub(super) struct Session {
     pub namespace: String,
-    pub operators: Vec<String>,
+    pub operator: String,
     pub holds: BTreeMap<String, Hold>,
+    callers: BTreeSet<IpAddr>,
     cut: BTreeSet<IpAddr>,
     reports: mpsc::UnboundedSender<(Report, Option<oneshot::Sender<Fate>>)>,
 }
@@ -32,12 +33,13 @@ impl Sessions {
     pub async fn obey(self, harness: impl AsyncRead + AsyncWrite, token: String) -> io::Result<()> {
         let (from, mut to) = tokio::io::split(harness);
         let mut from = BufReader::new(from).lines();
-        let Greeting { token: shown, namespace, operators } = receive(&mut from).await?;
+        let Greeting { token: shown, namespace, operator } = receive(&mut from).await?;
         if !bool::from(shown.as_bytes().ct_eq(token.as_bytes())) {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
         let (reports, mut outbox) = mpsc::unbounded_channel();
-        let session = Session { namespace, operators, holds: [].into(), cut: [].into(), reports };
+        let session =
+            Session { namespace, operator, holds: [].into(), callers: [].into(), cut: [].into(), reports };
         session.report(Report::Ready);
         self.0.send_replace(Some(session));
 
@@ -75,7 +77,16 @@ impl Sessions {
 
     /// Whether the harness wants to hear of the writes that the accounts of one namespace make in another.
     pub fn concerns(&self, account: &str, namespace: &str) -> bool {
-        self.is(|it| it.namespace == namespace && it.operators.iter().any(|operator| operator == account))
+        self.is(|it| it.namespace == namespace && it.operator == account)
+    }
+
+    pub fn note_caller(&self, account: &str, peer: IpAddr) {
+        if self.is(|it| it.operator == account && !it.callers.contains(&peer)) {
+            self.change(|it| {
+                it.callers.insert(peer);
+                it.report(Report::Caller(peer));
+            });
+        }
     }
 
     pub fn is_cut(&self, peer: IpAddr) -> bool {

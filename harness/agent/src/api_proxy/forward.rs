@@ -65,6 +65,7 @@ impl Link {
         let Some((account, target)) = account(request.headers()).zip(Target::of(request.uri())) else {
             return self.pass(request).await;
         };
+        self.sessions.note_caller(&account, self.peer);
         match target.verb(request.method()) {
             Some(verb) if self.sessions.concerns(&account, &target.namespace) => {
                 self.write(request, verb, target).await
@@ -109,8 +110,15 @@ impl Link {
         target: Target,
     ) -> Result<Response<Body>, Error> {
         ask_for_json(request.headers_mut());
+        // Many an operator may write a status, and read it only with its object.
+        let path = request.uri().path();
+        let path = path
+            .strip_suffix("/status")
+            .filter(|_| target.subresource == "status")
+            .unwrap_or(path)
+            .to_owned();
         let before = if verb == Verb::Update {
-            self.read(request.uri().path().to_owned(), request.headers().clone()).await?
+            self.read(path, request.headers().clone()).await?
         } else {
             Value::Null
         };

@@ -60,17 +60,22 @@ fn connect(sessions: &Sessions) -> (Peer, Peer) {
 async fn greet(sessions: &Sessions, token: &str) -> io::Result<Harness> {
     let (mut near, far) = duplex(1 << 16);
     tokio::spawn(sessions.clone().obey(far, "token".into()));
-    send(
-        &mut near,
-        &Greeting { token: token.into(), namespace: "store".into(), operators: vec!["op".into()] },
-    )
-    .await?;
+    send(&mut near, &Greeting { token: token.into(), namespace: "store".into(), operator: "op".into() })
+        .await?;
     let mut harness = BufReader::new(near).lines();
     receive::<Report>(&mut harness).await.map(|_| harness)
 }
 
+async fn next_write(harness: &mut Harness) -> Stored {
+    loop {
+        if let Report::Stored(write) = receive(harness).await.unwrap() {
+            return *write;
+        }
+    }
+}
+
 async fn decide(harness: &mut Harness, fate: Fate) {
-    let Report::Stored(write) = receive(harness).await.unwrap() else { panic!() };
+    let write = next_write(harness).await;
     assert_eq!((write.verb, write.name.as_str()), (Verb::Delete, "p"));
     send(harness.get_mut(), &Order::Answer(fate)).await.unwrap();
 }
@@ -122,7 +127,8 @@ async fn what_is_not_the_operators_write_passes_unasked_and_so_does_all_once_the
     }
     client.ask(DELETE, "op").await;
     server.answer("{}").await;
-    assert!(matches!(receive(&mut harness).await.unwrap(), Report::Stored(it) if it.verb == Verb::Delete));
+    assert!(matches!(receive(&mut harness).await.unwrap(), Report::Caller(_)));
+    assert_eq!(next_write(&mut harness).await.verb, Verb::Delete);
     drop(harness);
     assert!(client.until("{}").await.contains("200 OK"));
 }

@@ -42,7 +42,7 @@ struct Backlog {
 impl Backlog {
     /// Takes in the server's next line, if there is one, and frees all that the session does not hold.
     fn advance(&mut self, line: Option<String>, session: Option<&Session>) {
-        let session = session.filter(|it| it.operators.contains(&self.account));
+        let session = session.filter(|it| it.operator == self.account);
         let hold = session.and_then(|it| it.holds.get(&self.resource)).copied();
         self.has_dropped &= hold.is_some();
         if let Some(line) = line {

@@ -1,6 +1,7 @@
 //! What the harness and the proxy say to each other, in lines of JSON.
 
 use std::io;
+use std::net::IpAddr;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,8 @@ pub struct Greeting {
     pub token: String,
     /// The store's namespace. Nothing outside it is reported.
     pub namespace: String,
-    /// The namespaces whose service accounts are the operator.
-    pub operators: Vec<String>,
+    /// The namespace whose service accounts are the operator.
+    pub operator: String,
 }
 
 /// Each later line of the harness. All that it orders ends with its connection.
@@ -52,6 +53,8 @@ pub enum Hold {
 pub enum Report {
     /// The greeting was accepted.
     Ready,
+    /// The operator has made its first request from this address.
+    Caller(IpAddr),
     /// The server has stored a write, and the operator does not know yet.
     Stored(Box<Stored>),
     /// A watch of the operator's on this resource had an event for the object of this name.

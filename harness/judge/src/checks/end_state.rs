@@ -20,7 +20,13 @@ pub(super) fn check(timeline: &Timeline<'_>) -> Finding {
     };
     let differences = expected.differences(found);
     let Some(first) = differences.first() else {
-        return Finding::pass(format!("all {} statements about the objects hold", expected.has.len()));
+        let open = expected.nothing_else_but.as_ref().map_or(0, |it| it.len());
+        let rest = if open > 0 {
+            format!(", with {open} kinds, objects or fields left open")
+        } else {
+            String::new()
+        };
+        return Finding::pass(format!("all {} statements about the objects hold{rest}", expected.has.len()));
     };
     let message = format!("the objects did not end as expected, {}: {first}", timeline.when(at));
     timeline

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use quorate_evidence::statements::could_hold;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -74,21 +75,13 @@ pub(super) struct EndState {
 }
 
 impl EndState {
-    /// A statement of another form could never hold, so a count of 0 would pass whatever happens.
+    /// A statement that nothing can make would pass with a count of 0, whatever happens. With another it fails in plain sight.
     pub fn read(self) -> Parsed<quorate_evidence::EndState> {
         let at = YamlPath::ROOT.key("end-state").key("has");
-        let is_statement = |text: &&String| {
-            let (object, field) =
-                text.split_once(" /").map_or((text.as_str(), None), |(object, field)| (object, Some(field)));
-            let is_json = |(_, value): (&str, &str)| serde_json::from_str::<Value>(value).is_ok();
-            object.starts_with(char::is_uppercase)
-                && object.split_once(' ').is_some_and(|(_, name)| !name.is_empty() && !name.contains(' '))
-                && field.is_none_or(|it| it.split_once(" = ").is_some_and(is_json))
-        };
-        match self.has.keys().find(|it| !is_statement(it)) {
-            Some(it) => {
-                Err(at.key(it).error("expected `Kind name`, or `Kind name /pointer = JSON`").on_key())
-            }
+        match self.has.iter().find(|(statement, count)| **count == 0 && !could_hold(statement)) {
+            Some((it, _)) => Err(at.key(it).error("no object can make this statement").on_key().help(
+                "write `Kind name` or `Kind name /pointer = JSON`, with `*` for numbers in names, of a kind and a field that are compared",
+            )),
             None if self.has.is_empty() => Err(at.error("expected at least one statement")),
             None => Ok(quorate_evidence::EndState {
                 has: self.has,

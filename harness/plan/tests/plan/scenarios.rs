@@ -155,8 +155,7 @@ fn a_bad_step_is_refused(
 #[case("checks:\n  durable:\n    waive:", 8, "expected text", "")]
 #[case("checks: {available: {maxgap: 1s}}", 6, "`maxgap`", "max-gap")]
 #[case("end-state: {has: {}}", 6, "at least one statement", "")]
-#[case("end-state: {has: {pods/store-0: 0}}", 6, "`Kind name`", "")]
-#[case("end-state: {has: {Pod p /spec/a = word: 0}}", 6, "= JSON", "")]
+#[case("end-state: {has: {Pod store-0: 0}}", 6, "no object can make", "")]
 #[case("---\nname: other", 7, "found a second", "")]
 fn a_bad_setting_is_refused(
     #[case] text: &str,

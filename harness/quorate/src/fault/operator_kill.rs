@@ -46,17 +46,25 @@ impl Fault for OperatorKill {
         // containerd refuses a signal for a process that does not run, and no process outlives this one.
         let fault = fault.confirm_by_answer();
 
-        let is_new = |pod: &&Pod| victims.iter().all(|victim| victim.uid() != pod.uid());
+        let is_new = |pod: &Pod| victims.iter().all(|victim| victim.uid() != pod.uid());
         let replaced = async {
-            while live(&api).await?.iter().filter(is_new).count() < victims.len() {
+            let successors = loop {
+                let pods = Vec::from_iter(live(&api).await?.into_iter().filter(is_new));
+                if pods.len() >= victims.len() {
+                    break pods;
+                }
                 sleep(Duration::from_millis(250)).await;
+            };
+            // What a successor makes of the unfinished work is the test, so the run must not end before it has begun.
+            if self.after.is_some() {
+                let address = |pod: &Pod| pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok();
+                cx.api_proxy()?.await_caller(&Vec::from_iter(successors.iter().filter_map(address))).await;
             }
             Ok::<(), Error>(())
         };
         let late =
             |_| Error::Unfinished(format!("no new pod of the operator ran within {}", span(self.timeout.0)));
         timeout(self.timeout.0, replaced).await.map_err(late)??;
-        // What the successor makes of the unfinished work is the test, so the run must not end before it has begun.
         await_handover(&cx.cluster.client, &leases, self.timeout.0).await?;
         Ok(fault)
     }

@@ -2,7 +2,6 @@
 
 mod snapshot;
 mod startup;
-pub mod statements;
 pub mod views;
 
 use std::fmt::Debug;

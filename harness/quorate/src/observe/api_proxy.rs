@@ -1,6 +1,6 @@
 //! The harness's end of the API proxy. It records what the operator writes and sees, and decides what it may not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -11,14 +11,14 @@ use kube::Api;
 use quorate_agent::api_proxy::{
     self as wire, CONTROL_PORT, Delivery, Fate, Greeting, Hold, Order, Report, Stored, receive, send,
 };
+use quorate_evidence::statements::{fields, fold};
 use quorate_evidence::{Event, Verb, Write};
 use quorate_plan::WritePattern;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use crate::cluster::{API_PROXY, Cluster};
-use crate::k8s::statements::{fields, fold};
 use crate::record::{Recorder, TaskGroup};
 use crate::util::lock;
 
@@ -26,6 +26,8 @@ use crate::util::lock;
 pub struct ApiProxy {
     orders: mpsc::UnboundedSender<Order>,
     waiting: Arc<Mutex<Waiting>>,
+    /// The addresses from which the operator has made a request.
+    callers: watch::Sender<BTreeSet<IpAddr>>,
 }
 
 #[derive(Default)]
@@ -51,22 +53,28 @@ pub struct HeldWatch {
 }
 
 impl ApiProxy {
-    pub async fn connect(tasks: &TaskGroup, cluster: &Cluster, namespace: &str) -> io::Result<Self> {
+    /// The operator is each service account of the namespace `operator`.
+    pub async fn connect(
+        tasks: &TaskGroup,
+        cluster: &Cluster,
+        namespace: &str,
+        operator: &str,
+    ) -> io::Result<Self> {
         let open = async {
             let pod = Api::<Pod>::namespaced(cluster.client.clone(), API_PROXY.0).get(API_PROXY.1).await;
             let ip = pod.map_err(io::Error::other)?.status.and_then(|it| it.pod_ip?.parse::<IpAddr>().ok());
             let address = SocketAddr::new(ip.ok_or(io::ErrorKind::AddrNotAvailable)?, CONTROL_PORT);
             let (from, mut to) = cluster.relay.dial(address).await.map_err(io::Error::other)?.into_split();
-            let (token, operators) =
-                (cluster.facts.relay_token.clone(), cluster.facts.operator_namespaces.clone());
-            send(&mut to, &Greeting { token, namespace: namespace.to_owned(), operators }).await?;
+            let [token, namespace, operator] =
+                [&cluster.facts.relay_token, namespace, operator].map(str::to_owned);
+            send(&mut to, &Greeting { token, namespace, operator }).await?;
             let mut from = BufReader::new(from).lines();
             receive::<Report>(&mut from).await.map(|_| (from, to))
         };
         let (mut from, mut to) = timeout(Duration::from_secs(30), open).await??;
 
         let (orders, mut outbox) = mpsc::unbounded_channel();
-        let proxy = Self { orders, waiting: Arc::default() };
+        let proxy = Self { orders, waiting: Arc::default(), callers: watch::Sender::default() };
         let (this, recorder, namespace) = (proxy.clone(), Arc::clone(&tasks.recorder), namespace.to_owned());
         tasks.spawn(async move {
             let broken = loop {
@@ -86,6 +94,7 @@ impl ApiProxy {
     fn heed(&self, report: Report, recorder: &Recorder, namespace: &str) {
         match report {
             Report::Ready => {}
+            Report::Caller(pod) => self.callers.send_modify(|all| _ = all.insert(pod)),
             Report::Stored(stored) => {
                 let write = describe(*stored, namespace);
                 recorder.event(Event::OperatorWrite(write.clone()));
@@ -100,6 +109,11 @@ impl ApiProxy {
 
     pub fn has_seen_a_write(&self) -> bool {
         lock(&self.waiting).has_seen_a_write
+    }
+
+    /// Returns once the operator has made a request from one of these addresses.
+    pub async fn await_caller(&self, among: &[IpAddr]) {
+        let _ = self.callers.subscribe().wait_for(|all| among.iter().any(|it| all.contains(it))).await;
     }
 
     /// Gives the write that has met this fate. It counts from this call on, so no parallel step can be too quick for it.
@@ -164,15 +178,24 @@ fn describe(Stored { verb, resource, name, is_status, before, after }: Stored, n
         wire::Verb::Delete => Verb::Delete,
     };
     let [old, new] = [&before, &after].map(fields);
-    // The other half of the object may have been written by someone else in between.
-    let is_its_own = |pointer: &&String| before.is_object() && pointer.starts_with("/status/") == is_status;
+    let mut changed =
+        Vec::from_iter(old.symmetric_difference(&new).map(|it| &it.0).filter(|_| before.is_object()));
+    // Someone else may have written the other half in between, unless the resource has no status of its own.
+    let is_its_own = |pointer: &&String| pointer.starts_with("/status/") == is_status;
+    if changed.iter().any(is_its_own) {
+        changed.retain(is_its_own);
+    }
     let change = |pointer: &String| {
         let keys: Vec<&str> = pointer.split('/').take(1 + WritePattern::DEPTH).collect();
-        let value = after.pointer(pointer).filter(|_| is_status && keys.len() == 3);
-        let word = value.and_then(|it| it.as_str().map(str::to_owned).or(it.as_bool().map(|it| it.to_string())));
-        (fold(&keys.join("/"), namespace), word.filter(|it| !it.is_empty() && it.chars().all(char::is_alphabetic)))
+        let value = after.pointer(pointer).filter(|_| matches!(keys[..], ["", "status", _]));
+        let word =
+            value.and_then(|it| it.as_str().map(str::to_owned).or(it.as_bool().map(|it| it.to_string())));
+        (
+            fold(&keys.join("/"), namespace),
+            word.filter(|it| !it.is_empty() && it.chars().all(char::is_alphabetic)),
+        )
     };
-    let changes = old.symmetric_difference(&new).map(|(pointer, _)| pointer).filter(is_its_own).map(change);
+    let changes = changed.into_iter().map(change);
     Write { verb, resource, pattern: fold(&name, namespace), name, changes: changes.collect() }
 }
 
@@ -192,7 +215,7 @@ mod tests {
                 before,
                 after,
             },
-            "ns",
+            "quorate-12ab34",
         )
     }
 
@@ -200,7 +223,8 @@ mod tests {
     fn an_update_is_told_by_what_it_changed_in_its_own_half_of_the_object() {
         let before =
             json!({"metadata": {"resourceVersion": "1", "labels": {"a/b": "x"}}, "status": {"phase": "New"}});
-        let status = json!({"phase": "Done", "voter": false, "conditions": [{"type": "Ready", "status": "True"}]});
+        let status =
+            json!({"phase": "Done", "voter": false, "conditions": [{"type": "Ready", "status": "True"}]});
         let after = json!({"metadata": {"resourceVersion": "2"}, "status": status});
         let told =
             [false, true].map(|is_status| update(is_status, before.clone(), after.clone()).to_string());
@@ -216,7 +240,11 @@ mod tests {
 
     #[test]
     fn a_trap_springs_once_at_its_own_write_and_only_while_its_step_waits() {
-        let proxy = ApiProxy { orders: mpsc::unbounded_channel().0, waiting: Arc::default() };
+        let proxy = ApiProxy {
+            orders: mpsc::unbounded_channel().0,
+            waiting: Arc::default(),
+            callers: watch::Sender::default(),
+        };
         let pattern = |keys: Value| serde_json::from_value::<WritePattern>(keys).unwrap();
         drop(proxy.trap(&pattern(json!({})), Fate::Cut));
         let _other = proxy.trap(&pattern(json!({"verb": "delete"})), Fate::Cut);

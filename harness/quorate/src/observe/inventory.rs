@@ -6,15 +6,12 @@ use kube::api::{ApiResource, DynamicObject, ListParams};
 use kube::discovery::{Discovery, Scope, verbs};
 use kube::{Api, Client, ResourceExt};
 use quorate_evidence::Objects;
+use quorate_evidence::statements::{DERIVED, statements};
 use serde_json::json;
 
-use crate::k8s::statements::statements;
 use crate::k8s::{self, during};
 use crate::util::secrets::masked;
 
-/// These follow from other objects, or keep their history.
-const DERIVED: [&str; 7] =
-    ["Event", "Endpoints", "EndpointSlice", "Lease", "ControllerRevision", "ReplicaSet", "PodMetrics"];
 /// Each cluster has another.
 const AUTHORITY: &str = "kube-root-ca.crt";
 

@@ -38,6 +38,9 @@ pub(super) async fn read(
             (objects, since) = (now, recorder.now());
         }
     }
+    if expected.is_none() && recorder.now() - since < lag {
+        recorder.event(Event::Note("the objects were not seen to come to rest".to_owned()));
+    }
     recorder.event(Event::Objects(objects));
     Ok(())
 }

@@ -21,6 +21,9 @@ pub(crate) struct Whole {
     pub of: u32,
     /// Of every shard, in the order of one run.
     pub runs: Vec<Header>,
+    /// Further runs that this shard has found and left to another, which may not have found them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_on: Vec<Header>,
 }
 
 impl Whole {
@@ -52,6 +55,7 @@ fn has_plain_name(header: &Header) -> bool {
 pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>), Error> {
     let (mut whole, mut present) = (None::<Whole>, BTreeSet::new());
     let (mut found, mut folders) = (Vec::<Header>::new(), BTreeMap::<String, PathBuf>::new());
+    let mut passed_on = Vec::new();
     let place = resolved(out).map_err(at(out))?;
     for dir in dirs {
         if resolved(dir).map_err(at(dir))?.starts_with(&place) {
@@ -67,12 +71,13 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
             }
             found.push(header);
         }
-        if let Some(this) = Whole::read(dir)? {
+        if let Some(mut this) = Whole::read(dir)? {
             if whole.as_ref().is_some_and(|whole| whole.selection() != this.selection()) {
                 let cause = "it is a shard of another run than the ones before it".to_owned();
                 return Err(Error::Unmergeable(dir.clone(), cause));
             }
             present.insert(this.index);
+            passed_on.append(&mut this.passed_on);
             whole = Some(this);
         }
     }
@@ -81,8 +86,10 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path) -> Result<(Summary, Vec<u32>),
     let missing = shards.filter(|index| !present.contains(index)).collect();
     let mut headers = whole.map(|whole| whole.runs).unwrap_or_default();
     headers.retain(has_plain_name);
-    let listed: BTreeSet<String> = headers.iter().map(Header::folder).collect();
-    headers.extend(found.into_iter().filter(|header| !listed.contains(&header.folder())));
+    let mut listed: BTreeSet<String> = headers.iter().map(Header::folder).collect();
+    headers.extend(
+        found.into_iter().chain(passed_on).filter(|it| has_plain_name(it) && listed.insert(it.folder())),
+    );
 
     let (output, mut reports) = (Folder::open_outside_records(out)?, Reports::default());
     let draft = output.draft()?;

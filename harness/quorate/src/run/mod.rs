@@ -101,6 +101,7 @@ pub async fn run(plans: &[Plan], options: &Options) -> Result<Summary, Error> {
         index,
         of,
         runs: all.iter().map(|turn| turn.header(options)).collect(),
+        passed_on: Vec::new(),
     });
     run_batch(&share(&all, options)?, Batch { whole, ..Batch::default() }, options).await
 }

@@ -128,16 +128,17 @@ async fn stages(
     let recorder = Arc::clone(&started.observers.recorder);
     let env = setup::prepare(plan, options, &recorder, shared, job).await?;
     started.audit = Some(Audit::start(&env.cluster, &env.namespace).await?);
-    let api_proxy = match options.extras(plan).api_proxy {
-        true => Some(
-            ApiProxy::connect(&started.observers, &env.cluster, &env.namespace)
+    // As for `operator-kill`, what the operator depends on is installed before it.
+    let api_proxy = match env.first.profile.install.last().filter(|_| options.extras(plan).api_proxy) {
+        Some(step) => Some(
+            ApiProxy::connect(&started.observers, &env.cluster, &env.namespace, &step.namespace)
                 .await
                 .map_err(Error::ApiProxy)?,
         ),
-        false => None,
+        None => None,
     };
     let (registry, service) = setup::store(plan, &env, &started.observers).await?;
-    if api_proxy.as_ref().is_some_and(|it| !it.has_seen_a_write()) && !env.first.profile.install.is_empty() {
+    if api_proxy.as_ref().is_some_and(|it| !it.has_seen_a_write()) {
         return Err(Error::Unproxied);
     }
 

@@ -23,8 +23,8 @@ fn explore(lab: &Lab, name: &str, scenario: &str, more: &[&str]) -> Run {
 fn a_defect_is_found_and_fails_again_from_its_file(#[values(0, 1, 2)] index: usize) {
     let (lab, [defect, scenario, point, check, closest]) = (Lab::new(), HIDDEN[index]);
     let defect = format!("defect={defect}");
-    let found = explore(&lab, "explored", scenario, &["--set", &defect, "--fail-fast"])
-        .expect(1, "1 findings");
+    let found =
+        explore(&lab, "explored", scenario, &["--set", &defect, "--fail-fast"]).expect(1, "1 findings");
     let trial = found.summary().runs.into_iter().find(|run| run.verdict == Verdict::Fail).unwrap().scenario;
     assert!(trial.contains(point), "{trial}");
     let [file, report] = ["finding.yaml", "finding.md"].map(|name| found.out.join(&trial).join(name));

@@ -17,9 +17,15 @@ fn every_fault_takes_hold_and_is_undone() {
         assert!(scenarios.iter().any(|it| it.tags.contains(*key)), "no test injects {key}");
     }
     let lab = Lab::new();
-    let run =
-        lab.run("all", &[&files[0], &files[1], &files[2], &files[3], "--from", "defect=rebasing-budget"]);
-    let run = run.expect(0, "4 passed");
+    let run = lab.run("all", &[&files[0], &files[1], &files[2], "--from", "defect=rebasing-budget"]);
+    let run = run.expect(0, "3 passed");
+    assert_faults_took_hold(&run);
+}
+
+#[test]
+fn so_do_those_of_the_api_proxy() {
+    let lab = Lab::new();
+    let run = lab.run("proxied", &[&file("every-fault-4.yaml")]).expect(0, "1 passed");
     let logs = walkdir::WalkDir::new(run.out.join("every-fault-4/logs")).into_iter();
     let mut logs = logs.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
     assert!(logs.any(|log| log.contains("quorate has lost the answer")));

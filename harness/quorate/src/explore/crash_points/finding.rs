@@ -51,6 +51,10 @@ pub(super) fn write(
     for (path, text) in
         [(&file, trial.text(differing.as_ref())), (&report, tell(trial, run, &record, undisturbed, &rerun))]
     {
+        // One that a resumed search finds there may have been edited.
+        if path.exists() {
+            continue;
+        }
         fs::write(path, mask(&text).as_bytes())
             .map_err(|cause| crate::run::Error::Io(path.clone(), cause))?;
     }

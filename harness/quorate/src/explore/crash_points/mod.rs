@@ -17,6 +17,7 @@ use self::trial::Trial;
 use super::{Error, FILE};
 use crate::record::Progress;
 use crate::run::{self, Batch, Earlier, Extras, Options, Shard, Whole};
+use crate::util::secrets::mask;
 
 /// The folder of the undisturbed runs, within the output folder. No scenario can have this name.
 const UNDISTURBED: &str = "_undisturbed";
@@ -86,7 +87,14 @@ impl Search<'_> {
         let [one, other] = [one, other].map(|run| Record::read(&twice.out.join(run.title())));
         let surveys = [Survey::of(&one?), Survey::of(&other?)];
         let expected = EndState::common_to(&surveys[0].objects, &surveys[1].objects);
-        let trials = self.trials(&surveys, options)?;
+        let open =
+            String::from_iter(expected.nothing_else_but.iter().flatten().map(|it| format!("\n  {it}")));
+        if !open.is_empty() {
+            (options.listener)(Progress::Notice(&mask(&format!(
+                "these differ between the two runs, and are not compared:{open}"
+            ))));
+        }
+        let (trials, others) = self.trials(&surveys, options)?;
 
         let texts: Vec<String> =
             trials.iter().map(|it| it.text(Some(&expected).filter(|it| !it.has.is_empty()))).collect();
@@ -100,7 +108,7 @@ impl Search<'_> {
             .map(|(trial, text)| (trial.name.as_str(), (FILE, text.as_str())))
             .collect();
         let options = &Options { extras, ..options.clone() };
-        let batch = Batch { whole: options.shard.map(|shard| self.whole(shard)), until, files };
+        let batch = Batch { whole: options.shard.map(|shard| self.whole(shard, &others)), until, files };
         let summary = run::run_batch(&run::schedule(&plans, options), batch, options).await?;
 
         let mut findings = Vec::new();
@@ -110,7 +118,12 @@ impl Search<'_> {
         Ok(Outcome::Explored(summary, findings))
     }
 
-    fn trials(&self, surveys: &[Survey; 2], options: &Options) -> Result<Vec<Trial<'_>>, Error> {
+    /// Those of this shard, and those that it leaves to others.
+    fn trials(
+        &self,
+        surveys: &[Survey; 2],
+        options: &Options,
+    ) -> Result<(Vec<Trial<'_>>, Vec<Trial<'_>>), Error> {
         let (points, by_chance) = points(surveys, self.loses_answers);
         if !points.iter().any(|it| matches!(it, points::Point::Crash(_))) {
             let why = "there is no write that the operator made in both runs of its steps";
@@ -128,21 +141,21 @@ impl Search<'_> {
         if by_chance > 0 {
             notice += &format!(", without {by_chance} writes that only one run made");
         }
+        let mut others = Vec::new();
         if let Some(Shard { index, of }) = options.shard {
-            trials.retain(|trial| trial.shard(of) == index);
+            (trials, others) = trials.into_iter().partition(|trial| trial.shard(of) == index);
             trials.push(Trial::control(self.scenario, index));
             notice += &format!(". Shard {index} of {of} has these");
         }
         let list = String::from_iter(trials.iter().map(|it| format!("\n  {}: {}", it.name, it.about())));
         (options.listener)(Progress::Notice(&format!("{notice}:{list}")));
-        Ok(trials)
+        Ok((trials, others))
     }
 
-    /// No shard knows the others' trials, but each has a control, by which `merge` misses it.
-    fn whole(&self, Shard { index, of }: Shard) -> Whole {
-        let control = |shard: u32| {
-            Header::new(&Trial::control(self.scenario, shard).name, &self.profile.name, self.scenario.members)
-        };
-        Whole { format: 1, index, of, runs: (1..=of.min(10_000)).map(control).collect() }
+    /// The controls are all that every shard is sure to know of.
+    fn whole(&self, Shard { index, of }: Shard, others: &[Trial<'_>]) -> Whole {
+        let header = |trial: &Trial<'_>| Header::new(&trial.name, &self.profile.name, self.scenario.members);
+        let runs = (1..=of.min(10_000)).map(|shard| header(&Trial::control(self.scenario, shard))).collect();
+        Whole { format: 1, index, of, runs, passed_on: others.iter().map(header).collect() }
     }
 }

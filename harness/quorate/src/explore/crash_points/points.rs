@@ -151,7 +151,7 @@ mod tests {
                 verb: serde_json::from_value(json!(words[0])).unwrap(),
                 resource: "pods".into(),
                 name: words[1].into(),
-                pattern: crate::k8s::statements::fold(words[1], "ns"),
+                pattern: quorate_evidence::statements::fold(words[1], "ns"),
                 changes: words[2..].iter().map(change).collect(),
             }
         };
