@@ -155,13 +155,14 @@ impl Link {
     }
 }
 
-/// What the server says when it has given up on a write that may yet be stored.
+/// As when the server's own etcd times out on a write that it then stores. Some clients would hide a 504 by a retry.
 fn lost() -> Result<Response<Body>, Error> {
     let status = json!({
-        "apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Timeout", "code": 504,
-        "message": "Timeout: quorate has lost the answer to this request",
+        "apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "InternalError", "code": 500,
+        "message": "quorate has lost the answer to this request",
     });
-    let head =
-        Response::builder().status(StatusCode::GATEWAY_TIMEOUT).header(CONTENT_TYPE, "application/json");
+    let head = Response::builder()
+        .status(StatusCode::INTERNAL_SERVER_ERROR)
+        .header(CONTENT_TYPE, "application/json");
     Ok(head.body(boxed(Full::new(Bytes::from(status.to_string()))))?)
 }

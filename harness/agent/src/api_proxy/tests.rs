@@ -88,7 +88,7 @@ async fn a_write_is_stored_under_the_operators_name_whatever_becomes_of_its_answ
     assert!(greet(&sessions, "wrong").await.is_err());
     let (mut harness, (mut client, mut server)) =
         (greet(&sessions, "token").await.unwrap(), connect(&sessions));
-    for (fate, status) in [(Fate::Deliver, "200 OK"), (Fate::Lose, "504 Gateway Timeout")] {
+    for (fate, status) in [(Fate::Deliver, "200 OK"), (Fate::Lose, "500 Internal Server Error")] {
         client.ask(DELETE, "op").await;
         let request = server.answer("{}").await;
         assert!(

@@ -1,4 +1,4 @@
-//! `lost-answer`: the API server stores a write, and the operator is told that it timed out.
+//! `lost-answer`: the API server stores a write, and the operator is told that it failed.
 
 use quorate_agent::api_proxy::Fate;
 use quorate_plan::action::LostAnswer;

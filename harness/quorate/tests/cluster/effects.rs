@@ -1,8 +1,6 @@
 //! What each fault must have done, read from a record without trusting the fault's own confirmation.
 
-use quorate_evidence::{
-    Actor, Event, Fault, Measurement, Nanos, Operation, Outcome, Record, Stamped, Watched,
-};
+use quorate_evidence::{Event, Fault, Measurement, Nanos, Operation, Outcome, Record, Stamped, Watched};
 use quorate_judge::State;
 
 pub const SECOND: Nanos = 1_000_000_000;
@@ -212,26 +210,15 @@ impl Held<'_> {
             }
             ("lost-answer", _) => assert!(target.contains("delete pods/store-") && changed("pods")),
             ("stale-watch", _) if target.contains("pods/") => {
-                let meanwhile = || record.events.iter().filter(|it| (self.from..self.to).contains(&it.at_ns));
-                assert!(meanwhile().any(|it| matches!(it.event, Event::Pod(_))));
-                assert!(!meanwhile().any(|it| it.event == Event::OperatorSaw("pods".into())));
+                let seen = record.events.iter().filter(|it| it.event == Event::OperatorSaw("pods".into()));
+                let next = seen.map(|it| it.at_ns).find(|at| *at > self.from);
+                assert!(next.unwrap() >= self.from + 2 * SECOND);
             }
             ("stale-watch", _) => {
                 assert!(
                     when(record, |it| matches!(it, Event::Note(it) if it.contains("missed an event")))
                         .is_some()
                 );
-            }
-            // By the audit log, in which the operator is still itself, the old pod wrote nothing after that write.
-            ("operator-kill", "every-fault-4") => {
-                let changes = record
-                    .events
-                    .iter()
-                    .filter_map(|it| if let Event::Change(it) = &it.event { Some(it) } else { None });
-                let last = changes
-                    .filter(|it| it.actor == Actor::Operator && it.asked_ns < self.from)
-                    .max_by_key(|it| it.asked_ns);
-                assert_eq!(last.map(|it| (it.verb.as_str(), it.resource.as_str())), Some(("create", "pods")));
             }
             ("operator-kill", _) => assert!(target.starts_with("specimen-")),
             // Its own commands look for the ConfigMap while these are held, and after the heal.

@@ -29,6 +29,16 @@ fn so_do_those_of_the_api_proxy() {
     let logs = walkdir::WalkDir::new(run.out.join("every-fault-4/logs")).into_iter();
     let mut logs = logs.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
     assert!(logs.any(|log| log.contains("quorate has lost the answer")));
+
+    // The audit log still names the operator's pod, and has nothing of it after the write at which it was killed.
+    let record = Record::read(&run.out.join("every-fault-4")).unwrap();
+    let killed = faults(&record).into_iter().find(|it| it.fault.kind == "operator-kill").unwrap().fault;
+    let audit = std::fs::read_to_string(run.out.join("every-fault-4/audit.jsonl")).unwrap();
+    let entries = audit.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let mut own =
+        entries.filter(|it| it["user"]["extra"]["authentication.kubernetes.io/pod-name"][0] == killed.target);
+    let last = own.next_back().unwrap();
+    assert!(last["verb"] == "create" && last["objectRef"]["resource"] == "pods", "{last}");
     assert_faults_took_hold(&run);
 }
 

@@ -128,7 +128,7 @@ impl Point {
         match self {
             Self::Crash(after) => format!("The operator is killed right after {after}."),
             Self::LostAnswer(after) => {
-                format!("The operator is told of a timeout for {after}, which has succeeded.")
+                format!("The operator gets an error for {after}, which has succeeded.")
             }
             Self::Stale(resource) => format!("The operator's watches on {resource} fall behind for a while."),
         }
