@@ -77,7 +77,7 @@ impl Actor<'_> {
             Step::Prepare(phase) => self.prepare(member, *phase).await,
             Step::Add => {
                 self.etcd()?.add_learner(member.peer_url().ok_or_else(|| lacks("has no address"))?).await?;
-                // DEFECT: only this very pass would take the mark away.
+                // DEFECT: no later pass starts a member that has the mark.
                 if self.view.defect == Defect::UnstartedMember {
                     self.record(member, json!({"starting": true})).await?;
                     let peers = self
@@ -105,7 +105,7 @@ impl Actor<'_> {
                 let pod = member.pod.as_ref().ok_or_else(|| lacks("has no pod"))?;
                 self.delete::<Pod>(&member.name, Some(&pod.uid)).await
             }
-            Step::Record(phase) => self.record(member, json!({"phase": phase})).await,
+            Step::Record(phase) => self.record(member, json!({"phase": phase, "starting": false})).await,
             Step::Label(voter) => self.label(member, *voter).await.map(drop),
             Step::Promote { label_first } => {
                 let seat = self.view.seat(member).ok_or_else(|| lacks("is not in etcd's list"))?;
