@@ -10,6 +10,7 @@ use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
 use hyper::{HeaderMap, Request, Response, StatusCode, upgrade};
 use hyper_util::rt::TokioIo;
+use quorate_evidence::Verb;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
 use tokio::sync::Mutex;
@@ -17,7 +18,7 @@ use tokio::sync::Mutex;
 use super::control::Sessions;
 use super::request::{Target, account, ask_for_json};
 use super::watch;
-use super::wire::{Fate, Stored, Verb};
+use super::wire::{Fate, Stored};
 
 pub(super) type Error = Box<dyn std::error::Error + Send + Sync>;
 pub(super) type Body = UnsyncBoxBody<Bytes, Error>;

@@ -25,7 +25,7 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig, crypto};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use self::control::Sessions;
-pub use self::wire::{Delivery, Fate, Greeting, Hold, Order, Report, Stored, Verb, receive, send};
+pub use self::wire::{Delivery, Fate, Greeting, Hold, Order, Report, Stored, receive, send};
 
 /// Where pods reach it.
 pub const PORT: u16 = 8443;

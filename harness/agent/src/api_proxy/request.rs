@@ -3,9 +3,8 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use hyper::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION};
 use hyper::{HeaderMap, Method, Uri};
+use quorate_evidence::Verb;
 use serde_json::Value;
-
-use super::wire::Verb;
 
 /// Every operator writes these all the time, and they change nothing about a store.
 const CHATTER: [&str; 2] = ["events", "leases"];

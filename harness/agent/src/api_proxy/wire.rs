@@ -3,6 +3,7 @@
 use std::io;
 use std::net::IpAddr;
 
+use quorate_evidence::Verb;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -87,17 +88,6 @@ pub struct Stored {
     pub before: Value,
     /// The server's answer.
     pub after: Value,
-}
-
-/// What a write did, by whichever method.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verb {
-    /// It made an object.
-    Create,
-    /// It changed one.
-    Update,
-    /// It deleted or evicted one.
-    Delete,
 }
 
 /// Writes one line.

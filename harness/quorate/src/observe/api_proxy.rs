@@ -8,16 +8,14 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
-use quorate_agent::api_proxy::{
-    self as wire, CONTROL_PORT, Delivery, Fate, Greeting, Hold, Order, Report, Stored, receive, send,
-};
-use quorate_evidence::statements::{fields, fold};
-use quorate_evidence::{Event, Verb, Write};
+use quorate_agent::api_proxy::{CONTROL_PORT, Delivery, Fate, Greeting, Hold, Order, Report, receive, send};
+use quorate_evidence::{Event, Write};
 use quorate_plan::WritePattern;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
+use super::writes::describe;
 use crate::cluster::{API_PROXY, Cluster};
 use crate::record::{Recorder, TaskGroup};
 use crate::util::lock;
@@ -171,72 +169,11 @@ impl Drop for HeldWatch {
     }
 }
 
-fn describe(Stored { verb, resource, name, is_status, before, after }: Stored, namespace: &str) -> Write {
-    let verb = match verb {
-        wire::Verb::Create => Verb::Create,
-        wire::Verb::Update => Verb::Update,
-        wire::Verb::Delete => Verb::Delete,
-    };
-    let [old, new] = [&before, &after].map(fields);
-    let mut changed =
-        Vec::from_iter(old.symmetric_difference(&new).map(|it| &it.0).filter(|_| before.is_object()));
-    // Someone else may have written the other half in between, unless the resource has no status of its own.
-    let is_its_own = |pointer: &&String| pointer.starts_with("/status/") == is_status;
-    if changed.iter().any(is_its_own) {
-        changed.retain(is_its_own);
-    }
-    let change = |pointer: &String| {
-        let keys: Vec<&str> = pointer.split('/').take(1 + WritePattern::DEPTH).collect();
-        let value = after.pointer(pointer).filter(|_| matches!(keys[..], ["", "status", _]));
-        let word =
-            value.and_then(|it| it.as_str().map(str::to_owned).or(it.as_bool().map(|it| it.to_string())));
-        (
-            fold(&keys.join("/"), namespace),
-            word.filter(|it| !it.is_empty() && it.chars().all(char::is_alphabetic)),
-        )
-    };
-    let changes = changed.into_iter().map(change);
-    Write { verb, resource, pattern: fold(&name, namespace), name, changes: changes.collect() }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-
-    fn update(is_status: bool, before: Value, after: Value) -> Write {
-        describe(
-            Stored {
-                verb: wire::Verb::Update,
-                resource: "pods".into(),
-                name: "p-1".into(),
-                is_status,
-                before,
-                after,
-            },
-            "quorate-12ab34",
-        )
-    }
-
-    #[test]
-    fn an_update_is_told_by_what_it_changed_in_its_own_half_of_the_object() {
-        let before =
-            json!({"metadata": {"resourceVersion": "1", "labels": {"a/b": "x"}}, "status": {"phase": "New"}});
-        let status =
-            json!({"phase": "Done", "voter": false, "conditions": [{"type": "Ready", "status": "True"}]});
-        let after = json!({"metadata": {"resourceVersion": "2"}, "status": status});
-        let told =
-            [false, true].map(|is_status| update(is_status, before.clone(), after.clone()).to_string());
-        assert_eq!(
-            told,
-            [
-                "update pods/p-1: /metadata/labels/a~1b",
-                "update pods/p-1: /status/conditions/Ready, /status/phase to Done, /status/voter to false"
-            ]
-        );
-        assert_eq!(update(false, Value::Null, after).to_string(), "update pods/p-1");
-    }
 
     #[test]
     fn a_trap_springs_once_at_its_own_write_and_only_while_its_step_waits() {
@@ -249,7 +186,9 @@ mod tests {
         drop(proxy.trap(&pattern(json!({})), Fate::Cut));
         let _other = proxy.trap(&pattern(json!({"verb": "delete"})), Fate::Cut);
         let mut second = proxy.trap(&pattern(json!({"name": "p-*", "nth": 2})), Fate::Lose);
-        let fates = [(); 3].map(|()| lock(&proxy.waiting).fate(update(false, Value::Null, Value::Null)));
+        let write = json!({"verb": "update", "resource": "pods", "name": "p-1", "pattern": "p-*"});
+        let write: Write = serde_json::from_value(write).unwrap();
+        let fates = [(); 3].map(|()| lock(&proxy.waiting).fate(write.clone()));
         assert_eq!(
             (fates, second.try_recv().unwrap().name.as_str()),
             ([Fate::Deliver, Fate::Lose, Fate::Deliver], "p-1")

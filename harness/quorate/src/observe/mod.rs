@@ -13,6 +13,7 @@ mod objects;
 mod pulse;
 mod service;
 mod timers;
+mod writes;
 
 pub use self::api_proxy::ApiProxy;
 pub use self::audit::Audit;
