@@ -126,8 +126,8 @@ impl Link {
         let (head, body) = self.send(request).await?.into_parts();
         let body = body.collect().await?.to_bytes();
         let after: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let version = |of: &Value| of.pointer("/metadata/resourceVersion").cloned();
-        let is_idle = version(&before).is_some() && version(&before) == version(&after);
+        // Not by the version, which stays the same when the removal of a finalizer ends the object.
+        let is_idle = before.is_object() && before == after;
         let verb =
             if verb == Verb::Update && head.status == StatusCode::CREATED { Verb::Create } else { verb };
         let answer = Response::from_parts(head, boxed(Full::new(body)));

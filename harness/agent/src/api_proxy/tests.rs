@@ -184,3 +184,14 @@ async fn only_one_event_is_dropped_and_only_once_a_later_one_replaces_it() {
     server.event("a", 5).await;
     assert_eq!(versions(&client.until("\"z\":5").await), "2345");
 }
+
+#[tokio::test]
+async fn the_removal_of_the_last_finalizer_is_a_write() {
+    let sessions = Sessions::default();
+    let (mut harness, (mut client, mut server)) =
+        (greet(&sessions, "token").await.unwrap(), connect(&sessions));
+    client.ask("PUT /api/v1/namespaces/store/pods/p", "op").await;
+    server.answer(r#"{"metadata":{"resourceVersion":"1","finalizers":["a"]}}"#).await;
+    server.answer(r#"{"metadata":{"resourceVersion":"1"}}"#).await;
+    assert_eq!(next_write(&mut harness).await.verb, Verb::Update);
+}
