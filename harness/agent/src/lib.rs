@@ -3,6 +3,7 @@
 pub mod api_proxy;
 pub mod csi;
 pub mod link;
+mod listen;
 pub mod peers;
 pub mod relay;
 pub mod tunnel;

@@ -13,7 +13,9 @@ use ipnet::IpNet;
 use subtle::ConstantTimeEq;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
+
+use crate::listen::next_client;
 
 const MAX_LINE: usize = 512;
 const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -32,21 +34,12 @@ pub struct Policy {
 pub async fn serve(listener: TcpListener, policy: Policy) {
     let policy = Arc::new(policy);
     loop {
-        match listener.accept().await {
-            Ok((client, _)) => {
-                let policy = Arc::clone(&policy);
-                tokio::spawn(async move {
-                    if let Err(error) = tunnel(client, &policy).await {
-                        tracing::debug!(%error, "a tunnel ended");
-                    }
-                });
+        let (client, policy) = (next_client(&listener).await, Arc::clone(&policy));
+        tokio::spawn(async move {
+            if let Err(error) = tunnel(client, &policy).await {
+                tracing::debug!(%error, "a tunnel ended");
             }
-            Err(error) => {
-                // Out of descriptors, most likely: give open tunnels time to close.
-                tracing::warn!(%error, "cannot accept");
-                sleep(Duration::from_millis(100)).await;
-            }
-        }
+        });
     }
 }
 

@@ -5,7 +5,6 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::Ipv4Addr;
-use std::time::Duration;
 
 use http_body_util::Empty;
 use hyper::body::{Bytes, Incoming};
@@ -15,6 +14,8 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
+
+use crate::listen::next_client;
 
 /// So large that connections to a stalled member cannot use it up, and hold up the others.
 const WINDOW: u32 = 1 << 30;
@@ -75,11 +76,7 @@ impl Entrance {
     /// the connection is closed.
     pub async fn forward(&self, listener: TcpListener, port: u16) {
         loop {
-            let Ok((client, _)) = listener.accept().await else {
-                // Out of descriptors, most likely.
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            };
+            let client = next_client(&listener).await;
             let entrance = self.clone();
             tokio::spawn(splice(client, async move { upgrade::on(entrance.connect(port).await?).await }));
         }

@@ -16,7 +16,6 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
@@ -26,6 +25,7 @@ use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use self::control::Sessions;
 pub use self::wire::{Delivery, Fate, Greeting, Hold, Order, Report, Stored, receive, send};
+use crate::listen::next_client;
 
 /// Where pods reach it.
 pub const PORT: u16 = 8443;
@@ -60,10 +60,9 @@ async fn accept<F: Future<Output = io::Result<()>> + Send + 'static>(
     serve: impl Fn(TcpStream) -> F,
 ) {
     loop {
-        match listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => drop(tokio::spawn(serve(stream))),
-            // Out of descriptors, most likely.
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        let client = next_client(&listener).await;
+        if client.set_nodelay(true).is_ok() {
+            tokio::spawn(serve(client));
         }
     }
 }

@@ -153,7 +153,7 @@ pub(crate) fn learn_secrets(plans: &[Plan]) {
     plans.iter().flat_map(|plan| &plan.secret_values).for_each(|value| secrets::add(value));
 }
 
-fn notice(options: &Options, text: &str) {
+pub(crate) fn notice(options: &Options, text: &str) {
     (options.listener)(Progress::Notice(&secrets::mask(text)));
 }
 

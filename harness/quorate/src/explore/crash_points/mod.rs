@@ -15,9 +15,7 @@ pub(crate) use self::finding::Finding;
 use self::points::{Survey, points};
 use self::trial::Trial;
 use super::{Error, FILE};
-use crate::record::Progress;
 use crate::run::{self, Batch, Earlier, Extras, Options, Shard, Whole};
-use crate::util::secrets::mask;
 
 /// The folder of the undisturbed runs, within the output folder. No scenario can have this name.
 const UNDISTURBED: &str = "_undisturbed";
@@ -90,9 +88,7 @@ impl Search<'_> {
         let open =
             String::from_iter(expected.nothing_else_but.iter().flatten().map(|it| format!("\n  {it}")));
         if !open.is_empty() {
-            (options.listener)(Progress::Notice(&mask(&format!(
-                "these differ between the two runs, and are not compared:{open}"
-            ))));
+            run::notice(options, &format!("these differ between the two runs, and are not compared:{open}"));
         }
         let (trials, others) = self.trials(&surveys, options)?;
 
@@ -148,7 +144,7 @@ impl Search<'_> {
             notice += &format!(". Shard {index} of {of} has these");
         }
         let list = String::from_iter(trials.iter().map(|it| format!("\n  {}: {}", it.name, it.about())));
-        (options.listener)(Progress::Notice(&format!("{notice}:{list}")));
+        run::notice(options, &format!("{notice}:{list}"));
         Ok((trials, others))
     }
 
