@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,6 +15,8 @@ use crate::yaml::{Document, Parsed, YamlPath};
 pub struct KindFile {
     /// The file's name without its extension.
     pub name: String,
+    /// Where it is, unless it is built in.
+    pub path: Option<PathBuf>,
     /// The file's content.
     pub config: Value,
     /// How many workers it has: at least one.
@@ -74,6 +76,7 @@ impl KindFile {
         config.check().map_err(|error| document.explain(error))?;
         Ok(Self {
             name: Path::new(&document.text.name).file_stem().unwrap_or_default().display().to_string(),
+            path: None,
             config: document.root.clone(),
             workers: config.count(&NodeRole::Worker),
             control_planes: config.count(&NodeRole::ControlPlane),

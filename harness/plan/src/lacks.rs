@@ -58,7 +58,8 @@ fn without(feature: ProfileFeature) -> &'static str {
         ProfileFeature::Recovery => "does not promise to recover a lost quorum",
         ProfileFeature::BudgetFree => "does not promise to do without a disruption budget",
         ProfileFeature::ZoneSpread => "does not promise to spread its members over zones",
-        ProfileFeature::Scale => "cannot scale",
+        ProfileFeature::Scale => "cannot scale down",
+        ProfileFeature::ScaleUp => "cannot scale up",
         ProfileFeature::ScaleToZero => "cannot scale to zero",
     }
 }

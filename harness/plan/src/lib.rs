@@ -44,7 +44,7 @@ pub use objects::{parse_objects, read_objects};
 pub use plan::Plan;
 pub use profile::{
     Ask, Condition, Connect, Content, ExpandMethod, Generated, Helm, ImageName, Install, Login, Members,
-    NodesList, ObjectRef, Procedure, Profile, RenderedProfile, SecretKey, Source, Tls,
+    NodesList, ObjectRef, Objects, Procedure, Profile, RenderedProfile, SecretKey, Source, Tls,
 };
 pub use scalars::{Span, quantity};
 pub use scenario::{

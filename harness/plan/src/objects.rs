@@ -1,6 +1,6 @@
 //! Kubernetes objects from manifests. Any may be a Secret, so errors never quote these files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -30,11 +30,14 @@ fn all_objects(documents: &[Document]) -> Result<Vec<Value>, Error> {
     Ok(found.into_iter().flatten().map(|(_, object)| object.clone()).collect())
 }
 
+/// A file, or the manifests below a folder.
+pub(crate) fn files_of(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if path.is_dir() { files::walk(path, &["yaml", "yml", "json"]) } else { Ok(vec![path.to_owned()]) }
+}
+
 pub(crate) fn read_documents(path: &Path) -> Result<Vec<Document>, Error> {
-    let paths =
-        if path.is_dir() { files::walk(path, &["yaml", "yml", "json"])? } else { vec![path.to_owned()] };
     let mut documents = Vec::new();
-    for path in paths {
+    for path in files_of(path)? {
         documents
             .extend(Text::confidential(path.display(), &files::read_up_to(&path, LIMIT_MIB)?).documents()?);
     }

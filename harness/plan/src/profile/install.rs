@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Objects;
 use super::condition::{self, Condition};
 use super::render::Paths;
 use crate::scalars::{Name, Span, Words};
@@ -36,7 +37,7 @@ pub struct Install {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub enum Source {
     /// Objects from the profile, or from a local manifest.
-    Objects(Vec<Value>),
+    Objects(Objects),
     /// A manifest to fetch over HTTPS.
     Url(String),
     /// A kustomization: an absolute folder, or a URL.
@@ -134,7 +135,7 @@ fn source(step: &mut WrittenStep, at: &YamlPath, paths: &Paths<'_>) -> Result<So
     match (step.objects.take(), &step.manifest, &step.kustomize, step.helm.take()) {
         (Some(objects), None, None, None) => {
             objects::check_all(&objects, &at.key("objects")).map_err(explain)?;
-            Ok(Source::Objects(objects))
+            Ok(Source::Objects(objects.into()))
         }
         (None, Some(Words(text)), None, None) => manifest(text, &at.key("manifest"), paths),
         (None, None, Some(Words(text)), None) => kustomize(text, &at.key("kustomize"), paths),
@@ -166,7 +167,7 @@ fn manifest(text: &str, at: &YamlPath, paths: &Paths<'_>) -> Result<Source, Erro
     if KUSTOMIZATIONS.iter().any(|name| path.join(name).exists()) {
         return Err(explain(at.error("the folder is a kustomization").on_key().suggest("kustomize")));
     }
-    let objects = objects::read_objects(&path)?;
+    let objects = paths.manifests().read(&path)?;
     if objects.is_empty() {
         return Err(explain(at.error(format!("{} holds no objects", path.display()))));
     }

@@ -4,6 +4,7 @@ pub(crate) mod condition;
 mod expand;
 mod expression;
 mod install;
+mod manifests;
 mod operation;
 mod promise;
 mod render;
@@ -21,6 +22,7 @@ use serde_json::Value;
 pub use condition::{Condition, ObjectRef};
 pub use expand::ExpandMethod;
 pub use install::{Helm, Install, Source};
+pub use manifests::Objects;
 pub use operation::{Ask, Procedure};
 pub use render::ImageName;
 pub(crate) use render::{Renderer, Store};
@@ -52,6 +54,7 @@ pub struct Profile {
     can: Vec<Ability>,
     /// Absolute; `None` if it is built in.
     folder: Option<PathBuf>,
+    manifests: manifests::Manifests,
     pub(crate) document: Document,
 }
 
@@ -61,6 +64,7 @@ enum Ability {
     Persistent,
     Memory,
     Scale,
+    ScaleUp,
     ScaleToZero,
 }
 
@@ -136,6 +140,7 @@ impl Profile {
             values,
             can: file.can.unwrap_or_else(|| vec![Ability::Persistent]),
             folder: path.map(files::folder_of).transpose()?,
+            manifests: manifests::Manifests::default(),
             document,
         })
     }
@@ -147,11 +152,12 @@ impl Profile {
 
     /// What it can do, whatever its values.
     fn abilities(&self) -> impl Iterator<Item = ProfileFeature> {
-        self.can.iter().map(|ability| match ability {
-            Ability::Persistent => ProfileFeature::Persistent,
-            Ability::Memory => ProfileFeature::Memory,
-            Ability::Scale => ProfileFeature::Scale,
-            Ability::ScaleToZero => ProfileFeature::ScaleToZero,
+        self.can.iter().flat_map(|ability| match ability {
+            Ability::Persistent => vec![ProfileFeature::Persistent],
+            Ability::Memory => vec![ProfileFeature::Memory],
+            Ability::Scale => vec![ProfileFeature::Scale, ProfileFeature::ScaleUp],
+            Ability::ScaleUp => vec![ProfileFeature::ScaleUp],
+            Ability::ScaleToZero => vec![ProfileFeature::ScaleToZero],
         })
     }
 

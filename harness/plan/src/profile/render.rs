@@ -8,6 +8,7 @@ use quorate_evidence::Promises;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::manifests::Manifests;
 use super::template::{self, Rendered};
 use super::values::{check_keys, identifier};
 use super::{
@@ -28,6 +29,17 @@ pub struct ImageName {
     pub repository: String,
     /// The tag, without its colon.
     pub tag: String,
+}
+
+impl ImageName {
+    /// By Docker's rule, the first part of a repository is a registry only if it looks like a host.
+    fn registry_and_path(&self) -> (&str, String) {
+        match self.repository.split_once('/') {
+            Some((host, path)) if host == "localhost" || host.contains(['.', ':']) => (host, path.to_owned()),
+            Some(_) => ("docker.io", self.repository.clone()),
+            None => ("docker.io", format!("library/{}", self.repository)),
+        }
+    }
 }
 
 /// What templates know of the store.
@@ -126,7 +138,7 @@ impl Renderer {
         let mut context = self.context(store);
         let name = format!("{}-expand-{number}", store.name);
         context["expansion"] = json!({"size": quantity(size), "mode": mode.to_string(), "name": name});
-        expand::read(&template::render(&self.profile.document, &[expand::SECTION], &context)?.document)
+        expand::read(&template::render(&self.profile.document, &[expand::SECTION], &context)?.document, mode)
     }
 
     /// The operations. Of the `numbers`, the first tells this turn from others, and the second is that of the last backup.
@@ -176,9 +188,11 @@ impl Renderer {
 }
 
 fn image_variables(images: &BTreeMap<String, ImageName>) -> Map<String, Value> {
-    let image = |(role, ImageName { repository, tag }): (&String, &ImageName)| {
+    let image = |(role, name): (&String, &ImageName)| {
+        let (ImageName { repository, tag }, (registry, path)) = (name, name.registry_and_path());
         let reference = format!("{repository}:{tag}");
-        (identifier(role), json!({"ref": reference, "repository": repository, "tag": tag}))
+        let parts = json!({"ref": reference, "repository": repository, "tag": tag, "registry": registry, "path": path});
+        (identifier(role), parts)
     };
     images.iter().map(image).collect()
 }
@@ -190,6 +204,10 @@ pub(super) struct Paths<'a> {
 }
 
 impl Paths<'_> {
+    pub fn manifests(&self) -> &Manifests {
+        &self.renderer.profile.manifests
+    }
+
     /// The absolute form of the path `text`, which was found at `at` and must exist.
     pub fn existing(&self, text: &str, at: &YamlPath) -> Parsed<PathBuf> {
         let Renderer { profile, set, working, .. } = self.renderer;
@@ -226,4 +244,26 @@ fn image(source: &str, at: &YamlPath, paths: &Paths<'_>) -> Parsed<String> {
         return Err(at.error(cause));
     }
     Ok(source.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("etcd", "docker.io", "library/etcd")]
+    #[case("team/etcd", "docker.io", "team/etcd")]
+    #[case("example.com/team/etcd", "example.com", "team/etcd")]
+    #[case("localhost/etcd", "localhost", "etcd")]
+    #[case("mirror:5000/etcd", "mirror:5000", "etcd")]
+    fn a_repository_is_a_registry_and_a_path(
+        #[case] repository: &str,
+        #[case] registry: &str,
+        #[case] path: &str,
+    ) {
+        let name = ImageName { repository: repository.to_owned(), tag: "v1".to_owned() };
+        assert_eq!(name.registry_and_path(), (registry, path.to_owned()));
+    }
 }

@@ -52,6 +52,13 @@ pub struct RenderedProfile {
     pub rollout_field: Option<String>,
 }
 
+impl RenderedProfile {
+    /// The operator's namespace. What it depends on is installed before it, so that is the last step's.
+    pub fn operator_namespace(&self) -> Option<&String> {
+        self.install.last().map(|step| &step.namespace)
+    }
+}
+
 /// A Secret for quorate to make.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Generated {

@@ -134,8 +134,10 @@ pub enum ProfileFeature {
     BudgetFree,
     /// It spreads the members so that the loss of one zone leaves a majority.
     ZoneSpread,
-    /// The store follows a change of its declared size.
+    /// The store follows a change of its declared size, up or down.
     Scale,
+    /// The store follows a larger declared size.
+    ScaleUp,
     /// The store stops at a size of zero, and comes back with its data.
     ScaleToZero,
 }
@@ -282,7 +284,8 @@ fn find_cluster(name: &str, scenario: &Document, path: Option<&Path>) -> Result<
     }
     let beside = path.and_then(Path::parent).map(|folder| folder.join(name));
     if let Some(file) = beside.filter(|file| file.is_file()) {
-        return KindFile::new(&Text::read(&file)?.document()?);
+        let found = KindFile::new(&Text::read(&file)?.document()?)?;
+        return Ok(KindFile { path: Some(file), ..found });
     }
     let names: Vec<_> = builtin.iter().map(|file| &file.name).collect();
     let cause =

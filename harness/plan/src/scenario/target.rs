@@ -1,5 +1,6 @@
 //! What steps aim at, checked against the sizes of the store and the cluster.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::{MAX_MEMBERS, NodeTarget, ProfileFeature, Role};
@@ -51,10 +52,14 @@ impl Target {
     }
 
     /// What a profile must be able to do for the changes of size. To stop and to go on at the same size is no scaling.
-    pub fn scalings(targets: &[Self], members: u32) -> Vec<ProfileFeature> {
+    pub fn scalings(targets: &[Self], mut members: u32) -> Vec<ProfileFeature> {
         let need = |target: &Self| match *target {
             Self::Size(_, 0, _) => Some(ProfileFeature::ScaleToZero),
-            Self::Size(_, size, _) if size != members => Some(ProfileFeature::Scale),
+            Self::Size(_, size, _) => match size.cmp(&std::mem::replace(&mut members, size)) {
+                Ordering::Less => Some(ProfileFeature::Scale),
+                Ordering::Equal => None,
+                Ordering::Greater => Some(ProfileFeature::ScaleUp),
+            },
             _ => None,
         };
         targets.iter().filter_map(need).collect()

@@ -24,6 +24,9 @@ fn plan(scenario: &str, profile: &str, set: &[(&str, &str)]) -> Plan {
 
 #[rstest]
 #[case("scale-down", "etcd-statefulset", "cannot scale")]
+#[case("scale-up", "etcd-statefulset", "cannot scale up")]
+#[case("scale-down", "etcd-druid", "cannot scale down")]
+#[case("scale-to-one", "etcd-druid", "cannot scale down")]
 #[case("rollout", "cozystack-etcd", "has no `rollout-field`")]
 #[case("data-wipe", "etcd-io", "does not promise to replace")]
 #[case("one-at-a-time", "specimen", "one voter at a time")]
@@ -34,6 +37,11 @@ fn a_scenario_is_skipped_with_what_is_lacking(
     #[case] lack: &str,
 ) {
     assert!(plan(scenario, profile, &[]).skipped().unwrap().contains(lack));
+}
+
+#[rstest]
+fn a_store_that_only_grows_can_be_grown_and_stopped(#[values("scale-up", "scale-to-zero")] scenario: &str) {
+    assert_eq!(plan(scenario, "etcd-druid", &[]).skipped(), None);
 }
 
 #[test]

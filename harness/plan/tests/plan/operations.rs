@@ -20,7 +20,7 @@ fn skipped(scenario: &str, profile: &str, set: &[(&str, &str)]) -> Option<String
 #[case("rotate-authority", "etcd-statefulset", &[("tls", "true")], None)]
 #[case("scale-to-zero", "etcd-statefulset", &[], None)]
 #[case("scale-to-zero", "etcd-io", &[], Some("etcd-io cannot scale to zero"))]
-#[case("scale-to-one", "etcd-statefulset", &[], Some("etcd-statefulset cannot scale"))]
+#[case("scale-to-one", "etcd-statefulset", &[], Some("etcd-statefulset cannot scale down"))]
 #[case("compacted-watch", "typesense-statefulset", &[], Some("typesense-statefulset runs a store that has no watches"))]
 fn a_scenario_is_skipped_for_what_the_profile_lacks(
     #[case] scenario: &str,

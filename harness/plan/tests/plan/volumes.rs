@@ -1,6 +1,6 @@
 //! Volumes, quotas and the routes of an expansion.
 
-use quorate_plan::action::FaultSpec;
+use quorate_plan::action::{Expand, FaultSpec, Mode};
 use quorate_plan::{Action, Ask, ExpandMethod, Procedure};
 use rstest::rstest;
 
@@ -54,8 +54,34 @@ fn a_request_is_rendered_for_each_expansion() {
 }
 
 #[rstest]
+#[case(Mode::Online, &["VolumeExpansion"])]
+#[case(Mode::Offline, &["Stop", "VolumeExpansion", "Start"])]
+fn members_are_stopped_and_started_only_offline(#[case] mode: Mode, #[case] expected: &[&str]) {
+    let scenario = builtin("expand-online");
+    let Action::Fault(FaultSpec::Expand(expand)) = &scenario.steps[0].action else { panic!("{scenario:?}") };
+    let plan = Plan::new(&scenario, &Profile::find("kubeblocks-etcd").unwrap(), &[], None).unwrap();
+    let stages = match plan.expand_method("ns", &Expand { mode, ..expand.clone() }, 7).unwrap() {
+        Some(ExpandMethod::Operator(only)) => vec![only],
+        Some(ExpandMethod::Stopped(stages)) => stages.to_vec(),
+        other => panic!("{other:?}"),
+    };
+    let kind = |stage: &Procedure| match &stage.ask {
+        Some(Ask::Request(object)) => object["spec"]["type"].clone(),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(Vec::from_iter(stages.iter().map(kind)), expected);
+}
+
+#[rstest]
 #[case("{direct: claims, patch: {a: 1}}", "exactly one of")]
 #[case("{patch: {a: 1}}", "`done` must say")]
+#[case(
+    "{patch: {a: 1}, done: [{condition: A}], stop: {patch: {a: 0}, done: [{condition: B}]}}",
+    "go together"
+)]
+#[case("{patch: {a: 1}, done: [{condition: A}], stop: {done: [{condition: B}]}}", "either a `request`")]
+#[case("{patch: {a: 1}, done: [{condition: A}], start: {patch: {a: 0}}}", "`done` must say")]
+#[case("{direct: claims, stop: {patch: {a: 0}}}", "go with `request` or `patch`")]
 #[case("{direct: claims, done: [{condition: A}]}", "go with `request` or `patch`")]
 fn a_muddled_route_is_refused(#[case] route: &str, #[case] cause: &str) {
     let folder = Folder::new();

@@ -5,9 +5,17 @@
   selector: {etcd-operator.cozystack.io/cluster: "{name}"}
   voter-label: [etcd-operator.cozystack.io/role, voter]
 
+- profile: etcd-druid
+  store: etcd
+  selector: {app.kubernetes.io/managed-by: etcd-druid, app.kubernetes.io/part-of: "{name}", app.kubernetes.io/component: etcd-statefulset}
+
 - profile: etcd-io
   store: etcd
   selector: {app: "{name}", controller: "{name}"}
+
+- profile: kubeblocks-etcd
+  store: etcd
+  selector: {app.kubernetes.io/managed-by: kubeblocks, app.kubernetes.io/instance: "{name}", apps.kubeblocks.io/component-name: etcd}
 
 - profile: kubedb-etcd
   store: etcd

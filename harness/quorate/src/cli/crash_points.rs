@@ -40,7 +40,8 @@ pub async fn explore(
     };
     let search =
         Search { scenario, profile: &profile, set: &common.set, loses_answers: args.lost_answers, time };
-    crate::run::learn_secrets(&[search.plan().map_err(super::explore::explain)?]);
+    let plan = search.plan().map_err(super::explore::explain)?;
+    crate::run::learn_secrets(std::slice::from_ref(&plan));
     (options.shard, options.jobs) = (args.shard, args.jobs);
     if args.resume {
         options.earlier = Earlier::Resume;
@@ -48,7 +49,7 @@ pub async fn explore(
             common.seed.or_else(|| earlier_seed(&first_runs(&options.out))).unwrap_or(options.seed);
     }
     attend(&mut options)?;
-    match search.run(&options).await.map_err(super::explore::explain)? {
+    match search.run(plan, &options).await.map_err(super::explore::explain)? {
         Outcome::Unsound(summary, out) => {
             say(format!("no crash point was tried, since {} did not pass by itself", scenario.name));
             Ok(conclude(&summary, &Options { out, ..options }))

@@ -53,7 +53,12 @@ pub(super) async fn set_field(
 ) -> Result<(), Error> {
     let pointer = pointer.ok_or_else(|| no_target("the field", "the profile names none"))?;
     let locator = cx.locate(None);
-    let stored = k8s::merge(&cx.cluster.client, &locator, &nested(pointer, value.clone())).await?;
+    let before = read(cx, &locator).await?.ok_or_else(|| no_target(&locator, "it does not exist"))?;
+    let patch = serde_json::from_value(setting(&before, pointer, value.clone()));
+    let patch = Patch::<()>::Json(patch.map_err(|cause| no_target(pointer, cause.to_string()))?);
+    let api = locator.api(&cx.cluster.client).await?;
+    let stored = api.patch(&locator.name, &PatchParams::default(), &patch).await;
+    let stored = json!(stored.map_err(during(format!("patch {locator}")))?);
     // The server drops a field that the definition does not have.
     if stored.pointer(pointer) != Some(&value) {
         return Err(Error::Unconfirmed(format!("{locator} did not keep the value at {pointer}")));
@@ -61,10 +66,17 @@ pub(super) async fn set_field(
     Ok(())
 }
 
-/// A merge patch that sets one field.
-fn nested(pointer: &str, value: Value) -> Value {
-    let keys = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"));
-    keys.collect::<Vec<_>>().into_iter().rfold(value, |inner, key| json!({key: inner}))
+/// A JSON patch that sets one field, with any parents that it lacks. A merge patch could not reach into a list.
+fn setting(object: &Value, pointer: &str, value: Value) -> Value {
+    match pointer.rsplit_once('/') {
+        Some((parent, key)) if object.pointer(parent).is_none_or(Value::is_null) => {
+            setting(object, parent, json!({key.replace("~1", "/").replace("~0", "~"): value}))
+        }
+        _ => {
+            let op = if object.pointer(pointer).is_some() { "replace" } else { "add" };
+            json!([{"op": op, "path": pointer, "value": value}])
+        }
+    }
 }
 
 /// The merge patch that takes `patch` back, and leaves alone whatever else has changed by then.
@@ -91,11 +103,21 @@ pub(super) fn fill(value: &Value, cx: &StepContext<'_>) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use rstest::rstest;
+
     use super::*;
 
-    #[test]
-    fn a_pointer_becomes_nested_keys() {
-        assert_eq!(nested("/spec/a.test~1b~0", json!(3)), json!({"spec": {"a.test/b~": 3}}));
+    #[rstest]
+    #[case("/size", json!({"size": 3, "none": null, "list": [{"size": 1}, 2]}))]
+    #[case("/list/0/size", json!({"size": 1, "none": null, "list": [{"size": 3}, 2]}))]
+    #[case("/list/1", json!({"size": 1, "none": null, "list": [{"size": 1}, 3]}))]
+    #[case("/none/a", json!({"size": 1, "none": {"a": 3}, "list": [{"size": 1}, 2]}))]
+    #[case("/list/0/a/b~1c~0", json!({"size": 1, "none": null, "list": [{"size": 1, "a": {"b/c~": 3}}, 2]}))]
+    fn one_field_is_set_and_nothing_else(#[case] pointer: &str, #[case] expected: Value) {
+        let mut object = json!({"size": 1, "none": null, "list": [{"size": 1}, 2]});
+        let patch: json_patch::Patch = serde_json::from_value(setting(&object, pointer, json!(3))).unwrap();
+        json_patch::patch(&mut object, &patch).unwrap();
+        assert_eq!(object, expected);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use quorate_evidence::{ClaimView, Event, Expansion, Growth};
 use quorate_judge::State;
 use quorate_plan::action::{Expand, Mode};
 use quorate_plan::{ExpandMethod, Procedure, quantity};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::ask::{Answer, refusal};
 use super::{Confirmed, Error, Fault, StepContext, Victims, expand_direct, no_target};
@@ -22,13 +22,17 @@ impl Fault for Expand {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
         let fault =
             cx.start(self, Victims::none(format!("to {}, {}", quantity(self.size.0), self.mode)), None)?;
+        let method = cx.plan.expand_method(cx.namespace, self, fault.id).map_err(Box::new)?;
+        let stages = if matches!(method, Some(ExpandMethod::Stopped(_))) { 3 } else { 1 };
         // A kubelet grows a mounted file system only when it next looks at the pod.
         let kubelets = if self.refused { Duration::ZERO } else { cx.cluster.facts.longest_sync() };
-        let within = self.timeout.0 + kubelets;
+        let within = self.timeout.0 * stages + kubelets;
         let attempt = Attempt { cx, expand: self, deadline: Instant::now() + within };
-        let answer = match cx.plan.expand_method(cx.namespace, self, fault.id).map_err(Box::new)? {
+        let answer = match method {
             Some(ExpandMethod::Operator(procedure)) => attempt.ask(&procedure).await,
-            Some(method) => expand_direct::carry_out(&attempt, method == ExpandMethod::Direct).await,
+            Some(ExpandMethod::Stopped(stages)) => attempt.ask_while_stopped(&stages).await,
+            Some(ExpandMethod::Direct) => expand_direct::carry_out(&attempt, true).await,
+            Some(ExpandMethod::Claims) => expand_direct::carry_out(&attempt, false).await,
             None => return Err(no_target("a way to expand", "the profile has none")),
         };
         let answer = answer.or_else(|error| refusal(&error).map(Growth::Refused).ok_or(error))?;
@@ -61,6 +65,31 @@ impl Attempt<'_> {
         recorder.state(lagging).map_or(Growth::Done, |claim| {
             let stage = claim.stage.as_deref().unwrap_or("not growing");
             Growth::Unfinished(format!("the claim {} has {} ({stage})", claim.name, quantity(claim.capacity)))
+        })
+    }
+
+    /// The members are started again whatever comes of the rest, as they would be by an administrator.
+    async fn ask_while_stopped(&self, [stop, expand, start]: &[Procedure; 3]) -> Result<Growth, Error> {
+        let (cx, each) = (self.cx, self.expand.timeout.0);
+        let running = |state: &State| state.member_pods().next().map(|pod| format!("{} still ran", pod.name));
+        if let Answer::Refused(why) | Answer::Unfinished(why) = cx.ask_until(stop, each, running).await? {
+            cx.ask(start, each).await?;
+            return Ok(Growth::Unfinished(format!("the members did not stop: {why}")));
+        }
+        // A claim's capacity needs a pod to mount it, so the operator may not answer before the start.
+        let restart = async {
+            let grown = timeout(each, self.await_claims(ClaimView::awaits_only_its_node)).await;
+            if !matches!(grown, Ok(Growth::Done)) {
+                let note = "the volumes did not grow while the members were stopped";
+                cx.recorder.event(Event::Note(note.to_owned()));
+            }
+            cx.ask(start, self.left()).await
+        };
+        Ok(match tokio::try_join!(self.ask(expand), restart)? {
+            (Growth::Done, Answer::Refused(why) | Answer::Unfinished(why)) => {
+                Growth::Unfinished(format!("the members did not start: {why}"))
+            }
+            (growth, _) => growth,
         })
     }
 

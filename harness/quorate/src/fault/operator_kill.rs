@@ -19,11 +19,9 @@ use crate::util::span;
 impl Fault for OperatorKill {
     async fn inject(&self, cx: &StepContext<'_>) -> Result<Confirmed, Error> {
         let missing = |cause: String| no_target("the operator", cause);
-        // What the operator depends on is installed before it.
-        let install =
-            cx.profile.install.last().ok_or_else(|| missing("the profile installs none".to_owned()))?;
-        let (namespace, api) =
-            (&install.namespace, Api::namespaced(cx.cluster.client.clone(), &install.namespace));
+        let namespace =
+            cx.profile.operator_namespace().ok_or_else(|| missing("the profile installs none".to_owned()))?;
+        let api = Api::namespaced(cx.cluster.client.clone(), namespace);
         let mut leases = Vec::new();
         if let Some(pattern) = &self.after {
             let write = cx.intercept(pattern, Fate::Cut, self.timeout.0).await?;

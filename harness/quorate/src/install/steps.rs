@@ -33,7 +33,7 @@ pub async fn install(cluster: &Cluster, steps: &[Install]) -> Result<Vec<String>
 async fn install_step(cluster: &Cluster, step: &Install) -> Result<BTreeSet<String>, Error> {
     ensure_namespace(cluster, &step.namespace).await?;
     let placed = match &step.source {
-        Source::Objects(objects) => apply(cluster, step, objects.clone()).await?,
+        Source::Objects(objects) => apply(cluster, step, objects.to_vec()).await?,
         Source::Url(url) => apply(cluster, step, download(&cluster.dir, step, url).await?).await?,
         Source::Kustomize(folder) => apply(cluster, step, kustomize(step, folder).await?).await?,
         // Helm waits for a chart's hooks, whose pods can be as doomed as any.

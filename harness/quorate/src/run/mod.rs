@@ -38,7 +38,7 @@ pub(crate) use self::merge::Whole;
 pub(crate) use self::merge::merge;
 use self::outlook::Pace;
 use self::output::Output;
-pub(crate) use self::output::{Folder, Reports, judge_folder, read_summary, report_again};
+pub(crate) use self::output::{Folder, Reports, holds_reports, judge_folder, read_summary, report_again};
 use self::queue::Queue;
 pub(crate) use self::queue::forecast;
 use self::resume::Attempt;

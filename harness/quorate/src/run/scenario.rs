@@ -128,10 +128,9 @@ async fn stages(
     let recorder = Arc::clone(&started.observers.recorder);
     let env = setup::prepare(plan, options, &recorder, shared, job).await?;
     started.audit = Some(Audit::start(&env.cluster, &env.namespace).await?);
-    // As for `operator-kill`, what the operator depends on is installed before it.
-    let api_proxy = match env.first.profile.install.last().filter(|_| options.extras(plan).api_proxy) {
-        Some(step) => Some(
-            ApiProxy::connect(&started.observers, &env.cluster, &env.namespace, &step.namespace)
+    let api_proxy = match env.first.profile.operator_namespace().filter(|_| options.extras(plan).api_proxy) {
+        Some(operator) => Some(
+            ApiProxy::connect(&started.observers, &env.cluster, &env.namespace, operator)
                 .await
                 .map_err(Error::ApiProxy)?,
         ),

@@ -49,6 +49,16 @@ fn both_expansions_pass_five_times_out_of_five(#[values("specimen", "etcd-statef
 
 #[test]
 #[ignore = "in ci/groups"]
+fn an_expansion_between_a_stop_and_a_start_passes_only_if_the_members_stop() {
+    let lab = Lab::new();
+    let asked = [&file("lone-expansion.yaml"), "--operator", &file("stop-and-start.yaml")];
+    lab.run("stopped", &asked).expect(0, "1 claims have 1024 MiB");
+    let run = lab.run("running", &[&asked[..], &["--set", "stopped-size=1"]].concat());
+    assert_eq!(run.expect(1, "the members did not stop").with(Verdict::Fail), ["capacity"]);
+}
+
+#[test]
+#[ignore = "in ci/groups"]
 fn a_volume_follows_its_member_but_is_never_on_two_nodes() {
     let lab = Lab::new();
     // Its own commands assert which nodes have the volume mounted.

@@ -61,7 +61,8 @@ impl Search<'_> {
             .map_err(Box::new)?)
     }
 
-    pub async fn run(&self, options: &Options) -> Result<Outcome, Error> {
+    /// `plan` is what [`Self::plan`] has given.
+    pub async fn run(&self, plan: Plan, options: &Options) -> Result<Outcome, Error> {
         let (until, out) = (Instant::now().checked_add(self.time), first_runs(&options.out));
         let extras = Extras { api_proxy: true, ..options.extras };
         let twice = Options {
@@ -73,8 +74,7 @@ impl Search<'_> {
             extras,
             ..options.clone()
         };
-        let plan = self.plan()?;
-        if options.earlier == Earlier::MoveAside && options.out.join("summary.json").exists() {
+        if options.earlier == Earlier::MoveAside && run::holds_reports(&options.out) {
             // The passes of an earlier search must not show if this one ends before its trials.
             run::run_batch(&[], Batch::default(), options).await?;
         }

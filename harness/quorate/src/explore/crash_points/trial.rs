@@ -1,11 +1,10 @@
 //! A scenario with one point added, as a file.
 
-use std::path::Path;
 use std::time::Duration;
 
 use quorate_evidence::EndState;
 use quorate_plan::Scenario;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::points::Point;
 use crate::explore::flow::line;
@@ -53,10 +52,7 @@ impl<'a> Trial<'a> {
             !["version", "name", "about", "suites", "end-state", "deadline"].contains(&key.as_str())
         });
         // A kind file is named from the scenario's folder, and this one lies elsewhere.
-        let folder = self.base.path.as_deref().and_then(Path::parent);
-        let beside =
-            folder.zip(keys.get("cluster").and_then(Value::as_str)).map(|(folder, name)| folder.join(name));
-        if let Some(file) = beside.filter(|it| it.is_file()).and_then(|it| std::path::absolute(it).ok()) {
+        if let Some(file) = self.base.cluster.path.as_ref().and_then(|it| std::path::absolute(it).ok()) {
             keys.insert("cluster".to_owned(), json!(file.display().to_string()));
         }
         let deadline = (self.base.deadline + self.patience * 2).min(Duration::from_secs(24 * 3600));
@@ -107,9 +103,30 @@ impl<'a> Trial<'a> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::path::Path;
+
     use quorate_plan::{WritePattern, builtin_scenarios};
+    use rstest::rstest;
 
     use super::*;
+
+    #[rstest]
+    #[case::built_in("three-workers", 3)]
+    #[case::beside("mine.yaml", 1)]
+    fn a_trial_has_the_cluster_of_its_scenario(#[case] cluster: &str, #[case] workers: u32) {
+        let folder = tempfile::tempdir().unwrap();
+        let nodes = "[{role: control-plane}, {role: worker}]";
+        let kind_file = format!("{{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: {nodes}}}");
+        fs::write(folder.path().join(cluster), kind_file).unwrap();
+        let text = format!(
+            "{{version: 1, name: a, cluster: {cluster}, store: {{members: 1}}, steps: [{{hold: 1s}}]}}"
+        );
+        let base = Scenario::parse(&text, &folder.path().join("a.yaml")).unwrap();
+        let trial =
+            Scenario::parse(&Trial::control(&base, 1).text(None), Path::new("elsewhere/a.yaml")).unwrap();
+        assert_eq!((base.cluster.workers, trial.cluster.workers), (workers, workers));
+    }
 
     #[test]
     fn every_built_in_scenario_takes_a_point_and_any_statement_stays_text() {

@@ -19,7 +19,7 @@ pub(super) use self::folder::{Draft, resolved};
 pub(super) use self::ours::SHARD;
 pub(crate) use self::reports::Reports;
 pub(super) use self::stored::{earlier_runs, records};
-pub(crate) use self::stored::{judge_folder, read_summary, report_again};
+pub(crate) use self::stored::{holds_reports, judge_folder, read_summary, report_again};
 use super::merge::Whole;
 use super::{Attempt, Error};
 

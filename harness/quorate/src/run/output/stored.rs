@@ -39,6 +39,11 @@ pub(in crate::run) fn records(dir: &Path) -> Result<Vec<(Header, PathBuf)>, Erro
     }
 }
 
+/// Whether quorate has written a summary into this folder.
+pub(crate) fn holds_reports(dir: &Path) -> bool {
+    ours::is_report(&dir.join(ours::SUMMARY))
+}
+
 /// The runs in a folder's summary. One that cannot be read is what `check` is there to make anew.
 fn listed(dir: &Path) -> Vec<String> {
     let summary = dir.join(ours::SUMMARY);
