@@ -1,0 +1,4 @@
+title: etcd-druid v0.37.1
+profile: etcd-druid
+about: |
+  This is gardener/etcd-druid with etcd-wrapper v0.6.2 and etcd-backup-restore v0.41.2, which are the versions that it takes by itself. It had no backup store.
