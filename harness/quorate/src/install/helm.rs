@@ -69,7 +69,8 @@ pub(super) async fn install(cluster: &Cluster, step: &Install, chart: &Helm) -> 
         }
     }
 
-    // Helm 4 applies on the server, where the placement below has taken over two fields of each workload.
+    // Helm 4 would apply on the server, which refuses the empty fields that many charts leave, and where the placement
+    // below takes over two fields of each workload.
     let is_helm_3 = helm().args(["version", "--short"]).run().await?.starts_with("v3.");
     helm()
         .args([
@@ -79,7 +80,7 @@ pub(super) async fn install(cluster: &Cluster, step: &Install, chart: &Helm) -> 
             "--values=-",
             &format!("--timeout={}ms", step.timeout.as_millis()),
         ])
-        .args((!is_helm_3).then_some("--force-conflicts"))
+        .args((!is_helm_3).then_some("--server-side=false"))
         .args(["--", &chart.release])
         .arg(&local)
         .input(values(cluster, step, chart).await?.to_string())
