@@ -1,7 +1,8 @@
 title: cozystack v0.5.3
 profile: cozystack-etcd
 about: |
-  Only `rotation` has been run, once, with etcd 3.5.16. `harness/judge/tests/records` has its record.
+  Only `rotation` has been run, once, with etcd 3.5.16. `harness/judge/tests/records` has its record. To reproduce the findings, run
+  `quorate run rotation --operator cozystack-etcd --set version=0.5.3`.
 findings:
   - title: Evictions leave fewer than a majority of the members.
     scenarios: [rotation]

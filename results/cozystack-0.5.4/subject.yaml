@@ -1,9 +1,10 @@
 title: cozystack v0.5.4
 profile: cozystack-etcd
 about: |
-  Each scenario was run once, with etcd 3.5.16, and no summary is stored. The runs had none of the checks `service`, `reconciles`, `operator-stable`,
-  `updates`, `atomic`, `watches` and `leases`. It passed every scenario of `conformance` that applies and has no finding below, but these were not run:
-  the grey failures, the second day, `expand-shrink`, `expand-fixed`, `expand-operator-kill`, `expand-pod-kill`, `full-disk` and `moved-volume`.
+  Each scenario was run once, with etcd 3.5.16. The runs had none of the checks `placement`, `responsive`, `service`, `reconciles`, `operator-stable`,
+  `updates`, `atomic`, `watches` and `leases`. The first two pass on the stored records of `rotation` and `upgrade`.
+  It passed every scenario of `conformance` that applies and has no finding below, but these were not run:
+  the [grey failures](grey.md), the [second day](operations.md), `expand-shrink`, `expand-fixed`, `expand-operator-kill`, `expand-pod-kill`, `full-disk` and `moved-volume`.
   To reproduce a finding, run `quorate run SCENARIO --operator cozystack-etcd`. For `upgrade`, add `--from version=0.5.3`.
 findings:
   - title: The status reports five ready members for as long as a replacement is pending.

@@ -1,7 +1,7 @@
 title: typesense-operator 0.4.1
 profile: typesense-operator
 about: |
-  These runs had an idle program in place of the two sidecars, whose images were not available, and the checks that cozystack v0.5.4 had. No summary is stored.
+  These runs had an idle program in place of the two sidecars, whose images were not available, and the checks that cozystack v0.5.4 had.
   **The server was [Typesense 0.24.1](typesense.md#the-server), which is older than the operator supports**, and that caveat applies to every result here.
   Later servers reset their peers when they have no leader, so the outages after new addresses and the loss in `kill-all-five` may never happen on them.
   Those findings are unconfirmed, and should not be reported to the operator's maintainers as they stand.

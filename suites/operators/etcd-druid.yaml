@@ -6,10 +6,11 @@ store: etcd
 can: [persistent, scale-up, scale-to-zero]
 # A member's sidecar removes it and adds it again if its data is gone.
 promises: [budget, repair]
-status: {ready-members: /status/readyReplicas, available: Ready}
+# By design, `Ready` counts a silent member for up to six minutes, so it is not held to be current.
+status: {ready-members: /status/readyReplicas}
 checks:
-  # It takes a member for ready until its Lease is a minute old, and looks every 15 s.
-  status-true: {lag: 90s}
+  # It looks at a cluster every 15 s.
+  status-true: {lag: 45s}
 
 values:
   # Of the published chart and image. `chart` and `image` override either.

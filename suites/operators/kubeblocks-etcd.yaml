@@ -2,9 +2,8 @@ version: 1
 name: kubeblocks-etcd
 about: KubeBlocks and its etcd add-on, from their published charts or from local charts and images.
 store: etcd
-# It makes no budget and replaces no member.
+# It makes no budget and replaces no member. A Cluster's `Ready` stays true while it is stopped, so it is no `status`.
 can: [persistent, scale]
-status: {available: Ready}
 # The add-on asks each member for its role once a minute, and every operation waits for the roles.
 patience: 2
 

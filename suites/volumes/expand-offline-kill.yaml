@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
 version: 1
 name: expand-offline-kill
-about: The operator is killed while every member is stopped for its volume to grow. Its successor must bring them back.
+about: The operator is killed as the last member stops for an offline expansion. Its successor must see the expansion through.
 cluster: three-workers
 timings: short
 store: {members: 3, class: quorate-offline, volume: 512Mi, preload: 1MiB}

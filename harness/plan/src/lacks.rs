@@ -26,6 +26,15 @@ pub fn lacking(
     scenario.needs.iter().find_map(lacking)
 }
 
+/// From another size than the scenario's own, a step may lead in the other direction.
+pub fn lacking_scaling(
+    scenario: &Scenario,
+    members: u32,
+    features: &[ProfileFeature],
+) -> Option<&'static str> {
+    scenario.scalings(members).into_iter().find(|it| !features.contains(it)).map(without)
+}
+
 fn unmet(need: &Need, features: &[ProfileFeature], profile: &RenderedProfile) -> Option<&'static str> {
     match need {
         Need::Tls => profile.connect.tls.is_none().then_some("has no `connect.tls`"),

@@ -7,7 +7,7 @@ use quorate_evidence::{Limits, Planned, Promises};
 use serde_json::{Value, json};
 
 use crate::action::{Expand, Need};
-use crate::lacks::{lacking, lacking_room};
+use crate::lacks::{lacking, lacking_room, lacking_scaling};
 use crate::profile::{Renderer, Store};
 use crate::resource::OwnResource;
 use crate::{Error, ExpandMethod, ImageName, Label, Procedure, Profile, RenderedProfile, Scenario, secrecy};
@@ -97,7 +97,9 @@ impl Plan {
         if let Some(own) = &own {
             (store.name, store.members) = (own.name().to_owned(), own.members);
             own.collect_secrets(&mut secret_values);
-            skipped = skipped.or_else(|| own.lacking(scenario));
+            skipped = skipped.or_else(|| own.lacking(scenario)).or_else(|| {
+                lacking_scaling(scenario, own.members, &traits).map(|lack| format!("{} {lack}", profile.name))
+            });
             if skipped.is_none() {
                 let note = format!("given the size of {} in `--resource`", own.members);
                 scenario.check_size(own.members).map_err(|error| error.noting(&note))?;

@@ -102,7 +102,12 @@ impl Column<'_> {
 
     fn section(&self) -> String {
         let findings = (self.1..).zip(&self.0.findings).map(|(number, it)| self.finding(number, it));
-        format!("\n## {}\n\n{}\n{}", self.0.title, self.0.about.trim(), String::from_iter(findings))
+        let absent = if self.0.runs.is_empty() {
+            "No summary of it is stored, so it is not in the table.\n\n"
+        } else {
+            ""
+        };
+        format!("\n## {}\n\n{absent}{}\n{}", self.0.title, self.0.about.trim(), String::from_iter(findings))
     }
 
     fn finding(&self, number: usize, finding: &Finding) -> String {

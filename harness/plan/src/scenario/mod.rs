@@ -234,6 +234,10 @@ impl Scenario {
         &self.document.root
     }
 
+    pub(crate) fn scalings(&self, members: u32) -> Vec<ProfileFeature> {
+        Target::scalings(&self.targets, members)
+    }
+
     /// The largest size that a step scales to, or 0 if none does.
     pub fn largest_scaling(&self) -> u32 {
         let sizes = self.targets.iter().map(|it| if let Target::Size(_, size, _) = it { *size } else { 0 });

@@ -44,6 +44,18 @@ fn a_store_that_only_grows_can_be_grown_and_stopped(#[values("scale-up", "scale-
     assert_eq!(plan(scenario, "etcd-druid", &[]).skipped(), None);
 }
 
+#[rstest]
+#[case(2, None)]
+#[case(5, Some("etcd-druid cannot scale down"))]
+fn the_direction_of_a_scaling_follows_from_the_users_own_size(#[case] size: u32, #[case] lack: Option<&str>) {
+    let folder = Folder::new();
+    let scenario = folder.scenario("cluster: five-workers\nsteps: [{scale: {members: 4}}]").unwrap();
+    let head = "apiVersion: druid.gardener.cloud/v1alpha1\nkind: Etcd\nmetadata: {name: mine}";
+    let own = folder.write("mine.yaml", format!("{head}\nspec: {{replicas: {size}}}"));
+    let plan = Plan::new(&scenario, &Profile::find("etcd-druid").unwrap(), &[], Some(&own)).unwrap();
+    assert_eq!(plan.skipped(), lack);
+}
+
 #[test]
 fn a_promise_can_depend_on_a_value() {
     let plan = plan("one-at-a-time", "specimen", &[("strict", "true")]);

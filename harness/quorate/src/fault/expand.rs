@@ -1,7 +1,10 @@
 //! `expand`: the members' volumes are asked to have another size, by the method that the profile picks.
 
+use std::pin::pin;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::FusedFuture;
 use quorate_evidence::{ClaimView, Event, Expansion, Growth};
 use quorate_judge::State;
 use quorate_plan::action::{Expand, Mode};
@@ -23,10 +26,14 @@ impl Fault for Expand {
         let fault =
             cx.start(self, Victims::none(format!("to {}, {}", quantity(self.size.0), self.mode)), None)?;
         let method = cx.plan.expand_method(cx.namespace, self, fault.id).map_err(Box::new)?;
-        let stages = if matches!(method, Some(ExpandMethod::Stopped(_))) { 3 } else { 1 };
+        let asking = match &method {
+            Some(ExpandMethod::Stopped(_)) => cx.scaled_timeout(self.timeout.0) * 3,
+            Some(ExpandMethod::Operator(_)) => cx.scaled_timeout(self.timeout.0),
+            _ => self.timeout.0,
+        };
         // A kubelet grows a mounted file system only when it next looks at the pod.
         let kubelets = if self.refused { Duration::ZERO } else { cx.cluster.facts.longest_sync() };
-        let within = self.timeout.0 * stages + kubelets;
+        let within = asking + kubelets;
         let attempt = Attempt { cx, expand: self, deadline: Instant::now() + within };
         let answer = match method {
             Some(ExpandMethod::Operator(procedure)) => attempt.ask(&procedure).await,
@@ -70,27 +77,33 @@ impl Attempt<'_> {
 
     /// The members are started again whatever comes of the rest, as they would be by an administrator.
     async fn ask_while_stopped(&self, [stop, expand, start]: &[Procedure; 3]) -> Result<Growth, Error> {
-        let (cx, each) = (self.cx, self.expand.timeout.0);
+        let (cx, each) = (self.cx, self.cx.scaled_timeout(self.expand.timeout.0));
         let running = |state: &State| state.member_pods().next().map(|pod| format!("{} still ran", pod.name));
-        if let Answer::Refused(why) | Answer::Unfinished(why) = cx.ask_until(stop, each, running).await? {
-            cx.ask(start, each).await?;
-            return Ok(Growth::Unfinished(format!("the members did not stop: {why}")));
-        }
         // A claim's capacity needs a pod to mount it, so the operator may not answer before the start.
-        let restart = async {
-            let grown = timeout(each, self.await_claims(ClaimView::awaits_only_its_node)).await;
-            if !matches!(grown, Ok(Growth::Done)) {
-                let note = "the volumes did not grow while the members were stopped";
-                cx.recorder.event(Event::Note(note.to_owned()));
+        let mut answer = pin!(self.ask(expand).fuse());
+        let grown = async {
+            if let Answer::Refused(why) | Answer::Unfinished(why) = cx.ask_until(stop, each, running).await? {
+                return Ok(Growth::Unfinished(format!("the members did not stop: {why}")));
             }
-            cx.ask(start, self.left()).await
+            // One that grows only as its pod starts has won a race against the mount.
+            let late =
+                || Growth::Unfinished("the volumes did not grow while the members were stopped".to_owned());
+            tokio::select! {
+                growth = &mut answer => growth,
+                growth = timeout(each, self.await_claims(ClaimView::awaits_only_its_node)) => {
+                    Ok(growth.unwrap_or_else(|_| late()))
+                }
+            }
         };
-        Ok(match tokio::try_join!(self.ask(expand), restart)? {
+        let grown = grown.await;
+        let started = cx.ask(start, self.left()).await;
+        match (grown?, started?) {
             (Growth::Done, Answer::Refused(why) | Answer::Unfinished(why)) => {
-                Growth::Unfinished(format!("the members did not start: {why}"))
+                Ok(Growth::Unfinished(format!("the members did not start: {why}")))
             }
-            (growth, _) => growth,
-        })
+            (Growth::Done, Answer::Done) if !answer.is_terminated() => answer.await,
+            (growth, _) => Ok(growth),
+        }
     }
 
     async fn ask(&self, procedure: &Procedure) -> Result<Growth, Error> {
