@@ -30,6 +30,8 @@ struct Display {
     /// The last one, and when it came.
     outlook: Option<(Outlook, Instant)>,
     not_passed: usize,
+    /// What was last said of each run's status, which changes far more often than its phase.
+    phases: BTreeMap<String, String>,
 }
 
 pub struct Reporter(Mutex<Display>);
@@ -78,7 +80,10 @@ impl Display {
                 let time = format!("+{:.1}s", Duration::from_nanos(stamped.at_ns).as_secs_f64());
                 let is_alone = self.outlook.is_none_or(|(outlook, _)| outlook.jobs == 1);
                 let whose = if is_alone { String::new() } else { format!("{run}: ") };
-                narrate(&stamped.event).map(|text| format!("{time:>9} {whose}{text}"))
+                let text = narrate(&stamped.event)?;
+                let is_repeated = matches!(stamped.event, Event::Status(_))
+                    && self.phases.insert(run.to_owned(), text.clone()).as_ref() == Some(&text);
+                (!is_repeated).then(|| format!("{time:>9} {whose}{text}"))
             }
             Progress::Acknowledged(run) => {
                 self.live.get_mut(run)?.acknowledged += 1;
@@ -158,5 +163,24 @@ pub fn about(time: Duration) -> String {
         0 => "less than a minute".to_owned(),
         minutes @ ..120 => format!("about {minutes} min"),
         minutes => format!("about {} h {} min", minutes / 60, minutes % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_phase_is_told_once_for_each_change_in_each_run() {
+        let mut display = Display::default();
+        let seen =
+            [("a", "Creating"), ("a", "Creating"), ("b", "Creating"), ("a", "Running"), ("a", "Creating")];
+        let told = seen.map(|(run, phase)| {
+            let stamped = Stamped { at_ns: 0, event: Event::Status(json!({"phase": phase})) };
+            display.update(Progress::Event(run, &stamped)).is_some()
+        });
+        assert_eq!(told, [true, false, true, true, true]);
     }
 }
