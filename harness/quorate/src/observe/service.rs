@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use backon::Retryable;
 use k8s_openapi::api::core::v1::{Pod, Service, ServicePort, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{Api, Client, ResourceExt};
+use quorate_agent::relay::Relay;
 use quorate_evidence::Event;
 use quorate_plan::Members;
 use serde_json::json;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::objects::follow;
 use crate::k8s::views::is_member;
 use crate::k8s::{self, Locator, during};
 use crate::record::TaskGroup;
+use crate::util::polling;
 
 const STAND_IN: &str = "quorate-clients";
 const APPEARING: Duration = Duration::from_secs(10);
@@ -30,6 +34,7 @@ pub struct ClientService {
 pub async fn watch_service(
     tasks: &TaskGroup,
     client: &Client,
+    relay: &Relay,
     members: &Members,
     namespace: &str,
 ) -> Result<ClientService, k8s::Error> {
@@ -52,7 +57,13 @@ pub async fn watch_service(
             );
             tasks.recorder.event(Event::Note(format!("{like}, so {STAND_IN} was made to stand in for it")));
             k8s::apply(client, &store.stand_in(other.as_ref()), namespace).await?;
-            services.get(STAND_IN).await.map_err(during(format!("read the Service {STAND_IN}")))?
+            let made =
+                services.get(STAND_IN).await.map_err(during(format!("read the Service {STAND_IN}")))?;
+            if let Some(address) = store.address(&made) {
+                // kube-proxy's time to learn of it is not the store's. One that leads nowhere is for `service` to fail.
+                let _ = timeout(APPEARING, (|| relay.dial(address)).retry(polling(100, 100))).await;
+            }
+            made
         }
     };
 

@@ -149,7 +149,8 @@ pub(super) async fn store(
     if plan.scenario.needs.contains(&Need::NodeController) {
         observe::watch_controller(observers, cluster);
     }
-    let service = observe::watch_service(observers, client, &profile.members, namespace).await?;
+    let service =
+        observe::watch_service(observers, client, &cluster.relay, &profile.members, namespace).await?;
     let (name, tls) = (service.name.clone(), tls.map(Tls::for_any_member));
     let client = Box::new(move || reach(&service.name, *service.address.borrow(), tls.clone()));
     Ok((registry, ServiceRoute { name, logs_in, client }))

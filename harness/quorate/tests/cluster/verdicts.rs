@@ -49,6 +49,16 @@ fn a_statefulset_is_judged_by_what_its_application_sees() {
 
 #[test]
 #[ignore = "in ci/groups"]
+fn the_clients_wait_until_a_stand_in_service_works() {
+    let lab = Lab::new();
+    let run = lab.run("stand-in", &["smoke", "--operator", "etcd-statefulset"]);
+    let history = run.expect(0, "quorate-clients was made to stand in").record().history;
+    let first = history.iter().filter(|op| op.via_service).min_by_key(|op| op.start_ns).unwrap();
+    assert_eq!(first.error, None);
+}
+
+#[test]
+#[ignore = "in ci/groups"]
 fn a_rotation_tests_the_budget_of_a_store_of_three_too() {
     let lab = Lab::new();
     let images = output("docker", &["images", "--format", "{{.Repository}}:{{.Tag}}"]);
