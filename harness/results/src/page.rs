@@ -42,22 +42,18 @@ fn table(columns: &[Column<'_>]) -> Result<String, Error> {
     let scenarios = builtin_scenarios().map_err(Box::new)?;
     let conformance =
         Vec::from_iter(scenarios.iter().filter(|it| it.suites.iter().any(|it| it == "conformance")));
-    for scenario in &conformance {
-        let cell = |column: &Column<'_>| {
-            let mut runs = column.0.runs_of(&scenario.name).peekable();
-            Ok(if runs.peek().is_some() || column.0.takes(scenario)? {
-                column.cell(runs)
-            } else {
-                "–".to_owned()
-            })
-        };
-        table +=
-            &line(&format!("`{}`", scenario.name), columns.iter().map(cell).collect::<Result<_, Error>>()?);
-    }
     let runs = || columns.iter().flat_map(|it| &it.0.runs);
     let others = runs().filter(|run| run.origin == Origin::Run).map(|run| &run.report.scenario);
-    for name in BTreeSet::from_iter(others.filter(|name| conformance.iter().all(|it| it.name != **name))) {
-        table += &row(&format!("`{name}`, not in `conformance`"), &|it| it.cell(it.0.runs_of(name)));
+    let others = BTreeSet::from_iter(others.filter(|name| conformance.iter().all(|it| it.name != **name)));
+    let rows = conformance.iter().map(|it| (&it.name, ""));
+    for (name, remark) in rows.chain(others.into_iter().map(|name| (name, ", not in `conformance`"))) {
+        let cell = |column: &Column<'_>| {
+            let mut runs = column.0.runs_of(name).peekable();
+            let builtin = scenarios.iter().find(|it| it.name == *name);
+            let applies = runs.peek().is_some() || builtin.map_or(Ok(true), |it| column.0.takes(it))?;
+            Ok(if applies { column.cell(runs) } else { "–".to_owned() })
+        };
+        table += &line(&format!("`{name}`{remark}"), columns.iter().map(cell).collect::<Result<_, Error>>()?);
     }
     for origin in BTreeSet::from_iter(runs().map(|run| &run.origin).chain([&Origin::Explore])) {
         let label = match origin {
