@@ -9,7 +9,7 @@ use quorate_evidence::{
 use crate::departure::{Departure, departures};
 use crate::excuse::{self, Window};
 use crate::lives::Lives;
-use crate::report::{loss, narrate};
+use crate::report::{Narrator, loss};
 use crate::size::Size;
 use crate::span::{MILLISECOND, Span, length, millis, seconds};
 use crate::starvation::{Starvation, is_unfair};
@@ -245,6 +245,7 @@ impl<'a> Timeline<'a> {
     /// Every fault, eviction and loss of a member up to `at`, a line each, the last few only.
     pub fn story_until(&self, at: Nanos) -> Vec<String> {
         const LINES: usize = 12;
+        let mut narrator = Narrator::default();
         let told = self.events().take_while(|(time, _)| *time <= at).filter_map(|(at, event)| match event {
             Event::FaultStarted(_)
             | Event::Eviction(_)
@@ -252,7 +253,7 @@ impl<'a> Timeline<'a> {
             | Event::NodesList(_)
             | Event::Status(_)
             | Event::ExpansionEnded(_)
-            | Event::Disruption { .. } => Some((at, narrate(event)?)),
+            | Event::Disruption { .. } => Some((at, narrator.tell(event)?)),
             _ => Some((at, loss(event)?)),
         });
         // A blocked drain asks again every few seconds.

@@ -12,7 +12,7 @@ pub use comparison::{comparison_junit, comparison_markdown, comparison_text};
 pub use html::{Exhibit, LogLine, html};
 pub use junit::junit;
 pub use markdown::markdown;
-pub use narrate::narrate;
+pub use narrate::{Narrator, narrate};
 pub(crate) use narrate::{arithmetic, expansion, loss, mode, size};
 pub use quorate_evidence::input::printable;
 pub use text::{rates, run_text, totals};

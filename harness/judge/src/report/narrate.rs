@@ -2,6 +2,23 @@
 
 use quorate_evidence::{Answer, BudgetView, ClaimView, Disruption, Event, Expansion, Growth};
 
+/// Tells of one run's events, in their order.
+#[derive(Debug, Default)]
+pub struct Narrator {
+    /// What was last said of the status, which changes far more often than its phase.
+    phase: Option<String>,
+}
+
+impl Narrator {
+    /// As [`narrate`], but a phase is told only when it changes.
+    pub fn tell(&mut self, event: &Event) -> Option<String> {
+        let text = narrate(event)?;
+        let is_repeated =
+            matches!(event, Event::Status(_)) && self.phase.replace(text.clone()).as_ref() == Some(&text);
+        (!is_repeated).then_some(text)
+    }
+}
+
 /// The line that tells of an event, or `None` for the many that are not worth one.
 pub fn narrate(event: &Event) -> Option<String> {
     Some(match event {

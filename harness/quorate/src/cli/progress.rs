@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use quorate_evidence::{Event, Stamped};
-use quorate_judge::report::{narrate, printable, run_text};
+use quorate_judge::report::{Narrator, narrate, printable, run_text};
 use quorate_judge::{State, Verdict};
 
 use super::say;
@@ -30,8 +30,7 @@ struct Display {
     /// The last one, and when it came.
     outlook: Option<(Outlook, Instant)>,
     not_passed: usize,
-    /// What was last said of each run's status, which changes far more often than its phase.
-    phases: BTreeMap<String, String>,
+    narrators: BTreeMap<String, Narrator>,
 }
 
 pub struct Reporter(Mutex<Display>);
@@ -80,10 +79,8 @@ impl Display {
                 let time = format!("+{:.1}s", Duration::from_nanos(stamped.at_ns).as_secs_f64());
                 let is_alone = self.outlook.is_none_or(|(outlook, _)| outlook.jobs == 1);
                 let whose = if is_alone { String::new() } else { format!("{run}: ") };
-                let text = narrate(&stamped.event)?;
-                let is_repeated = matches!(stamped.event, Event::Status(_))
-                    && self.phases.insert(run.to_owned(), text.clone()).as_ref() == Some(&text);
-                (!is_repeated).then(|| format!("{time:>9} {whose}{text}"))
+                let text = self.narrators.entry(run.to_owned()).or_default().tell(&stamped.event)?;
+                Some(format!("{time:>9} {whose}{text}"))
             }
             Progress::Acknowledged(run) => {
                 self.live.get_mut(run)?.acknowledged += 1;

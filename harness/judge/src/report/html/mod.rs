@@ -11,7 +11,7 @@ use quorate_evidence::{Event, Nanos, Record};
 
 use self::series::Series;
 use super::causes::{causes_of, excuses};
-use super::{narrate, printable, totals};
+use super::{Narrator, printable, totals};
 use crate::span::{SECOND, seconds};
 use crate::timeline::Timeline;
 use crate::verdict::{CheckReport, RunReport, Summary, Verdict};
@@ -47,8 +47,9 @@ impl Exhibit {
         let mut lists = Vec::new();
         if let Some((at, check)) = violation {
             let told = timeline.events().filter(|(time, _)| time.abs_diff(at) <= 30 * SECOND);
+            let mut narrator = Narrator::default();
             let told: Vec<(Nanos, String)> =
-                told.filter_map(|(time, event)| Some((time, tell(event)?))).collect();
+                told.filter_map(|(time, event)| Some((time, tell(&mut narrator, event)?))).collect();
             let split = told.partition_point(|(time, _)| *time <= at);
             let near = &told[split.saturating_sub(NEARBY)..told.len().min(split + NEARBY)];
             lists.push(around("Events around the first violation", near, at, check));
@@ -60,11 +61,11 @@ impl Exhibit {
     }
 }
 
-fn tell(event: &Event) -> Option<String> {
+fn tell(narrator: &mut Narrator, event: &Event) -> Option<String> {
     match event {
         Event::Kube(it) if it.warning => Some(format!("{} {}: {:.300}", it.object, it.reason, it.message)),
         Event::Budget(budget) => Some(super::arithmetic(budget)),
-        other => narrate(other).or_else(|| super::loss(other)),
+        other => narrator.tell(other).or_else(|| super::loss(other)),
     }
 }
 
