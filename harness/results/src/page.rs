@@ -55,16 +55,8 @@ fn table(columns: &[Column<'_>]) -> Result<String, Error> {
         };
         table += &line(&format!("`{name}`{remark}"), columns.iter().map(cell).collect::<Result<_, Error>>()?);
     }
-    for origin in BTreeSet::from_iter(runs().map(|run| &run.origin).chain([&Origin::Explore])) {
-        let label = match origin {
-            Origin::Run => continue,
-            Origin::Explore => "[Random faults](explore.md)".to_owned(),
-            Origin::CrashPoints(scenario) => format!("[Crash points](crash-points.md) of `{scenario}`"),
-        };
-        table += &row(&label, &|it| {
-            it.cell(it.0.runs.iter().filter(|run| run.origin == *origin).map(|run| &run.report))
-        });
-    }
+    table += &row("[Random faults](explore.md)", &|it| it.cell(it.0.runs_from(&Origin::Explore)));
+    table += &row("[Crash points](crash-points.md)", &|it| it.crash_points());
     Ok(table + &row("**All runs**", &|it| counts(&it.tally(it.0.runs.iter().map(|run| &run.report)))))
 }
 
@@ -89,6 +81,16 @@ impl Column<'_> {
         let tally = self.tally(runs);
         let links = tally.findings.iter().map(|index| format!(" [({0})](#finding-{0})", self.1 + index));
         counts(&tally) + &String::from_iter(links)
+    }
+
+    /// Operators differ in which operation is worth the search, so the cell names it.
+    fn crash_points(&self) -> String {
+        let origins = BTreeSet::from_iter(self.0.runs.iter().map(|run| &run.origin));
+        let cells = Vec::from_iter(origins.into_iter().filter_map(|origin| match origin {
+            Origin::CrashPoints(name) => Some(format!("`{name}`: {}", self.cell(self.0.runs_from(origin)))),
+            Origin::Run | Origin::Explore => None,
+        }));
+        if cells.is_empty() { counts(&Tally::default()) } else { cells.join("; ") }
     }
 
     fn versions(&self, of: &str) -> String {

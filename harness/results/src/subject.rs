@@ -122,6 +122,10 @@ impl Subject {
         Ok(plan.map_err(Box::new)?.skipped().is_none())
     }
 
+    pub fn runs_from(&self, origin: &Origin) -> impl Iterator<Item = &RunReport> {
+        self.runs.iter().filter(move |run| run.origin == *origin).map(|run| &run.report)
+    }
+
     pub fn runs_of(&self, scenario: &str) -> impl Iterator<Item = &RunReport> {
         self.runs.iter().map(|run| &run.report).filter(move |run| run.scenario == scenario)
     }

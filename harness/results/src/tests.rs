@@ -56,9 +56,13 @@ fn what_was_not_run_is_told_from_what_does_not_apply() {
     unbegun["seconds"] = json!(0.0);
     let runs = vec![run("smoke", 1, "quorum=pass"), unbegun, run("data-wipe", 3, "quorum=skipped")];
     let page = page_of(&[("a.json", runs)]).unwrap();
-    for row in
-        ["`partition` | not run", "`data-wipe` | –", "(explore.md) | not run", "**All runs** | 1 passed"]
-    {
+    for row in [
+        "`partition` | not run",
+        "`data-wipe` | –",
+        "(explore.md) | not run",
+        "(crash-points.md) | not run",
+        "**All runs** | 1 passed",
+    ] {
         assert!(page.contains(&format!("{row} |\n")), "{row} in {page}");
     }
 }
@@ -75,7 +79,7 @@ fn a_finding_has_the_rates_of_its_runs_and_a_resumed_run_counts_once() {
 fn the_trials_of_a_search_share_a_row() {
     let trials = vec![run("a", 1, "quorum=pass"), run("b", 2, "quorum=pass")];
     let page = page_of(&[("crash-points-scale-up.2.json", trials)]).unwrap();
-    assert!(page.contains("of `scale-up` | 2 passed |") && !page.contains("| `a`"), "{page}");
+    assert!(page.contains("| `scale-up`: 2 passed |") && !page.contains("| `a`"), "{page}");
 }
 
 #[test]
