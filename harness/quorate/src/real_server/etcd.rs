@@ -43,6 +43,16 @@ impl Server {
     }
 }
 
+/// An operator's backups and restores run these from the store's image.
+#[tokio::test]
+async fn the_image_has_the_tools_that_are_published_with_etcd() {
+    let server = Server::start(&[], None).await;
+    for tool in ["etcdctl", "etcdutl"] {
+        let command = ExecCommand::new([tool, "version"]).with_cmd_ready_condition(CmdWaitFor::exit_code(0));
+        assert!(server.container.exec(command).await.is_ok(), "{tool}");
+    }
+}
+
 #[tokio::test]
 async fn writes_are_read_back_and_exported_over_several_pages() {
     let server = Server::start(&[], None).await;
