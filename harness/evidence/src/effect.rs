@@ -51,6 +51,7 @@ impl Effect {
             "data-wipe" => Self::WipesData,
             "operator-kill" => Self::KillsOperator,
             "upgrade" | "apply" | "patch" => Self::ChangesObjects,
+            "partition" => Self::CutsPeers,
             "run" => Self::RunsCommand,
             "expand" => Self::Expands,
             _ => return None,

@@ -37,7 +37,8 @@ fn duties(timeline: &Timeline<'_>) -> BTreeMap<PodRef, Stretches> {
             let votes =
                 state.last_answer(&pod.uid).is_some_and(|(_, view)| view.is_voter() && state.has_vote(view));
             // A member that is slowed may fall behind, unless the store cannot do without it.
-            let is_spared = victims.has(&pod.uid) || (state.is_slowed(pod) && !state.lacks_quick_majority());
+            let may_lag = state.is_slowed(pod) && !state.lacks_quick_majority();
+            let is_spared = victims.has(&pod.uid) || state.is_reconnecting(pod) || may_lag;
             let is_due = votes && !pod.terminating && !is_spared && (pod.ready || state.serves(pod));
             let duty = duties.entry(PodRef { name: pod.name.clone(), uid: pod.uid.clone() }).or_default();
             duty.note(stamped.at_ns, is_due);

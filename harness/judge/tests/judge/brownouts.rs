@@ -69,6 +69,28 @@ fn nothing_is_expected_of_a_member_that_a_fault_holds_or_that_is_gone() {
     expect(&Sim::warm().evict(&[0]).run(15_000).revive(&[0]).finish(), Responsive, Pass, "");
 }
 
+/// The fault holds store-1 from +2 s to +17 s, so TCP tries again by +32 s.
+#[rstest]
+#[case::until_tcp_tries_again("partition", 31_000, Pass)]
+#[case::for_longer("partition", 44_000, Fail)]
+#[case::where_no_packet_was_lost("member-stall", 31_000, Fail)]
+fn a_member_may_lag_after_a_partition_for_as_long_as_that_lasted(
+    #[case] kind: &str,
+    #[case] until: u64,
+    #[case] verdict: Verdict,
+) {
+    let mut sim = Sim::warm();
+    let id = sim.begin(kind, &[1]);
+    sim.event(Event::FaultConfirmed(id)).run(15_000).event(Event::FaultHealed(id)).run(25_000);
+    let its_own = |op: &Operation| direct(op) && op.pod.name == "store-1";
+    expect(
+        &harm(with_all_clients(sim.finish()), 2_000..until, 100, its_own, refuse),
+        Responsive,
+        verdict,
+        "",
+    );
+}
+
 #[rstest]
 #[case::no_endpoints(
     ALWAYS,

@@ -232,10 +232,12 @@ async fn await_recovery(plan: &Plan, recorder: &Recorder) -> Nanos {
     // Members can look healthy and take no write. Such a gap must reach its limit before the record ends.
     let max_gap = Duration::from_millis(limits.max_gap_ms);
     await_write(recorder, max_gap).await;
-    // So must a brown-out, and the time that Kubernetes may take to mend the Service's endpoints.
+    // So must a brown-out, after the time that TCP may take to mend a link, and Kubernetes the Service's endpoints.
+    let mending = Duration::from_nanos(recorder.state(State::time_to_reconnect))
+        + Duration::from_millis(limits.status_lag_ms);
     let is_over =
         || (recorder.now() >= recorder.tally().last_poor.saturating_add(window(limits))).then_some(());
-    recorder.until(Duration::from_millis(limits.status_lag_ms) + max_gap * 2, is_over).await;
+    recorder.until(mending + max_gap * 2, is_over).await;
     deadline
 }
 
