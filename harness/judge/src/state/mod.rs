@@ -41,6 +41,8 @@ struct Member {
 #[derive(Debug, Clone, Default)]
 pub struct State {
     declared: usize,
+    /// The size with which the store was deployed.
+    first_size: usize,
     /// The smallest size asked for since the store last had the size that it was asked for.
     smaller_size: usize,
     is_resizing: bool,
@@ -73,7 +75,8 @@ pub struct State {
 impl State {
     /// The state before any event, of a store declared to have this many members.
     pub fn new(declared: u32) -> Self {
-        Self { declared: declared as usize, smaller_size: declared as usize, ..Self::default() }
+        let size = declared as usize;
+        Self { declared: size, first_size: size, smaller_size: size, ..Self::default() }
     }
 
     /// Takes in the next event.
@@ -281,6 +284,11 @@ impl State {
     /// The identities of its learners, by the same list.
     pub fn learners(&self) -> &[String] {
         self.governing.as_ref().map_or(&[], |view| &view.learners)
+    }
+
+    /// Whether that list has more members, with a vote or without, than the store was deployed with.
+    pub fn has_grown(&self) -> bool {
+        self.voters().len() + self.learners().len() > self.first_size
     }
 
     /// Whether the member with this view is one of [`State::voters`].

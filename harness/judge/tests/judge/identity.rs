@@ -1,7 +1,8 @@
 //! `membership` and `one-cluster`.
 
 use quorate_evidence::Check::{Membership, OneCluster};
-use quorate_evidence::{Event, Record};
+use quorate_evidence::{Event, MemberView, Record};
+use quorate_judge::State;
 use quorate_judge::Verdict::{Error, Fail, Pass};
 
 use crate::support::{MS, Sim, expect};
@@ -31,6 +32,20 @@ fn a_learner_that_answers_is_no_ghost_and_its_lack_of_a_list_governs_nothing() {
     let record = past_the_deadline(&mut sim);
     expect(&record, Membership, Pass, "each of 3 live members");
     expect(&record, quorate_evidence::Check::Converges, Fail, "2 of 3 members healthy");
+}
+
+#[test]
+fn a_store_has_grown_once_it_lists_another_learner_or_voter() {
+    let has_grown = |add: fn(&mut MemberView)| {
+        let mut sim = Sim::warm();
+        sim.members.iter_mut().for_each(|member| add(&mut member.view));
+        let mut state = State::new(3);
+        sim.run(1000).end().events.iter().for_each(|event| state.apply(event));
+        state.has_grown()
+    };
+    assert!(!has_grown(|_| ()));
+    assert!(has_grown(|view| view.learners.push("m3".into())));
+    assert!(has_grown(|view| view.voters.push("m3".into())));
 }
 
 #[test]

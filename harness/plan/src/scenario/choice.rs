@@ -26,6 +26,8 @@ pub enum Settled {
     NoLeader,
     /// The member list has a learner.
     Learner,
+    /// The member list has more members, learners included, than the store was deployed with.
+    Grown,
     /// A member pod is being deleted.
     Terminating,
     /// No member pod is Ready.

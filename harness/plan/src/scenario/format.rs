@@ -127,7 +127,7 @@ macro_rules! define_step {
             /// Wait until all of these hold.
             #[schemars(length(min = 1))]
             pub settle: Option<Vec<Settled>>,
-            /// With `settle` or `when`: how long to wait. Default: 2m.
+            /// With `settle` or `when`: how long to wait. Default: 2m, or for `settle` a longer `converges.within`.
             pub timeout: Option<Span>,
             /// Undo the faults that are held.
             pub heal: Option<Heal>,

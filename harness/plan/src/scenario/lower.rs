@@ -100,7 +100,7 @@ impl Lowering {
             if on.is_empty() {
                 return Err(at.key("settle").error("nothing to wait for").suggest("settle: [healthy]"));
             }
-            actions.push(("settle", Action::Settle(Settle { on, timeout })));
+            actions.push(("settle", Action::Settle(Settle { on, timeout: step.timeout.map(|it| it.0) })));
         }
         if let Some(Heal::All) = step.heal {
             actions.push(("heal", Action::HealAll));

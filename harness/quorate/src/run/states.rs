@@ -39,6 +39,7 @@ pub(super) fn holds(what: Settled, state: &State) -> bool {
         }
         Settled::NoLeader => state.leader().is_none(),
         Settled::Learner => !state.learners().is_empty(),
+        Settled::Grown => state.has_grown(),
         Settled::Terminating => state.member_pods().any(|pod| pod.terminating),
         Settled::Resizing => {
             state.claims().any(|it| it.stage.is_some() && it.awaits_only_its_node(it.requested))
