@@ -21,3 +21,12 @@ findings:
       depose the leader when they return. Their logs are behind, so they cannot win, but each of their campaigns restarts the others' election timers. Chance decides how long that lasts:
       in the first run it was 6.1 s, against a limit of 5 s. No data was lost.
     report: "[etcd 8499](https://github.com/etcd-io/etcd/issues/8499) describes it. We found none against the operator."
+  - title: A member whose log has lost its end crash-loops, and is not replaced.
+    scenarios: [trial-3, trial-3-1, trial-3-2]
+    fails: [converges, membership]
+    control: corrupt-log
+    cause: |
+      `explore --seed 1` found this. The sidecar's `verifyWALDir`, in `pkg/initializer/validator/datavalidator.go`, accepts a log that ends early, and etcd cuts off the torn record as it would after a power cut. The
+      leader knows that the member had more, so the member panics with "tocommit is out of range" at each start. Only an election ends that, which is how one of the three trials recovered. The other
+      members went on serving. [The trial that failed again](../results/etcd-druid-0.37.1/trial-3-2.yaml) is stored, and was not shrunk further.
+    report: "[etcd 13509](https://github.com/etcd-io/etcd/issues/13509) describes the panic. We found none against the operator."

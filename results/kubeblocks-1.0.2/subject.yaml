@@ -15,3 +15,27 @@ findings:
       `controllers/apps/component/transformer_component_workload.go`. So it has no offline expansion, and storage that cannot grow while it is in use has to win a race with the
       starting pods. In these runs it did win, and no data was lost.
     report: We found none.
+  - title: A member that cannot serve stays Ready, so clients are sent to it.
+    scenarios: [partition, one-way-partition, stalled-rollout]
+    fails: [service]
+    control: leader-kill
+    cause: |
+      The add-on's `templates/cmpd.yaml` gives etcd no readiness probe, so a pod is an endpoint while its member is stalled or cut off. Between 32 and 52% of the requests then failed or were slow.
+      By default the add-on makes only a headless Service, so this was measured through quorate's [stand-in](checks.md#the-clients-service). No data was lost.
+    report: We found none.
+  - title: A restart or an upgrade takes down a second member while one is stalled.
+    scenarios: [stalled-rollout, stalled-upgrade]
+    fails: [quorum, available, quorum-floor, no-self-harm]
+    control: rollout
+    cause: |
+      `rollingUpdateQuota` in `pkg/controller/instanceset/reconciler_update.go` counts the pods that are not available, and with no readiness probe a stalled member is not among them.
+      No write was acknowledged for 10 to 19 s. No data was lost.
+    report: We found none.
+  - title: A member that restarts on a full disk never starts again, even after its volume has grown.
+    scenarios: [full-disk]
+    fails: [quorum, available, converges, membership]
+    control: expand-online
+    cause: |
+      At each start, `update_etcd_conf` in the add-on's `scripts/start.sh` copies a template over `etcd.conf` on the data volume. On a full disk that leaves the file empty. Every later start
+      first looks for a key in that file, finds none, and exits, because the script runs with `set -e` and `pipefail`. Two of three members were lost in this way, and the store stayed down.
+    report: We found none.
