@@ -16,7 +16,7 @@ findings:
       starting pods. In these runs it did win, and no data was lost.
     report: We found none.
   - title: A member that cannot serve stays Ready, so clients are sent to it.
-    scenarios: [partition, one-way-partition, stalled-rollout]
+    scenarios: [partition, one-way-partition, minority-partition, stalled-rollout]
     fails: [service]
     control: leader-kill
     cause: |
@@ -39,3 +39,16 @@ findings:
       At each start, `update_etcd_conf` in the add-on's `scripts/start.sh` copies a template over `etcd.conf` on the data volume. On a full disk that leaves the file empty. Every later start
       first looks for a key in that file, finds none, and exits, because the script runs with `set -e` and `pipefail`. Two of three members were lost in this way, and the store stayed down.
     report: We found none.
+  - title: A member is never replaced after a graceful reboot.
+    scenarios: [graceful-reboot]
+    fails: [converges, membership, node-returns]
+    control: power-cut
+    cause: |
+      The node's shutdown leaves the member's pod in the phase Succeeded, which the kubelet never restarts. A StatefulSet would delete such a pod, but KubeBlocks' InstanceSet, in
+      `pkg/controller/instanceset/reconciler_instance_alignment.go`, only creates the pods whose names are missing.
+    report: "[Issue 10135](https://github.com/apecloud/kubeblocks/issues/10135) reports the same of a preempted pod."
+  - title: One partition failed a second check through a fault of quorate's, which is mended.
+    scenarios: [minority-partition]
+    fails: [responsive]
+    cause: It is the same as on etcd-io's operator, and this record too now passes the check.
+    report: None is due.
