@@ -5,6 +5,7 @@ about: |
   This is apecloud/kubeblocks with the etcd add-on of the same version. The add-on's image of bash and BusyBox was replaced by Debian's static builds of the two,
   with only the commands that the add-on's scripts need, and with a `cp` that replaces a program that is running. The add-on copies every command of that image onto
   each member's volume, so the published image may need larger volumes than the scenarios' 512 MiB. The image of tools had those builds in place of Alpine.
+  `upgrade-store` leads to etcd 3.6.11. It and `zone-outage` have no verdict, because the machine was starved while requests through the Service failed.
 findings:
   - title: Volumes do not grow while the cluster is stopped.
     scenarios: [expand-offline, expand-offline-kill]
@@ -47,6 +48,14 @@ findings:
       The node's shutdown leaves the member's pod in the phase Succeeded, which the kubelet never restarts. A StatefulSet would delete such a pod, but KubeBlocks' InstanceSet, in
       `pkg/controller/instanceset/reconciler_instance_alignment.go`, only creates the pods whose names are missing.
     report: "[Issue 10135](https://github.com/apecloud/kubeblocks/issues/10135) reports the same of a preempted pod."
+  - title: A store of one member that is scaled to three loses its quorum, and does not regain it.
+    scenarios: [scale-up]
+    fails: [quorum, available, reconciles]
+    control: operator-kill
+    cause: |
+      The add-on's `scripts/member-join.sh` adds the second member as a voter, so the store needs it at once. But `scripts/start.sh` gives that member a list of all three pods, and etcd refuses to
+      start with a list that is longer than the cluster's. The control adds only one member, to two. The run was interrupted after four minutes without a write.
+    report: We have not searched for one.
   - title: One partition failed a second check through a fault of quorate's, which is mended.
     scenarios: [minority-partition]
     fails: [responsive]
