@@ -55,7 +55,7 @@ findings:
     cause: |
       The add-on's `scripts/member-join.sh` adds the second member as a voter, so the store needs it at once. But `scripts/start.sh` gives that member a list of all three pods, and etcd refuses to
       start with a list that is longer than the cluster's. The control adds only one member, to two. The run was interrupted after four minutes without a write.
-    report: We have not searched for one.
+    report: "[Issue 10917](https://github.com/apecloud/kubeblocks/issues/10917) has the same refusal as a passing race, when one member is added to three. We found none of the lasting outage."
   - title: One partition failed a second check through a fault of quorate's, which is mended.
     scenarios: [minority-partition]
     fails: [responsive]
