@@ -31,6 +31,7 @@ pub use compare::{Comparison, Difference, Drift, Shift, compare};
 pub use linear::judge_history;
 pub use nodes::Nodes;
 pub use size::Size;
+pub use span::SECOND;
 pub use spread::well_placed;
-pub use state::{STEADY_NS, State, majority};
+pub use state::{STEADY_NS, State, back_off, majority};
 pub use verdict::{CheckReport, Excuse, RunReport, Summary, Verdict};

@@ -3,7 +3,8 @@
 use quorate_evidence::Nanos;
 
 pub(crate) const MILLISECOND: Nanos = 1_000_000;
-pub(crate) const SECOND: Nanos = 1_000 * MILLISECOND;
+/// One second on the run's clock.
+pub const SECOND: Nanos = 1_000 * MILLISECOND;
 
 /// The time from `from` up to `to`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -14,6 +14,11 @@ pub(super) const LONGEST_RETRY: Nanos = 60 * SECOND;
 /// Linux doubles the pause between TCP's retransmissions, up to this.
 const LONGEST_RETRANSMISSION: Nanos = 120 * SECOND;
 
+/// For how long after a partition of this length TCP may still be backing off.
+pub fn back_off(cut: Nanos) -> Nanos {
+    cut.min(LONGEST_RETRANSMISSION)
+}
+
 /// By fault, with the time from its start until its effect is over.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Grey {
@@ -41,7 +46,7 @@ impl Grey {
                     span.to = now.saturating_add(BACKLOG);
                 }
                 if let Some((span, _)) = self.cut.get_mut(id) {
-                    span.to = now.saturating_add(now.saturating_sub(span.from).min(LONGEST_RETRANSMISSION));
+                    span.to = now.saturating_add(back_off(now.saturating_sub(span.from)));
                 }
                 if let Some(span) = self.outages.get_mut(id) {
                     span.to = now

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use quorate_evidence::{BudgetView, ClaimView, Event, MemberView, Nanos, NodeView, PodView, Sample, Stamped};
 
 use self::grey::Grey;
+pub use self::grey::back_off;
 use crate::nodes::Nodes;
 use crate::span::SECOND;
 

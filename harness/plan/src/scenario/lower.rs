@@ -100,7 +100,8 @@ impl Lowering {
             if on.is_empty() {
                 return Err(at.key("settle").error("nothing to wait for").suggest("settle: [healthy]"));
             }
-            actions.push(("settle", Action::Settle(Settle { on, timeout: step.timeout.map(|it| it.0) })));
+            actions
+                .push(("settle", Action::Settle(Settle { on, timeout, is_timed: step.timeout.is_some() })));
         }
         if let Some(Heal::All) = step.heal {
             actions.push(("heal", Action::HealAll));

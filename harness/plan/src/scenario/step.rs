@@ -68,15 +68,16 @@ pub enum Action {
 pub struct Settle {
     /// At least one.
     pub on: Vec<Settled>,
-    /// How long to wait, if the scenario says so.
-    pub timeout: Option<Duration>,
+    /// How long to wait, before the profile's patience.
+    pub timeout: Duration,
+    /// Whether the scenario itself gave that time.
+    pub is_timed: bool,
 }
 
 impl Settle {
-    /// How long to wait for an operator with this `patience`, which is allowed so long for a `recovery`.
-    pub fn within(&self, patience: u32, recovery: Duration) -> Duration {
-        let scaled = self.timeout.unwrap_or(Duration::from_secs(120)).saturating_mul(patience);
-        if self.timeout.is_some() { scaled } else { scaled.max(recovery) }
+    /// The shortest wait that is fair to an operator which is allowed so long for a `recovery`.
+    pub fn at_least(&self, recovery: Duration) -> Duration {
+        if self.is_timed { Duration::ZERO } else { recovery }
     }
 }
 

@@ -26,24 +26,20 @@ fn defaults_are_filled_in() {
     };
     assert_eq!((drain.node.clone(), drain.grace_period), (NodeTarget::Hosting(Role::Leader), None));
     assert!(!drain.may_block && !drain.force && drain.ignore_daemonsets && drain.delete_emptydir_data);
-    let waits = [drain.timeout.0, kill.timeout.0, settle.within(1, Duration::ZERO)];
+    let waits = [drain.timeout.0, kill.timeout.0, settle.timeout];
     assert_eq!(waits.map(|time| time.as_secs()), [60, 30, 120]);
 }
 
 #[rstest]
-#[case("", 1, 30, 120)]
-#[case("", 1, 360, 360)]
-#[case("", 2, 200, 240)]
-#[case(", timeout: 5s", 2, 360, 10)]
+#[case("", 360)]
+#[case(", timeout: 5s", 0)]
 fn a_wait_with_no_timeout_outlasts_the_recovery_that_a_profile_allows(
     #[case] timeout: &str,
-    #[case] patience: u32,
-    #[case] recovery: u64,
     #[case] seconds: u64,
 ) {
     let scenario = Folder::new().scenario(&format!("steps: [{{settle: [healthy]{timeout}}}]")).unwrap();
     let Action::Settle(settle) = &scenario.steps[0].action else { panic!("{scenario:?}") };
-    assert_eq!(settle.within(patience, Duration::from_secs(recovery)).as_secs(), seconds);
+    assert_eq!(settle.at_least(Duration::from_secs(360)).as_secs(), seconds);
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! A schedule: rounds of faults, each begun on a healthy store. And which schedules it is fair to hold a store to.
 
-use std::time::Duration;
-
 use quorate_evidence::Effect;
-use quorate_judge::STEADY_NS;
+use quorate_judge::{SECOND, STEADY_NS, back_off};
 use quorate_plan::action::{FaultSpec, Space};
 use quorate_plan::{Role, Storage};
 
@@ -94,12 +92,12 @@ impl Round {
     /// The seconds that must pass, once the store is healthy again, before the round is over.
     pub fn rest(&self) -> Option<u64> {
         // Or the excuse for the lost quorum would cover the next round too.
-        let excuse = Duration::from_nanos(STEADY_NS).as_secs() + 1;
-        // TCP backs off for as long again as it was cut, and health does not show a dead link between followers.
-        let back_off = self.hold + 5;
+        let excuse = STEADY_NS / SECOND + 1;
+        // Health does not show a dead link between followers. A cut lasts a few seconds longer than its hold.
+        let reconnected = back_off((self.hold + 5) * SECOND) / SECOND;
         let is_cut = |fault: &PlannedFault| fault.has(Effect::CutsPeers);
         let rests = |fault: &PlannedFault| {
-            [fault.takes_quorum().then_some(excuse), is_cut(fault).then_some(back_off)]
+            [fault.takes_quorum().then_some(excuse), is_cut(fault).then_some(reconnected)]
         };
         self.faults.iter().flat_map(rests).flatten().max()
     }

@@ -120,8 +120,8 @@ impl StepRunner<'_> {
     async fn settle(&self, step: &str, settle: &Settle) -> Result<(), Error> {
         let recorder = self.cx.recorder;
         let (asked, mut pending) = (recorder.now(), Settled::Healthy);
-        let plan = &self.cx.plan;
-        let within = settle.within(plan.profile.patience, Duration::from_millis(plan.limits.recovery_ms));
+        let recovery = Duration::from_millis(self.cx.plan.limits.recovery_ms);
+        let within = self.cx.scaled_timeout(settle.timeout).max(settle.at_least(recovery));
         let settled = recorder.wait_for(within, |state| {
             let unmet = settle.on.iter().find(|what| !holds(**what, state));
             pending = unmet.or(settle.on.first()).copied().unwrap_or(pending);
