@@ -94,19 +94,20 @@ fn pace(echoes: &[Echo]) -> f64 {
         / points().map(|(number, _)| (number - mean).powi(2)).sum::<f64>()
 }
 
-/// Sends a train whose numbers begin with `first`, and waits for answers for `patience` after its end.
+/// Sends a train whose numbers begin with `first`, and waits until no ping has gone or come for `patience`.
+/// A fixed end would count as lost whatever a busy machine still had on its way.
 fn ping(socket: &UdpSocket, first: usize, train: Train, patience: Duration) -> io::Result<Vec<Echo>> {
     let (began, mut echoes, mut reply) = (Instant::now(), Vec::<Echo>::new(), [0; IP_HEADER + 12]);
     let now = || began.elapsed().as_secs_f64() * 1e3;
-    let end = train.count as f64 * train.every_ms + patience.as_secs_f64() * 1e3;
+    let mut last = began;
     socket.set_nonblocking(true)?;
-    while now() < end || echoes.len() < train.count {
+    loop {
         match socket.recv(&mut reply) {
             Ok(_) => {
                 let [.., kind, _, _, _, _, _, _, _, a, b, c, d] = reply;
                 let index = (u32::from_be_bytes([a, b, c, d]) as usize).wrapping_sub(first);
-                if let Some((_, back)) = echoes.get_mut(index).filter(|_| kind == 0) {
-                    *back = Some(now());
+                if let Some((_, back @ None)) = echoes.get_mut(index).filter(|_| kind == 0) {
+                    (*back, last) = (Some(now()), Instant::now());
                 }
             }
             Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
@@ -114,11 +115,12 @@ fn ping(socket: &UdpSocket, first: usize, train: Train, patience: Duration) -> i
                 let request = request((first + echoes.len()) as u32, train.bytes - IP_HEADER);
                 echoes.push((now(), None));
                 socket.send(&request)?;
+                last = Instant::now();
             }
+            Err(_) if echoes.len() == train.count && last.elapsed() >= patience => return Ok(echoes),
             Err(_) => std::thread::sleep(Duration::from_micros(500)),
         }
     }
-    Ok(echoes)
 }
 
 /// An ICMP echo request of this length, which carries a number.
@@ -176,6 +178,24 @@ mod tests {
         }
         let found = shares(of(sizes), Impairment::default(), 0);
         assert!(!found.iter().any(is_close), "{found:?}");
+    }
+
+    #[test]
+    fn answers_that_come_from_a_long_backlog_are_not_lost() {
+        let [ours, theirs] = [(); 2].map(|()| UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());
+        ours.connect(theirs.local_addr().unwrap()).unwrap();
+        let train = Train { count: 30, every_ms: 0.0, bytes: SMALL };
+        std::thread::spawn(move || {
+            for _ in 0..train.count {
+                let mut reply = [0; SMALL];
+                let (_, from) = theirs.recv_from(&mut reply[IP_HEADER..]).unwrap();
+                reply[IP_HEADER] = 0;
+                std::thread::sleep(Duration::from_millis(100));
+                theirs.send_to(&reply, from).unwrap();
+            }
+        });
+        let echoes = ping(&ours, 7, train, Duration::from_secs(2)).unwrap();
+        assert_eq!(echoes.iter().filter(|(_, back)| back.is_some()).count(), train.count);
     }
 
     #[test]
