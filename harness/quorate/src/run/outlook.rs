@@ -6,7 +6,7 @@ use super::estimate::Estimate;
 use super::{Jobs, forecast};
 use crate::record::Outlook;
 
-/// The forecast weighs as much as this much finished work, so that one odd run does not swing the time left.
+/// The forecast weighs as much as this many seconds of runs, so that one odd run does not swing the time left.
 const TRUST: f64 = 300.0;
 
 pub(super) struct Pace {
@@ -38,7 +38,10 @@ impl Pace {
 
     fn finish_at(&mut self, run: &Estimate, elapsed: Duration) -> Outlook {
         self.work_done += run.time().as_secs_f64();
-        let pace = (elapsed.as_secs_f64() + TRUST * self.expected) / (self.work_done + TRUST);
+        let elapsed = elapsed.as_secs_f64();
+        // By the time that they took, if longer: the forecast is the specimen's, and a real operator can be far slower.
+        let weight = self.work_done.max(elapsed);
+        let pace = (weight * elapsed / self.work_done.max(1.0) + TRUST * self.expected) / (weight + TRUST);
         self.outlook.done += 1;
         self.outlook.left =
             Duration::try_from_secs_f64((self.work - self.work_done) * pace).unwrap_or_default();
@@ -61,5 +64,6 @@ mod tests {
         let minutes: Vec<u64> =
             (1..=100).map(|done| pace.finish_at(&run, run.time() * 3 * done).left.as_secs() / 60).collect();
         assert!((140..=150).contains(&minutes[49]) && minutes[99] == 0, "{minutes:?}");
+        assert!((228..=285).contains(&minutes[4]), "within a fifth after five runs: {minutes:?}");
     }
 }
