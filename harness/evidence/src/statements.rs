@@ -1,19 +1,18 @@
 //! Objects as statements that hold in every run that ends in the same state.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
+const TIME: &str = r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)";
+
 /// What is made up anew in each run: the names of nodes, times, addresses, IDs and hashes, and in a name each number
 /// and each suffix in the alphabet that Kubernetes generates them from.
-const CHANCE: [(&str, &str); 3] = [
+const CHANCE: [(&str, &str); 4] = [
     (r"quorate-[0-9a-f]{8}-(worker|control-plane)\d*", "$$node"),
-    (
-        r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-f]{8,}((-[0-9a-f]{4}){3}-[0-9a-f]{12})?\b",
-        "*",
-    ),
+    (TIME, "*"),
+    (r"\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-f]{8,}((-[0-9a-f]{4}){3}-[0-9a-f]{12})?\b", "*"),
     (r"-(\d+|[bcdfghjklmnpqrstvwxz2456789]{5,10})\b", "-*"),
 ];
 
@@ -47,9 +46,10 @@ pub fn fold(text: &str, namespace: &str) -> String {
 }
 
 /// Each value in an object as JSON, with its pointer. An item of a list goes by its name or type, or else by the list's
-/// own pointer, since the order of a list often depends on its history.
-pub fn fields(object: &Value) -> BTreeSet<(String, String)> {
-    fn walk(value: &Value, at: &str, found: &mut BTreeSet<(String, String)>) {
+/// own pointer, since the order of a list often depends on its history. Equal values all count, or the number of
+/// times in a list would depend on whether two fell into one second.
+pub fn fields(object: &Value) -> Vec<(String, String)> {
+    fn walk(value: &Value, at: &str, found: &mut Vec<(String, String)>) {
         let under = |key: &str| format!("{at}/{}", key.replace('~', "~0").replace('/', "~1"));
         match value {
             _ if value.is_null() || is_bookkeeping(at) => {}
@@ -60,17 +60,23 @@ pub fn fields(object: &Value) -> BTreeSet<(String, String)> {
                     walk(item, &key.map_or_else(|| at.to_owned(), under), found);
                 }
             }
-            other => drop(found.insert((at.to_owned(), other.to_string()))),
+            other => found.push((at.to_owned(), other.to_string())),
         }
     }
-    let mut found = BTreeSet::new();
+    let mut found = Vec::new();
     walk(object, "", &mut found);
+    found.sort();
     found
 }
 
 fn is_bookkeeping(pointer: &str) -> bool {
     static RULE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(BOOKKEEPING).ok());
     RULE.as_ref().is_some_and(|it| it.is_match(pointer))
+}
+
+fn is_time(json: &str) -> bool {
+    static RULE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("^\"{TIME}\"$")).ok());
+    RULE.as_ref().is_some_and(|it| it.is_match(json))
 }
 
 /// One statement for the object, and one for each field that an operator answers for.
@@ -86,6 +92,8 @@ fn field(kind: &str, is_custom: bool, pointer: &str, value: &str, namespace: &st
     let value = match (kind, &pointer.split('/').skip(1).collect::<Vec<_>>()[..]) {
         (_, ["kind" | "apiVersion"] | ["metadata", "name" | "namespace"]) => return None,
         (_, ["status", ..]) if !is_custom => return None,
+        // Whether a step of the work has a time tells only whether the operator happened to see it.
+        (_, ["status", _, _, ..]) if is_time(value) => return None,
         ("Secret", ["data", ..] | ["metadata", "annotations", ..]) => "\"*\"",
         // The rest tells how a member was last started, which depends on whom each fault has hit.
         ("Pod", ["metadata", "annotations", ..]) => return None,
@@ -152,6 +160,30 @@ mod tests {
             ["S s-* /spec/a~1b = 123456789", &ready[0], &ready[1], "S s-*"]
         );
         assert_eq!(statements("S", false, &object, "quorate-12ab34").len(), 2);
+    }
+
+    #[rstest]
+    #[case::in_one_second(json!({"end": "2026-01-02T03:04:05Z"}), json!({"end": "2026-01-02T03:04:06Z"}), true)]
+    #[case::never_seen_to_start(json!({"start": "2026-01-02T03:04:00Z"}), json!({}), true)]
+    #[case::on_one_node(json!({"node": "quorate-05f9972f-worker"}), json!({"node": "quorate-05f9972f-worker2"}), true)]
+    #[case::in_another_state(json!({"state": "Done"}), json!({"state": "Pending"}), false)]
+    #[case::one_item_short(json!({"state": "Done"}), json!(null), false)]
+    fn the_items_of_a_status_differ_by_their_state_and_not_by_chance(
+        #[case] usual: Value,
+        #[case] other: Value,
+        #[case] is_same: bool,
+    ) {
+        let [one, two] = [&usual, &other].map(|last| {
+            let object = json!({"metadata": {"name": "r"}, "status": {"steps": [usual, last]}});
+            statements("R", true, &object, "quorate-12ab34")
+        });
+        assert_eq!(one == two, is_same, "{one:?} {two:?}");
+    }
+
+    #[test]
+    fn a_time_directly_in_the_status_must_be_there() {
+        let object = json!({"metadata": {"name": "r"}, "status": {"completed": "2026-01-02T03:04:05Z"}});
+        assert_eq!(statements("R", true, &object, "quorate-12ab34")[0], r#"R r /status/completed = "*""#);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What a write did, told by its object before and after.
 
+use std::collections::BTreeSet;
+
 use quorate_agent::api_proxy::Stored;
 use quorate_evidence::Write;
 use quorate_evidence::statements::{fields, fold};
@@ -9,7 +11,7 @@ pub(super) fn describe(
     Stored { verb, resource, name, is_status, before, after }: Stored,
     namespace: &str,
 ) -> Write {
-    let [old, new] = [&before, &after].map(fields);
+    let [old, new] = [&before, &after].map(|it| BTreeSet::from_iter(fields(it)));
     let mut changed =
         Vec::from_iter(old.symmetric_difference(&new).map(|it| &it.0).filter(|_| before.is_object()));
     // Someone else may have written the other half in between, unless the resource has no status of its own.
