@@ -1,5 +1,7 @@
 //! Finding brown-outs in a series of requests, for `responsive` and `service`: times in which too many fail or are slow.
 
+use std::collections::BTreeMap;
+
 use quorate_evidence::{Fault, Limits, Measure, Nanos, Op, Operation, Outcome};
 
 use crate::size::Size;
@@ -142,8 +144,12 @@ impl<'a> Series<'a> {
             self.requests.iter().filter(|op| spans.iter().any(|span| span.contains(op.start_ns))).collect();
         let failed = tried.iter().filter(|op| !succeeded(op)).count();
         let slow = tried.iter().filter(|op| !self.load.is_good(op)).count() - failed;
-        let cause = tried.iter().rfind(|op| !succeeded(op));
-        let cause = cause.map(|op| format!(" ({})", op.error.as_deref().unwrap_or("the data was missing")));
+        let mut causes = BTreeMap::<&str, usize>::new();
+        for op in tried.iter().filter(|op| !succeeded(op)) {
+            *causes.entry(op.error.as_deref().unwrap_or("the data was missing")).or_default() += 1;
+        }
+        let commonest = causes.into_iter().max_by_key(|(_, count)| *count);
+        let cause = commonest.map(|(cause, _)| format!(" ({cause})"));
         let text = format!(
             "of {} {} {}, {failed} failed{} and {slow} took over {}, for {} (limit {}), starting {}",
             tried.len(),

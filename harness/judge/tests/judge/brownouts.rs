@@ -91,6 +91,19 @@ fn a_member_may_lag_after_a_partition_for_as_long_as_that_lasted(
     );
 }
 
+#[test]
+fn a_brown_out_is_told_by_its_commonest_error() {
+    let says = |error: &'static str| {
+        move |op: &mut Operation| {
+            refuse(op);
+            op.error = Some(error.to_owned());
+        }
+    };
+    let record = harm(sound(), 3_000..15_000, 100, via_service, says("no answer"));
+    let record = harm(record, 15_000..16_000, 100, via_service, says("no route"));
+    expect(&record, Service, Fail, "failed (no answer)");
+}
+
 #[rstest]
 #[case::no_endpoints(
     ALWAYS,
