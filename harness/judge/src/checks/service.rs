@@ -52,7 +52,10 @@ fn catching_up(timeline: &Timeline<'_>) -> Vec<Span> {
     for stamped in &timeline.record.events {
         state.apply(stamped);
         // With no control plane, the endpoints stay as they were, whatever has become of the members since.
-        is_outdated = state.lacks_control_plane() && (is_outdated || state.healthy_since().is_none());
+        // A store that has shrunk is healthy while the pods of its former members are still there.
+        let has_lost_one =
+            || state.healthy_since().is_none() || state.member_pods().any(|pod| !state.serves(pod));
+        is_outdated = state.lacks_control_plane() && (is_outdated || has_lost_one());
         let is_leaving = state
             .member_pods()
             .filter(|pod| pod.ready && !state.serves(pod))

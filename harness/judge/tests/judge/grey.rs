@@ -58,6 +58,18 @@ fn the_service_without_a_control_plane(#[case] loses_a_member: bool, #[case] ver
 }
 
 #[rstest]
+#[case::without_a_control_plane(Effect::StopsControlPlane, Pass)]
+#[case::with_one(Effect::Held, Fail)]
+fn the_service_that_still_leads_to_a_former_member(#[case] effect: Effect, #[case] verdict: Verdict) {
+    let mut sim = Sim::warm();
+    sim.event(Event::Resized(2)).members.iter_mut().for_each(|member| member.view.voters.truncate(2));
+    sim.members[2].up = false;
+    let id = sim.run(1_000).hold("outage", |fault| fault.effects = Some(vec![effect]));
+    let record = with_all_clients(sim.run(12_000).event(Event::FaultHealed(id)).remove(&[2]).finish());
+    expect(&harm(record, 3_000..15_000, 33, |op| op.via_service, refuse), Service, verdict, "");
+}
+
+#[rstest]
 #[case(Effect::StopsDns, Error)]
 #[case(Effect::StopsControlPlane, Error)]
 #[case(Effect::MisleadsOperator, Error)]
