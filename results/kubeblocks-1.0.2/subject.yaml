@@ -5,7 +5,8 @@ about: |
   This is apecloud/kubeblocks with the etcd add-on of the same version. The add-on's image of bash and BusyBox was replaced by Debian's static builds of the two,
   with only the commands that the add-on's scripts need, and with a `cp` that replaces a program that is running. The add-on copies every command of that image onto
   each member's volume, so the published image may need larger volumes than the scenarios' 512 MiB. The image of tools had those builds in place of Alpine.
-  `upgrade-store` leads to etcd 3.6.11. It and `zone-outage` have no verdict, because the machine was starved while requests through the Service failed.
+  `upgrade-store` leads to etcd 3.6.11. On a starved machine, requests through the Service failed for 8 to 13 s in it and in `zone-outage`. Those runs have no verdict.
+  The search with random faults had `--seed 1 --exclude fill --exclude node-stop --exclude partition`, since those faults were known to fail.
 findings:
   - title: Volumes do not grow while the cluster is stopped.
     scenarios: [expand-offline, expand-offline-kill]
@@ -17,11 +18,11 @@ findings:
       starting pods. In these runs it did win, and no data was lost.
     report: We found none.
   - title: A member that cannot serve stays Ready, so clients are sent to it.
-    scenarios: [partition, one-way-partition, minority-partition, stalled-rollout]
+    scenarios: [partition, one-way-partition, minority-partition, stalled-rollout, trial-2, trial-2-1, trial-2-2, finding-1, trial-3, trial-3-1, finding-2]
     fails: [service]
     control: leader-kill
     cause: |
-      The add-on's `templates/cmpd.yaml` gives etcd no readiness probe, so a pod is an endpoint while its member is stalled or cut off. Between 32 and 52% of the requests then failed or were slow.
+      The add-on's `templates/cmpd.yaml` gives etcd no readiness probe, so a pod is an endpoint while its member or its disk is stalled, and while it is cut off. Between 32 and 52% of the requests then failed or were slow.
       By default the add-on makes only a headless Service, so this was measured through quorate's [stand-in](checks.md#the-clients-service). No data was lost.
     report: We found none.
   - title: A restart or an upgrade takes down a second member while one is stalled.
@@ -56,6 +57,26 @@ findings:
       The add-on's `scripts/member-join.sh` adds the second member as a voter, so the store needs it at once. But `scripts/start.sh` gives that member a list of all three pods, and etcd refuses to
       start with a list that is longer than the cluster's. The control adds only one member, to two. The run was interrupted after four minutes without a write.
     report: "[Issue 10917](https://github.com/apecloud/kubeblocks/issues/10917) has the same refusal as a passing race, when one member is added to three. We found none of the lasting outage."
+  - title: A leader that wakes from a stall can revoke leases that were kept. This is a fault of etcd 3.5.16, and not of the operator.
+    scenarios: [trial-3-1]
+    fails: [leases]
+    control: leader-kill
+    cause: |
+      The leader was stalled for 13 s, and the others elected a new one, with which a client went on renewing its lease. When the old leader went on, its leases had run out by its own
+      clock, and it had the new leader revoke them. `ensureLeadership` in etcd's `server/etcdserver/server.go` is meant to prevent that, but skips its check if Raft has just ticked, which it may have
+      as soon as the process goes on. That is a race, and it was lost in one of the three trials with such a stall. [That trial](../results/kubeblocks-1.0.2/trial-3-1.yaml) is stored.
+    report: "[etcd 15247](https://github.com/etcd-io/etcd/issues/15247) has the same effect from a stalled disk, and led to that function. We found none of this race."
+  - title: Four crash points failed through a fault of quorate's, which is mended.
+    scenarios:
+      - expand-online-kill-update-components-878972
+      - expand-online-kill-update-clusters-e52797
+      - expand-online-stale-opsrequests-55bae8
+      - expand-online-stale-persistentvolumeclaims-4edd06
+    fails: [end-state]
+    cause: |
+      quorate counted the distinct times at which the request's three volumes were done, so it saw a difference if two were done in one second. That was the only difference in these trials,
+      and in the one with no verdict. They have not been run again.
+    report: None is due.
   - title: One partition failed a second check through a fault of quorate's, which is mended.
     scenarios: [minority-partition]
     fails: [responsive]
