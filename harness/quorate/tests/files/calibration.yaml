@@ -39,9 +39,13 @@
       says: a majority of voters kept committing
     - defect: slow-election
       fails: [quorum, available]
+      # A new leader adds its election timeout to every lease, which shows if the run lasts long enough.
+      may-fail: [leases]
       says: no write was acknowledged for
     - defect: refusing-member
       fails: [responsive, service]
+      # If such a member comes to lead, it also refuses its own revocations.
+      may-fail: [leases]
       says: request is too large
     - defect: crash-on-restart
       fails: [operator-stable]
