@@ -2,7 +2,9 @@
 
 use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Api;
+use kube::api::ListParams;
 use quorate_agent::csi;
 use serde_json::{Value, json};
 
@@ -31,7 +33,9 @@ pub(super) async fn populate(
         if spec.api_proxy {
             api_proxy::start(&cluster, spec.agent, beside_the_api_server(&cluster)).await?;
         }
-        Ok(install::install(&cluster, spec.install).await?)
+        let namespaces = install::install(&cluster, spec.install).await?;
+        announce_kinds(&cluster).await?;
+        Ok(namespaces)
     };
     let ((), (), namespaces) =
         tokio::try_join!(start_relay(&cluster, spec), start_disks(&cluster, spec), install)?;
@@ -110,6 +114,25 @@ async fn await_proxy(cluster: &Cluster) -> Result<(), Error> {
     let script = r#"timeout 60 sh -c 'until curl -s --noproxy "*" http://127.0.0.1:10249/metrics |
         grep -q "^kubeproxy_sync_proxy_rules_last_timestamp_seconds.* [1-9]"; do sleep 0.2; done' || true"#;
     try_join_all(cluster.control_planes.iter().map(|node| node.script(script).run())).await?;
+    Ok(())
+}
+
+/// The controller manager looks for new kinds only every 30 s, and a store can be up before that. A PodDisruptionBudget
+/// over pods that such a kind owns would then block every drain for good, and nothing that it owns would be collected.
+async fn announce_kinds(cluster: &Cluster) -> Result<(), Error> {
+    // One that does not run yet will find them as it starts.
+    const RESTART: &str = r#"
+pkill -KILL -x kube-controller || exit 0
+is_up() { curl --silent --fail --insecure --noproxy '*' --max-time 2 https://127.0.0.1:10257/healthz >/dev/null; }
+for _ in $(seq 400); do is_up && exit; sleep 0.2; done
+echo "error: the controller manager did not come back" >&2
+exit 1
+"#;
+    let kinds = Api::<CustomResourceDefinition>::all(cluster.client.clone());
+    let first = kinds.list_metadata(&ListParams::default().limit(1)).await;
+    if !first.map_err(k8s::during("list the operator's kinds"))?.items.is_empty() {
+        try_join_all(cluster.control_planes.iter().map(|node| node.script(RESTART).run())).await?;
+    }
     Ok(())
 }
 

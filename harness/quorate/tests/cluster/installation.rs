@@ -1,5 +1,6 @@
 //! Installing from each kind of source, and refusing to test anything but the image asked for.
 
+use quorate_evidence::Event;
 use rstest::rstest;
 
 use crate::lab::{Lab, file, inventory, kubectl, output};
@@ -122,4 +123,16 @@ fn a_chart_that_ignores_the_image_gives_no_verdict() {
         "chart-image=store",
     ];
     lab.run("ignored", &args).expect(2, "the operator is not the image asked for");
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn kubernetes_knows_the_operators_kinds_before_the_first_store() {
+    // This budget makes Kubernetes look up the kind that owns the pods.
+    let run = Lab::new().run("first", &["smoke", "--set", "defect=rebasing-budget"]).expect(0, "PASS smoke");
+    for stamped in run.record().events {
+        let is_unknown =
+            matches!(&stamped.event, Event::Kube(it) if it.message.contains("no matches for kind"));
+        assert!(!is_unknown, "{stamped:?}");
+    }
 }
