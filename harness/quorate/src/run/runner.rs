@@ -50,6 +50,8 @@ impl Runner {
         file: (&str, &str),
         options: &Options,
     ) -> Result<RunReport, Error> {
+        // The caller decides what follows a failure. `explore` shrinks it, even if it then stops.
+        let options = &Options { fail_fast: false, ..options.clone() };
         let turn = PlannedRun::once(plan, options);
         let index = lock(&self.output).add(turn.header(options))?;
         self.take(job, &turn, index, Some(file), options).await
