@@ -43,14 +43,22 @@ impl Shaper {
 pub fn shape(number: u16, impairment: Impairment, seed: u64) -> io::Result<()> {
     use std::time::{Duration, Instant, UNIX_EPOCH};
 
+    use rustix::net::sockopt::{set_socket_recv_buffer_size, set_socket_recv_buffer_size_force};
+
     /// Where an IPv4 header has its source and destination.
     const ADDRESSES: std::ops::Range<usize> = 12..20;
+    const PACKETS: u32 = 1 << 16;
+    /// The kernel counts about 1 KiB for each packet that has not been read.
+    const BYTES: usize = PACKETS as usize * 1024;
 
     let mut queue = nfq::Queue::open()?;
+    // By default the socket takes some 250 packets, and the kernel silently drops the rest of a burst.
+    // Only the host's root may pass the host's limit.
+    set_socket_recv_buffer_size_force(&queue, BYTES)
+        .or_else(|_| set_socket_recv_buffer_size(&queue, BYTES))?;
     queue.bind(number)?;
     queue.set_copy_range(number, ADDRESSES.end as u16)?;
-    queue.set_queue_max_len(number, 1 << 16)?;
-    // The library offers nothing to wait on that has a time limit.
+    queue.set_queue_max_len(number, PACKETS)?;
     queue.set_nonblocking(true);
 
     // From the epoch, so that the shapers of all nodes flap in step.

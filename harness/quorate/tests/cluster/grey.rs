@@ -4,7 +4,7 @@ use quorate_evidence::Event;
 use rstest::rstest;
 
 use crate::faults::assert_faults_took_hold;
-use crate::lab::{Lab, file};
+use crate::lab::{Lab, file, output};
 
 #[test]
 #[ignore = "in ci/groups"]
@@ -18,6 +18,24 @@ fn every_size_is_measured_within_a_fifth() {
         record.events.iter().any(|it| matches!(&it.event, Event::FaultMeasured(it) if it.what.contains(what)))
     };
     assert!(["delay", "jitter", "loss", "bandwidth", "flap", "disk"].into_iter().all(measured));
+}
+
+#[test]
+#[ignore = "in ci/groups"]
+fn a_burst_is_not_lost_while_the_shaper_gets_no_processor() {
+    let script = r#"
+        queues=/proc/net/netfilter/nfnetlink_queue
+        ip link set lo up
+        iptables --append OUTPUT --protocol udp --jump NFQUEUE --queue-num 7
+        "$0" shape 7 '{"delay_ms": 10, "jitter_ms": 0, "loss_percent": 0, "kbit": 0, "flap_ms": 0}' 0 &
+        trap "kill -KILL $!" EXIT
+        for _ in {1..100}; do [[ $(awk '{ print $5 }' $queues) == 20 ]] && break; sleep 0.1; done
+        kill -STOP $!
+        for _ in {1..400}; do echo >/dev/udp/127.0.0.1/9; done
+        awk '{ print $3 " wait, " $6 + $7 " are lost" }' $queues
+    "#;
+    let args = ["--map-root-user", "--net", "bash", "-ec", script, env!("CARGO_BIN_EXE_quorate")];
+    assert_eq!(output("unshare", &args), "400 wait, 0 are lost");
 }
 
 #[rstest]
