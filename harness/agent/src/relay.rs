@@ -5,14 +5,15 @@
 //! After `ok` the bytes pass untouched, so TLS ends at the member.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
 
 use ipnet::IpNet;
 use subtle::ConstantTimeEq;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::timeout;
 
 use crate::listen::next_client;
@@ -20,6 +21,8 @@ use crate::listen::next_client;
 const MAX_LINE: usize = 512;
 const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
 const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
+/// Connections come from the upper half of the ports, which is clear of those of Services.
+const FIRST_PORT: u16 = 1 << 15;
 
 /// Whom a relay serves, and where it may dial.
 #[derive(Clone)]
@@ -70,11 +73,28 @@ async fn reach(target: &str, ranges: &[IpNet]) -> io::Result<TcpStream> {
     if !ranges.iter().any(|range| range.contains(&address.ip())) {
         return Err(io::Error::other("outside the cluster's ranges"));
     }
-    let server = timeout(DIAL_TIMEOUT, TcpStream::connect(address))
+    let server = timeout(DIAL_TIMEOUT, from_next_port(address)?.connect(address))
         .await
         .map_err(|_| io::Error::other("no answer"))??;
     server.set_nodelay(true)?;
     Ok(server)
+}
+
+/// Takes the ports in turn, where the kernel may come back to one within seconds. For two minutes, conntrack sends whatever
+/// comes from the port of an unanswered connection to the same endpoint again, although the Service has long dropped it.
+fn from_next_port(to: SocketAddr) -> io::Result<TcpSocket> {
+    static TURN: AtomicU16 = AtomicU16::new(0);
+    let (socket, any): (TcpSocket, IpAddr) = match to {
+        SocketAddr::V4(_) => (TcpSocket::new_v4()?, Ipv4Addr::UNSPECIFIED.into()),
+        SocketAddr::V6(_) => (TcpSocket::new_v6()?, Ipv6Addr::UNSPECIFIED.into()),
+    };
+    for _ in FIRST_PORT..=u16::MAX {
+        match socket.bind((any, FIRST_PORT | TURN.fetch_add(1, Ordering::Relaxed)).into()) {
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => {}
+            bound => return bound.map(|()| socket),
+        }
+    }
+    Err(io::ErrorKind::AddrInUse.into())
 }
 
 /// Byte by byte, so that nothing after the line is consumed.

@@ -1,7 +1,9 @@
 //! The relay, over real sockets on loopback.
 #![allow(clippy::unwrap_used)]
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use quorate_agent::relay::{DialError, Policy, Relay, serve};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -43,6 +45,25 @@ async fn bytes_pass_both_ways_even_when_the_server_speaks_first() {
     stream.read_to_end(&mut heard).await.unwrap();
     assert_eq!(heard, b"\x00first\n");
     assert_eq!(served.await.unwrap(), 0xDEAD_0A0A);
+}
+
+#[tokio::test]
+async fn no_connection_comes_from_the_port_of_a_recent_one() {
+    let relay = Relay::new(start("token").await, "token".into());
+    let (server, address) = listen("127.0.0.1").await;
+    let mut ports = BTreeSet::new();
+    // Left to itself, Linux is once round its ports after about 3,000.
+    for _ in 0..4000 {
+        let mut ours = relay.dial(address).await.unwrap();
+        let (theirs, from) = server.accept().await.unwrap();
+        assert!(ports.insert(from.port()), "{from} came again");
+        // A reset frees the port at once, as a connection that gets no answer does.
+        for stream in [&ours, &theirs] {
+            socket2::SockRef::from(stream).set_linger(Some(Duration::ZERO)).unwrap();
+        }
+        drop(theirs);
+        assert!(ours.read_u8().await.is_err());
+    }
 }
 
 #[tokio::test]
