@@ -56,13 +56,19 @@ fn estimate(
     // Until conntrack has seen one packet through, it drops the others of the same flow.
     send(Train { count: 10, every_ms: 1.0, bytes: SMALL })?;
 
-    // Enough that chance moves the share of lost ones by about 5% of itself.
+    let mut trips_of = |count: f64| -> io::Result<Vec<f64>> {
+        let every_ms = (asked.passing(SMALL) * 2.0).max(SPREAD_MS / count).max(0.5);
+        let echoes = send(Train { count: count as usize, every_ms, bytes: SMALL })?;
+        Ok(echoes.iter().filter_map(|(sent, back)| Some((*back)? - sent)).collect())
+    };
     let lost = 1.0 - (1.0 - asked.loss_percent / 100.0).powi(2);
-    let count = if lost > 0.0 { 400.0 / lost } else { 0.0 }.max(1500.0 / (1.0 - lost)) as usize;
-    let every_ms = (asked.passing(SMALL) * 2.0).max(SPREAD_MS / count as f64).max(0.5);
-    let echoes = send(Train { count, every_ms, bytes: SMALL })?;
-    let trips: Vec<f64> = echoes.iter().filter_map(|(sent, back)| Some((*back)? - sent)).collect();
-    found.loss_percent = 100.0 * (1.0 - (trips.len() as f64 / count as f64).sqrt());
+    if lost > 0.0 {
+        // Enough that chance moves the share of lost ones by at most 5% of itself.
+        let count = (400.0 / lost).max(1500.0).ceil();
+        found.loss_percent = 100.0 * (1.0 - (trips_of(count)?.len() as f64 / count).sqrt());
+    }
+    // By a train of its own, since on a busy machine the one that counts a small loss is dense enough to queue.
+    let trips = if asked.delay_ms > 0.0 { trips_of(1500.0 / (1.0 - lost))? } else { Vec::new() };
     found.delay_ms = quartile(&trips, 2) / 2.0 - asked.passing(SMALL);
     // The sum of two even spreads is a triangle, whose quartiles lie this far apart.
     let jitter = |part: &[f64]| (quartile(part, 3) - quartile(part, 1)) / (4.0 - 8.0_f64.sqrt());
@@ -178,6 +184,17 @@ mod tests {
         }
         let found = shares(of(sizes), Impairment::default(), 0);
         assert!(!found.iter().any(is_close), "{found:?}");
+    }
+
+    #[test]
+    fn a_machine_that_is_too_slow_for_a_dense_train_adds_no_delay() {
+        let asked = of([20, 0, 2, 0, 0]);
+        let send = |train: Train| {
+            let lag = (1.0 - train.every_ms).max(0.0);
+            let numbers = (0..train.count).map(|number| number as f64);
+            Ok(numbers.map(|it| (it * train.every_ms, Some(it * (train.every_ms + lag) + 40.0))).collect())
+        };
+        assert_eq!(estimate(asked, send).unwrap().delay_ms.round(), 20.0);
     }
 
     #[test]
