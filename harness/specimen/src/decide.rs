@@ -10,6 +10,10 @@ use crate::view::{Member, PodState, Roster, Seat, View, majority};
 #[cfg(test)]
 mod tests;
 
+/// How an etcd without data dies: its list names no peer, is outdated or is right, or the leader reaches it first.
+const LAST_WORDS_OF_THE_WIPED: [&str; 4] =
+    ["cannot fetch cluster info", "error validating peerURLs", "has already been bootstrapped", "commitTo"];
+
 /// Something to do. The actions of one pass do not depend on each other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -250,8 +254,7 @@ fn beyond_repair(view: &View, member: &Member) -> bool {
     let forgot = member.storage == Storage::Memory && member.lost_pod() && has_run(view, member);
     // DEFECT: its pod waits for a claim that nobody makes.
     let forgot = forgot || (member.lost_claim && view.defect != Defect::ClaimlessMember);
-    // A wiped member dies in one of two ways, by whether the leader reaches it first.
-    let is_wiped = |end: &str| end.contains("cannot fetch cluster info") || end.contains("commitTo");
+    let is_wiped = |end: &str| LAST_WORDS_OF_THE_WIPED.iter().any(|words| end.contains(words));
     let is_damaged = member.pod.as_ref().is_some_and(|pod| !is_wiped(&pod.last_end)) && view.votes(member);
     // DEFECT: these two wait for ever.
     let patient = view.defect == Defect::StaleMemberList

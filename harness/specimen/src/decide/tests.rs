@@ -103,3 +103,15 @@ fn shrinking(#[case] members: &str, #[case] actions: Vec<Action>) {
 fn defects(#[case] defect: Defect, #[case] view: View, #[case] actions: Vec<Action>) {
     assert_eq!(decide(&View { defect, ..view }), actions);
 }
+
+#[rstest]
+#[case("cannot fetch cluster info from peer urls", true)]
+#[case("error validating peerURLs {ClusterID:cb9baa2f8a861d0d}: member count is unequal", true)]
+#[case("member b85bdc1a62efcf71 has already been bootstrapped", true)]
+#[case("go.etcd.io/etcd/raft/v3.(*raftLog).commitTo", true)]
+#[case("walpb: crc mismatch", false)]
+fn wipe_only_repair_replaces_every_wiped_member(#[case] last_words: &str, #[case] is_replaced: bool) {
+    let mut view = View { defect: Defect::WipeOnlyRepair, ..cluster(3, "up up crashing") };
+    view.members[2].pod.as_mut().unwrap().last_end = format!("Error: {last_words}");
+    assert_eq!(decide(&view), Vec::from_iter(is_replaced.then_some(On(2, Remove))));
+}
