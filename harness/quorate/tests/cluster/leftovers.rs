@@ -14,19 +14,21 @@ use walkdir::WalkDir;
 use crate::lab::{Lab, Run, file, inventory, output};
 use crate::volumes::assert_no_devices_are_left;
 
-/// A line that a run prints, and for how many milliseconds after it a signal may come. Together they reach from
-/// the start to the end of the teardown.
-const MOMENTS: [(&str, u64); 10] = [
-    ("all-held on", 1_500),
-    ("creating the cluster", 2_000),
-    ("creating the cluster", 4_000),
-    ("creating the cluster", 6_000),
-    ("creating the cluster", 15_000),
-    ("loading images", 15_000),
-    ("waiting for the workers", 15_000),
-    ("step 1:", 5_000),
-    ("step 4:", 12_000),
-    (" all-held on etcd-statefulset in ", 2_500),
+const VERDICT: &str = " all-held on etcd-statefulset in ";
+
+/// Whether a run may start from a saved cluster, a line that it prints, and for how many milliseconds after that a
+/// signal may come. Together they reach from either start to the end of the teardown.
+const MOMENTS: [(bool, &str, u64); 10] = [
+    (false, "all-held on", 1_500),
+    (false, "creating the cluster", 2_000),
+    (false, "creating the cluster", 6_000),
+    (false, "creating the cluster", 15_000),
+    (false, "loading images", 15_000),
+    (false, "waiting for the workers", 15_000),
+    (false, "step 1:", 5_000),
+    (true, "step 4:", 12_000),
+    (true, VERDICT, 2_500),
+    (true, "from its saved state", 10_000),
 ];
 
 /// What the machine had before a run.
@@ -73,7 +75,10 @@ fn ten_runs_ended_at_random_moments(
     #[values(Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL)] signal: Signal,
 ) {
     let (lab, mut random) = (Lab::new(), StdRng::seed_from_u64(signal.as_raw() as u64));
-    for (number, (line, longest)) in MOMENTS.into_iter().enumerate() {
+    for (number, (is_saved, line, longest)) in MOMENTS.into_iter().enumerate() {
+        if !is_saved {
+            lab.clean();
+        }
         let (before, delay) = (Before::now(), random.random_range(0..longest));
         let mut run = start(&lab, &number.to_string());
         run.until(line);
@@ -82,9 +87,10 @@ fn ten_runs_ended_at_random_moments(
         run.signal(signal);
         let run = run.finish();
         if signal == Signal::KILL {
-            lab.clean();
+            assert!(lab.command(&["clean", "--spare-kept"]).status().unwrap().success());
         } else {
-            let had_ended = run.said.contains("reports: ") && !run.said.contains("stopping and cleaning up");
+            // Any earlier, a run that ends by itself has ignored the signal, as it does SIGHUP under `nohup`.
+            let had_ended = line == VERDICT && !run.said.contains("stopping and cleaning up");
             assert!(had_ended || run.code == Some(128 + signal.as_raw()), "exit {:?}", run.code);
             assert!(!run.report().checks[0].message.contains("never started"));
         }
