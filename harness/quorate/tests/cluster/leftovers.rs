@@ -12,6 +12,7 @@ use rustix::process::Signal;
 use walkdir::WalkDir;
 
 use crate::lab::{Lab, Run, file, inventory, output};
+use crate::saved::REVIVED;
 use crate::volumes::assert_no_devices_are_left;
 
 const VERDICT: &str = " all-held on etcd-statefulset in ";
@@ -28,7 +29,7 @@ const MOMENTS: [(bool, &str, u64); 10] = [
     (false, "step 1:", 5_000),
     (true, "step 4:", 12_000),
     (true, VERDICT, 2_500),
-    (true, "from its saved state", 10_000),
+    (true, REVIVED, 10_000),
 ];
 
 /// What the machine had before a run.
@@ -90,7 +91,9 @@ fn ten_runs_ended_at_random_moments(
             assert!(lab.command(&["clean", "--spare-kept"]).status().unwrap().success());
         } else {
             // Any earlier, a run that ends by itself has ignored the signal, as it does SIGHUP under `nohup`.
-            let had_ended = line == VERDICT && !run.said.contains("stopping and cleaning up");
+            let had_ended = line == VERDICT
+                && run.said.contains("reports: ")
+                && !run.said.contains("stopping and cleaning up");
             assert!(had_ended || run.code == Some(128 + signal.as_raw()), "exit {:?}", run.code);
             assert!(!run.report().checks[0].message.contains("never started"));
         }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::effects::faults;
 use crate::lab::{Lab, Run, file, inventory};
 
-const REVIVED: &str = "from its saved state";
+pub const REVIVED: &str = "from its saved state";
 
 fn idle(lab: &Lab, name: &str) -> Run {
     lab.run(name, &[&file("idle.yaml"), "--operator", "etcd-statefulset"]).expect(0, "1 passed")
