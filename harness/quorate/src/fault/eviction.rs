@@ -55,7 +55,10 @@ pub(super) async fn evict(
         let evicted = pods.create_subresource::<Value, Value>("eviction", name, &params, &body).await;
         let (answer, message) = match evicted {
             Ok(_) => (Answer::Accepted, String::new()),
-            Err(kube::Error::Api(status)) if status.code == 409 && is_gone().await? => return Ok(None),
+            // Someone else has removed it. On record as an eviction, it would seem that a budget had let it go.
+            Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) && is_gone().await? => {
+                return Ok(None);
+            }
             Err(kube::Error::Api(status)) if !is_outage(&status) => {
                 // The server sets this when it finds a budget's status stale, which the list may not have.
                 if status.details.as_ref().is_some_and(|details| details.retry_after_seconds > 0) {
@@ -103,7 +106,6 @@ fn classify(status: &Status, terminating: bool) -> Answer {
     let caused_by =
         |cause: &str| status.details.iter().flat_map(|details| &details.causes).any(|it| it.reason == cause);
     match status.code {
-        404 => Answer::Accepted,
         429 if caused_by("DisruptionBudget") => Answer::Budget,
         429 => Answer::Later,
         403 if caused_by("NamespaceTerminating") && terminating => Answer::Accepted,
@@ -127,7 +129,6 @@ mod tests {
     #[rstest]
     #[case(429, "DisruptionBudget", false, Answer::Budget)]
     #[case(429, "", false, Answer::Later)]
-    #[case(404, "", false, Answer::Accepted)]
     #[case(403, "NamespaceTerminating", false, Answer::Later)]
     #[case(403, "NamespaceTerminating", true, Answer::Accepted)]
     #[case(403, "DisruptionBudget", false, Answer::Rejected)]

@@ -11,7 +11,8 @@ steps:
       - parallel:
           - drain: {node: {hosting: first}, timeout: 30s}
           - steps:
-              - hold: 2s
+              # Between two tries of the eviction, and well after the first.
+              - hold: 7s
               - pod-kill: {member: first}
   - heal: all
   - settle: [healthy]
