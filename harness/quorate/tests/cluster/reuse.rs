@@ -41,8 +41,10 @@ fn a_kept_cluster_is_used_again_unless_it_has_changed_and_its_volumes_outlive_a_
     let wall = "add table inet wall; add chain inet wall out; add rule inet wall out tcp dport 1 drop";
     output("docker", &["exec", &format!("{}-control-plane", first.cluster), "nft", wall]);
     let third = run("third", &[]);
-    assert!(third.said.contains("has the rule wall out"));
-    assert_ne!(third.report().environment.cluster, first.cluster);
+    assert!(third.said.contains("has the rule wall out") && !third.report().environment.reused);
+    // Its replacement comes from the saved state, and so has the same name.
+    let control_plane = format!("{}-control-plane", third.report().environment.cluster);
+    assert!(!output("docker", &["exec", &control_plane, "nft", "list", "tables"]).contains("wall"));
 }
 
 #[test]
@@ -52,7 +54,7 @@ fn the_scenarios_of_one_run_share_a_cluster() {
     let run = lab.run("two", &[&file("two-kills.yaml"), &file("composed.yaml")]).expect(0, "2 passed");
     let runs = run.summary().runs;
     assert_eq!(runs[0].environment.cluster, runs[1].environment.cluster);
-    assert!(runs[1].notes.concat().contains("an outage was declared"));
+    assert!(run.said.contains("because step 3 declares an outage: nothing is expected to come of it"));
 
     let events = run.record().events;
     let targets: Vec<_> = events
