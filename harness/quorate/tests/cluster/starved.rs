@@ -3,8 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use quorate_judge::{RunReport, Verdict};
 use rstest::rstest;
@@ -89,21 +89,18 @@ fn no_defect_passes_on_half_a_core(#[case] scenario: &str, #[case] defect: &str)
     assert!(runs.iter().any(was_starved), "the quota did not show");
 }
 
-/// Keeps the processors busy with many threads until the run ends, or for at most `time`.
+/// Keeps the processors busy with many processes until the run ends, or for at most `time`. Each has its own session,
+/// since Linux may give a whole session one share, however many threads it has.
 fn finish_on_a_busy_machine(run: Run, time: Duration) -> Run {
-    let (ended, deadline) = (AtomicBool::new(false), Instant::now() + time);
-    std::thread::scope(|scope| {
-        for _ in 0..10 * std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| {
-                while !ended.load(Ordering::Relaxed) && Instant::now() < deadline {
-                    std::hint::spin_loop()
-                }
-            });
-        }
-        let run = run.finish();
-        ended.store(true, Ordering::Relaxed);
-        run
-    })
+    let spin = format!("while ((SECONDS < {})); do :; done", time.as_secs());
+    let count = 10 * std::thread::available_parallelism().unwrap().get();
+    let busy = Vec::from_iter((0..count).map(|_| Command::new("setsid").args(["bash", "-c", &spin]).spawn()));
+    let run = run.finish();
+    for mut process in busy.into_iter().map(Result::unwrap) {
+        process.kill().unwrap();
+        process.wait().unwrap();
+    }
+    run
 }
 
 #[test]
@@ -114,5 +111,6 @@ fn an_online_expansion_does_not_fail_on_a_busy_machine() {
     run.until("step 1");
     let report = finish_on_a_busy_machine(run, Duration::from_secs(90)).report();
     let was_felt = was_starved(&report) || report.checks.iter().any(|it| it.message.contains("was starved"));
-    assert!(report.verdict != Verdict::Fail && was_felt);
+    assert_ne!(report.verdict, Verdict::Fail);
+    assert!(was_felt, "the load did not show");
 }
