@@ -47,17 +47,21 @@ folder=/proc/$pid/root$2/
             .await
     }
 
-    /// Waits for the line in its console that kind waits for, or for some minutes. Nothing may be run in it before:
-    /// on cgroup v2 that process would land in the top group, which must be empty for the boot to go on.
-    pub async fn await_boot(&self) {
-        let console = async || {
+    /// Whether its console has the line that kind waits for. Nothing may be run in it before: on cgroup v2 that
+    /// process would land in the top group, which must be empty for the boot to go on.
+    pub async fn has_booted(&self) -> bool {
+        let console = async {
             // Not since `StartedAt`, which a busy engine sets only after the node has printed the line.
             let times = docker(["inspect", "-f", "{{.Created}} {{.State.FinishedAt}}", &self.0]);
             let since = times.run().await?.split(' ').max().unwrap_or_default().to_owned();
             docker(["logs", "--since", &since, &self.0]).run().await
         };
-        let has_booted =
-            async || console().await.ok().filter(|text| text.lines().any(tells_of_boot)).ok_or(());
+        console.await.is_ok_and(|text| text.lines().any(tells_of_boot))
+    }
+
+    /// Waits until it has booted, or for some minutes.
+    pub async fn await_boot(&self) {
+        let has_booted = async || self.has_booted().await.then_some(()).ok_or(());
         let _ = has_booted.retry(polling(400, 600)).await;
     }
 

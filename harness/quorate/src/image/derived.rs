@@ -1,15 +1,20 @@
 //! Images that quorate makes once from others, for what no node image has.
 
+use std::ffi::OsStr;
+use std::path::Path;
 use std::time::Duration;
 
-use super::{Announce, Error, builder, fetch, inspect, is_present};
+use super::{Announce, Error, Image, builder, fetch, inspect, is_present};
 use crate::util::digest;
 use crate::util::owned::{OwnedResources, at};
+use crate::util::tool::docker;
 
 const DISKS: &str = include_str!("../../derived-images/disks");
 const DBUS: &str = include_str!("../../derived-images/dbus");
 const LEAN: &str = include_str!("../../derived-images/lean");
+const SHARE: &str = include_str!("../../derived-images/share");
 const EXTEND: &str = include_str!("../../derived-images/extend");
+const NO_INPUT: &str = "/dev/null";
 const DEBIAN: &str = "debian:13-slim";
 
 /// The name of the image with the volume driver's programs, once the engine has it.
@@ -18,7 +23,7 @@ pub async fn provide_disk_tools(scratch: &OwnedResources, announce: Announce<'_>
     if !is_present(&tag).await {
         announce(format!("building {tag} with the volume driver's programs, once"));
         let pulled = fetch(DEBIAN).await;
-        let built = build(DISKS, &tag, if pulled.is_ok() { &[DEBIAN] } else { &[] }, scratch).await;
+        let built = build(DISKS, &tag, pulled.iter().map(|()| DEBIAN), scratch).await;
         built.map_err(|cause| match pulled {
             Ok(()) => cause,
             Err(unavailable) => Error::Build(unavailable.into(), cause.into()),
@@ -42,7 +47,43 @@ pub async fn provide_lean(
     scratch: &OwnedResources,
     announce: Announce<'_>,
 ) -> Result<String, Error> {
-    extend(id, ("lean-node", LEAN), scratch, announce).await
+    share(&extend(id, ("lean-node", LEAN), scratch, announce).await?, None, scratch, announce).await
+}
+
+/// The ID of an image that adds a store's image to the lean one with this ID, if that can be done.
+pub async fn provide_with_store(
+    id: &str,
+    store: &Image,
+    scratch: &OwnedResources,
+    announce: Announce<'_>,
+) -> Result<Option<String>, Error> {
+    Ok(Some(share(id, Some(store), scratch, announce).await?).filter(|shared| shared != id))
+}
+
+/// Gives the same ID back if the files cannot be shared, and notes that in the tag. Each node then unpacks its own.
+async fn share(
+    id: &str,
+    added: Option<&Image>,
+    scratch: &OwnedResources,
+    announce: Announce<'_>,
+) -> Result<String, Error> {
+    let name = added.map_or("Kubernetes' images".to_owned(), Image::reference);
+    let content = added.map_or("", |image| &image.id);
+    let tag = format!("quorate.local/unpacked:{:.12}", digest([EXTEND, SHARE, id, &name, content].concat()));
+    if let Ok(id) = inspect(&tag, "{{.Id}}").await {
+        return Ok(id);
+    }
+    announce(format!("unpacking {name} for all nodes as {tag}, once"));
+    let input = added.map_or(Path::new(NO_INPUT), |image| &image.archive);
+    let options = ["--privileged", "--userns=host", "--network=none", "--mount=type=volume,target=/scratch"];
+    let args =
+        [id, SHARE].map(OsStr::new).into_iter().chain([input.as_os_str()]).chain(options.map(OsStr::new));
+    if let Err(error) = build(EXTEND, &tag, args, scratch).await {
+        tracing::debug!(%error, "cannot share");
+        announce(format!("the nodes cannot share {name}, so each unpacks its own"));
+        docker(["tag", id, &tag]).run().await?;
+    }
+    Ok(inspect(&tag, "{{.Id}}").await?)
 }
 
 async fn extend(
@@ -56,11 +97,16 @@ async fn extend(
         return Ok(id);
     }
     announce(format!("making {tag} from the node image, once"));
-    build(EXTEND, &tag, &[id, script], scratch).await?;
+    build(EXTEND, &tag, [id, script, NO_INPUT], scratch).await?;
     Ok(inspect(&tag, "{{.Id}}").await?)
 }
 
-async fn build(recipe: &str, tag: &str, args: &[&str], scratch: &OwnedResources) -> Result<(), Error> {
+async fn build(
+    recipe: &str,
+    tag: &str,
+    args: impl IntoIterator<Item: AsRef<OsStr>>,
+    scratch: &OwnedResources,
+) -> Result<(), Error> {
     let script = scratch.dir.join("derive");
     std::fs::write(&script, recipe).map_err(at(&script))?;
     let build = builder(&script, scratch).arg(tag).args(args).within(Duration::from_secs(1200));

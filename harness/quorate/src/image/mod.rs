@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use quorate_plan::ImageName;
 
-pub use self::derived::{provide_dbus, provide_disk_tools, provide_lean};
+pub use self::derived::{provide_dbus, provide_disk_tools, provide_lean, provide_with_store};
 pub use self::kubernetes::Kubernetes;
 pub use self::packages::{Stock, cached_or_present, provide};
 use crate::util::owned::{self, OwnedResources};

@@ -19,6 +19,8 @@ pub struct NodeSpec<'a> {
     /// The version that was asked for, which comes before the kind file's images.
     pub kubernetes: Option<Kubernetes>,
     pub needs_dbus: bool,
+    /// Unlike an operator's image, it seldom changes, and so is worth building into the nodes.
+    pub store: Option<&'a Image>,
 }
 
 /// What the nodes will be, which is known before there is a cluster.
@@ -29,6 +31,8 @@ pub struct Nodes {
     /// The ID of the image that each really starts from, and the tag of the etcd in them if kubeadm would ask for another.
     pub lean: Vec<String>,
     pub etcd_tag: Option<String>,
+    /// The name of the store's image, if every node comes with it.
+    pub built_in: Option<String>,
     pub host: Host,
     /// The versions of the engine and of kind.
     pub versions: BTreeMap<String, String>,
@@ -61,6 +65,11 @@ impl ClusterSpec<'_> {
 
     pub(super) fn workers(&self, owned: &OwnedResources) -> Vec<Node> {
         Node::named(&owned.name, "worker", self.kind_file.workers)
+    }
+
+    /// Whether kind patches containerd once the nodes have booted.
+    pub(super) fn restarts_containerd(&self) -> bool {
+        self.kind_file.config.to_string().contains("containerdConfigPatches")
     }
 
     /// Has its nodes give way to the stores under test, if there may be any. Says whether that is done.

@@ -116,7 +116,8 @@ pub(super) async fn equip(
     booted: &OnceLock<()>,
 ) -> Result<(), Error> {
     let all = spec.images.values().chain([spec.agent]).chain(spec.disk_tools);
-    let distinct: BTreeMap<String, &Image> = all.map(|image| (image.reference(), image)).collect();
+    let mut distinct: BTreeMap<String, &Image> = all.map(|image| (image.reference(), image)).collect();
+    distinct.retain(|name, _| Some(name) != spec.nodes.built_in.as_ref());
     // quorate's own image is large, and as the relay or the operator it runs only on the control plane.
     let on_workers = |image: &Image| {
         image.id != spec.agent.id
@@ -124,8 +125,8 @@ pub(super) async fn equip(
             || spec.images.iter().any(|(role, other)| other.id == image.id && role != "operator")
     };
     let load = async |node: Node| {
-        // kind restarts containerd to patch it, which is sure to be over only once the node has joined.
-        let is_patched = spec.kind_file.config.to_string().contains("containerdConfigPatches");
+        // The restart is sure to be over only once the node has joined.
+        let is_patched = spec.restarts_containerd();
         let has_joined = || {
             if is_patched && booted.get().is_none() { "[ -s /etc/kubernetes/kubelet.conf ]" } else { "true" }
         };

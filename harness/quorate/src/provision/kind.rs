@@ -1,6 +1,7 @@
 //! The backend of quorate's own kind clusters.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::OnceLock;
@@ -28,9 +29,13 @@ pub struct Kind {
     node_image: Option<String>,
     /// Each is looked up once, so that a tag which moves changes nothing. The flag says whether it has dbus.
     resolved: Mutex<BTreeMap<(Source, bool), NodeImage>>,
+    with_store: Mutex<BTreeMap<Pairing, Option<String>>>,
     versions: OnceLock<BTreeMap<String, String>>,
     host: OnceCell<Host>,
 }
+
+/// The ID of a lean image, and the name and the ID of a store's.
+type Pairing = (String, String, String);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
@@ -76,6 +81,22 @@ impl Kind {
         }
         let lean = image::provide_lean(&image.id, scratch, announce).await?;
         Ok(resolved.entry((source, dbus)).or_insert(NodeImage { image, lean, etcd_tag }).clone())
+    }
+
+    async fn add_store(
+        &self,
+        lean: &str,
+        store: &Image,
+        scratch: &OwnedResources,
+        announce: Announce<'_>,
+    ) -> Result<Option<String>, Error> {
+        let key = (lean.to_owned(), store.reference(), store.id.clone());
+        Ok(match self.with_store.lock().await.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(image::provide_with_store(lean, store, scratch, announce).await?).clone()
+            }
+        })
     }
 }
 
@@ -125,6 +146,7 @@ impl Backend for Kind {
         }
         let mut nodes =
             Nodes { versions: self.versions.get().cloned().unwrap_or_default(), ..Nodes::default() };
+        nodes.built_in = spec.store.map(Image::reference);
         for own in &file.images {
             let named = if is_overridden { &given } else { own };
             let source =
@@ -133,7 +155,12 @@ impl Backend for Kind {
                 self.resolve(source, spec.needs_dbus, scratch, announce).await?;
             nodes.etcd_tag = if nodes.images.is_empty() { etcd_tag } else { nodes.etcd_tag };
             nodes.images.push(image);
-            nodes.lean.push(lean);
+            let with_store = match spec.store {
+                Some(store) => self.add_store(&lean, store, scratch, announce).await?,
+                None => None,
+            };
+            nodes.built_in.take_if(|_| with_store.is_none());
+            nodes.lean.push(with_store.unwrap_or(lean));
         }
         let probe = async || {
             let host = Host::probe(nodes.lean.first().map_or("", String::as_str), scratch).await?;

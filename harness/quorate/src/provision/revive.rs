@@ -1,6 +1,7 @@
 //! From a saved cluster to a running one: new nodes get the files of the old ones.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use backon::Retryable;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -8,6 +9,7 @@ use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::boot::{equip, start_nodes};
 use super::saved::Saved;
@@ -19,17 +21,20 @@ use crate::util::polling;
 /// The API server's certificate has the node's name but not its new address, so its clients take the name. The
 /// kubelet's kubeconfig comes last, since whatever waits for it would keep the old address.
 pub(super) const UNPACK: &str = r#"
-tar --extract --gzip --directory / --transform 's/kubelet.conf$/saved-&/'
+tar --extract --gzip --directory / --transform 's/kube\(let\|adm\).conf$/saved-&/'
 mkdir -p /etc/kubernetes/manifests
 read -r old_range old </kind/saved-address
 set -- $(ip -4 -o route show dev eth0 scope link | sed -E 's/ .* src ([0-9.]+).*/ \1/')
 old=$(echo "$old" | sed 's/\./\\./g')
 sed -i "s|//$old:|//$(uname -n):|" /etc/kubernetes/*.conf
-find /kind/kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/manifests -type f \
+find /kind/saved-kubeadm.conf /var/lib/kubelet/kubeadm-flags.env /etc/kubernetes/manifests -type f \
   -exec sed -i "s|$old_range|$1|g; s|\b$old\b|$2|g" {} +
 mv /etc/kubernetes/saved-kubelet.conf /etc/kubernetes/kubelet.conf
-systemctl restart kubelet
 "#;
+
+/// Only once kind has ended, which would otherwise run kubeadm with a file that works.
+const TAKE_OVER: &str = "mv /kind/saved-kubeadm.conf /kind/kubeadm.conf";
+const START_KUBELET: &str = "systemctl restart kubelet";
 
 /// Sends its argument to the control plane's etcd, as soon as that answers.
 const TRANSACT: &str = r#"
@@ -48,15 +53,23 @@ pub(super) async fn revive(
     let (first, workers) = (Node(format!("{}-control-plane", owned.name)), spec.workers(owned));
     let own = saved.archive(&first)?;
     let theirs = workers.iter().map(|node| saved.archive(node)).collect::<Result<Vec<_>, _>>()?;
-    start_nodes(owned, spec).await?;
 
-    let booted = OnceLock::from(());
-    first.script(UNPACK).input(own).run().await?;
+    // kind would spend two more seconds on the nodes, in which the control plane can start.
+    let started = OnceLock::new();
+    let kind = async { start_nodes(owned, spec).await.map(|()| *started.get_or_init(|| ())) };
+    let head_start = async {
+        while started.get().is_none() && (spec.restarts_containerd() || !first.has_booted().await) {
+            sleep(Duration::from_millis(300)).await;
+        }
+        first.script(&[UNPACK, START_KUBELET].join("\n")).input(own).run().await?;
+        first.script(TRANSACT).arg(forget(&owned.name)).run().await
+    };
+    // A failure of kind's is the one to report, and kind must have ended before its nodes are removed.
+    let (kind, unpacked) = tokio::join!(kind, head_start);
+    kind.and(unpacked.map_err(Error::from))?;
+
     let control_plane = async {
-        let connect = kind::connect_anew(owned, spec, &booted);
-        let (cluster, _) = tokio::try_join!(connect, async {
-            Ok(first.script(TRANSACT).arg(forget(&owned.name)).run().await?)
-        })?;
+        let cluster = kind::connect_anew(owned, spec, &started).await?;
         let namespaces = Api::<Namespace>::all(cluster.client.clone());
         (|| namespaces.get("default"))
             .retry(polling(100, 1200))
@@ -65,13 +78,14 @@ pub(super) async fn revive(
         Ok(cluster)
     };
     let images = async {
-        equip(owned, spec, false, &booted).await?;
-        equip(owned, spec, true, &booted).await
+        equip(owned, spec, false, &started).await?;
+        equip(owned, spec, true, &started).await
     };
     let (cluster, ()) = tokio::try_join!(control_plane, images)?;
     // A kubelet that has found no API server backs off for seconds, so the first starts again and the others only now.
-    let unpack = workers.iter().zip(theirs).map(|(node, files)| node.script(UNPACK).input(files).run());
-    try_join_all(unpack.chain([first.exec(["systemctl", "restart", "kubelet"]).run()]).collect::<Vec<_>>())
+    let start = [TAKE_OVER, START_KUBELET].join("\n");
+    let unpack = |(node, files): (&Node, Vec<u8>)| node.script(&[UNPACK, &start].concat()).input(files).run();
+    try_join_all(Vec::from_iter(workers.iter().zip(theirs).map(unpack).chain([first.script(&start).run()])))
         .await?;
     Ok(cluster)
 }

@@ -47,7 +47,7 @@ impl Inputs {
             None => (tested, None),
         };
         let images = of_both(&first, next.as_ref())?;
-        let nodes = session.nodes(plan, options, announce).await?;
+        let nodes = session.nodes(plan, options, first.images.get("store"), announce).await?;
         let installs = session.backend.owns_clusters();
         let steps = [&first].into_iter().chain(&next).filter(|_| installs).flat_map(|it| &it.profile.install);
         let mut contents = Vec::new();

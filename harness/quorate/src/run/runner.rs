@@ -141,8 +141,12 @@ impl Runner {
     pub async fn why_no_volumes(&self, plan: &Plan, options: &Options) -> Option<String> {
         let look = async {
             let session = self.shared.session(options).await.ok()?;
-            let why =
-                session.nodes(plan, options, &|text| notice(options, &text)).await.ok()?.host.no_volumes?;
+            let why = session
+                .nodes(plan, options, None, &|text| notice(options, &text))
+                .await
+                .ok()?
+                .host
+                .no_volumes?;
             Some(format!("it needs quorate's volume driver, and {why}"))
         };
         tokio::select! {

@@ -65,12 +65,14 @@ impl Session {
         &self,
         plan: &Plan,
         options: &Options,
+        store: Option<&Image>,
         announce: Announce<'_>,
     ) -> Result<Nodes, Error> {
         let spec = NodeSpec {
             kind_file: &plan.scenario.cluster,
             kubernetes: options.kubernetes.first().copied(),
             needs_dbus: options.extras(plan).dbus,
+            store,
         };
         let _building = self.images.lock().await;
         self.backend.nodes(&spec, &self.scratch, announce).await
