@@ -3,12 +3,18 @@
 mod probe;
 mod shaper;
 
+use std::io;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::probe::measure;
 pub use self::shaper::shape;
+
+/// Takes back the millisecond by which a node lets its programs oversleep. Only the main thread may call this.
+fn wake_on_time() -> io::Result<()> {
+    std::fs::write("/proc/self/timerslack_ns", "50000")
+}
 
 /// What a link does to its packets in each direction. Zero stands for nothing of the kind.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -28,6 +28,7 @@ type Echo = (f64, Option<f64>);
 
 /// Finds each size that was `asked` for on the way to this address.
 pub fn measure(to: Ipv4Addr, asked: Impairment) -> io::Result<Impairment> {
+    super::wake_on_time()?;
     let socket = Socket::new(Domain::IPV4, Type::RAW, Some(Protocol::ICMPV4))?;
     socket.set_recv_buffer_size(1 << 20)?;
     let (socket, mut sent) = (UdpSocket::from(socket), 0);

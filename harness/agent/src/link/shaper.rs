@@ -51,6 +51,7 @@ pub fn shape(number: u16, impairment: Impairment, seed: u64) -> io::Result<()> {
     /// The kernel counts about 1 KiB for each packet that has not been read.
     const BYTES: usize = PACKETS as usize * 1024;
 
+    super::wake_on_time()?;
     let mut queue = nfq::Queue::open()?;
     // By default the socket takes some 250 packets, and the kernel silently drops the rest of a burst.
     // Only the host's root may pass the host's limit.

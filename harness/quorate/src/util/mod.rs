@@ -2,13 +2,15 @@
 
 pub mod engine;
 pub mod owned;
+mod pace;
 pub mod secrets;
 pub mod tool;
 
 use std::time::Duration;
 
 use backon::ConstantBuilder;
-use tokio::time::{Interval, MissedTickBehavior, interval};
+
+pub use self::pace::pace;
 
 /// Locks a mutex, poisoned or not. A task's panic is reported as an error of the harness, and the record must still be closed.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
@@ -42,13 +44,6 @@ pub fn chain(error: &dyn std::error::Error) -> String {
         error.to_string(),
         |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") },
     )
-}
-
-/// A clock that does not rush to make up for ticks that it missed.
-pub fn pace(period: Duration) -> Interval {
-    let mut clock = interval(period);
-    clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    clock
 }
 
 /// For asking again and again about something that has no event. Never use it on a write to the store.
