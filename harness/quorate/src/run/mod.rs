@@ -167,9 +167,10 @@ async fn run_each(
     options: &Options,
     runner: &Runner,
 ) -> Result<(), Error> {
-    let (queue, pace) = (Queue::new(estimates), Pace::new(estimates, turns.len() - pending.len(), jobs));
+    let (queue, pace) =
+        (Queue::new(estimates, jobs), Pace::new(estimates, turns.len() - pending.len(), jobs));
     (options.listener)(Progress::Outlook(pace.outlook()));
-    let (queue, pace) = (Mutex::new(queue), Mutex::new(pace));
+    let (queue, pace, began) = (Mutex::new(queue), Mutex::new(pace), Instant::now());
     let goes_on = || {
         batch.until.is_none_or(|it| Instant::now() < it)
             && options.interrupt.cause().is_none()
@@ -178,7 +179,7 @@ async fn run_each(
     let work = async || {
         let (mut job, mut cluster, mut result) = (Job::default(), None, Ok(()));
         while goes_on() {
-            let Some(next) = lock(&queue).next(&mut cluster) else { break };
+            let Some(next) = lock(&queue).next(&mut cluster, began.elapsed()) else { break };
             let index = pending[next];
             let file = batch.files.get(turns[index].plan.scenario.name.as_str()).copied();
             result = runner.take(&mut job, &turns[index], index, file, options).await.map(drop);

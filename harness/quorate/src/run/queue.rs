@@ -12,49 +12,70 @@ struct Group {
     waiting: VecDeque<(usize, Duration)>,
     left: Duration,
     jobs: u32,
+    /// Whether it has a test that leaves no room for another of its size.
+    is_large: bool,
+    /// When the run that was begun last is expected to end.
+    busy_until: Duration,
+}
+
+impl Group {
+    /// How long its last run would wait for the jobs that it has.
+    fn backlog(&self, now: Duration) -> Duration {
+        let ahead = self.left - self.waiting.back().map_or(Duration::ZERO, |(_, time)| *time);
+        self.busy_until.saturating_sub(now) + ahead / self.jobs
+    }
 }
 
 pub(super) struct Queue(Vec<Group>);
 
 impl Queue {
-    pub fn new(runs: &[Estimate]) -> Self {
+    pub fn new(runs: &[Estimate], jobs: Jobs) -> Self {
         let mut groups = Vec::new();
         for (index, run) in runs.iter().enumerate() {
             groups.resize_with(groups.len().max(run.cluster + 1), Group::default);
             groups[run.cluster].waiting.push_back((index, run.time()));
             groups[run.cluster].left += run.time();
+            groups[run.cluster].is_large |= jobs.count > 1 && run.load > jobs.room() / 2;
         }
         Self(groups)
     }
 
     /// The index of the next run for a job, whose kind of cluster it updates. A job stays with its cluster while that
-    /// has runs, then starts the first kind that no job has, and at last helps where most is left.
-    pub fn next(&mut self, cluster: &mut Option<usize>) -> Option<usize> {
+    /// has runs, then starts a kind that no job has, and at last helps where that is worth another cluster.
+    pub fn next(&mut self, cluster: &mut Option<usize>, now: Duration) -> Option<usize> {
+        let mut ready = now;
         if cluster.is_none_or(|it| self.0[it].waiting.is_empty()) {
             let open = || self.0.iter().enumerate().filter(|(_, group)| !group.waiting.is_empty());
-            let untouched = open().find(|(_, group)| group.jobs == 0);
+            // Large tests take turns while the other job prepares. Small ones can share the machine to the end.
+            let untouched = open().filter(|(_, it)| it.jobs == 0).min_by_key(|(_, it)| !it.is_large);
+            let behind = || open().max_by_key(|(_, group)| group.backlog(now));
             let (chosen, _) =
-                untouched.or_else(|| open().max_by_key(|(_, group)| group.left / group.jobs))?;
+                untouched.or_else(|| behind().filter(|(_, group)| group.backlog(now) > NEW_CLUSTER))?;
             self.0[chosen].jobs += 1;
-            *cluster = Some(chosen);
+            (*cluster, ready) = (Some(chosen), now + NEW_CLUSTER);
         }
         let group = &mut self.0[(*cluster)?];
         let (index, time) = group.waiting.pop_front()?;
-        group.left -= time;
+        (group.left, group.busy_until) = (group.left - time, ready + time);
         Some(index)
     }
 }
 
 /// The expected time of all runs.
 pub(crate) fn forecast(runs: &[Estimate], jobs: Jobs) -> Duration {
-    let (mut queue, mut end) = (Queue::new(runs), Duration::ZERO);
+    let (mut queue, mut end) = (Queue::new(runs, jobs), Duration::ZERO);
     // When each job is free, with its kind of cluster and whether that is up.
     let mut lanes = vec![(Duration::ZERO, None, None); jobs.count as usize];
     let mut creations = vec![Duration::ZERO; jobs.creations()];
     // When each test that is booked ends, and its load.
     let mut tests: Vec<(Duration, u32)> = Vec::new();
-    while let Some((free, kind, up)) = lanes.iter_mut().min_by_key(|(free, ..)| *free) {
-        let Some(index) = queue.next(kind) else { break };
+    while let Some((free, kind, up)) =
+        lanes.iter_mut().filter(|(free, ..)| *free < Duration::MAX).min_by_key(|(free, ..)| *free)
+    {
+        let Some(index) = queue.next(kind, *free) else {
+            *free = Duration::MAX;
+            continue;
+        };
         let run = &runs[index];
         if run.is_skipped() {
             continue;
@@ -89,6 +110,9 @@ mod tests {
 
     use super::*;
 
+    const START: Duration = Duration::ZERO;
+    const TWO: Jobs = Jobs { count: 2, cores: 2 };
+
     fn run(cluster: usize, seconds: u64, load: u32) -> Estimate {
         Estimate { cluster, nodes: 4, test: Duration::from_secs(seconds), load, ..Estimate::default() }
     }
@@ -97,9 +121,29 @@ mod tests {
     fn a_job_keeps_its_cluster_then_opens_another_and_at_last_helps_where_most_is_left() {
         let runs = [(0, 1), (0, 1), (1, 50), (1, 50), (1, 50), (2, 1), (3, 1)]
             .map(|(kind, time)| run(kind, time, 7));
-        let (mut queue, mut one, mut two) = (Queue::new(&runs), None, None);
-        assert_eq!((queue.next(&mut one), queue.next(&mut two)), (Some(0), Some(2)));
-        assert_eq!(Vec::from_iter(std::iter::from_fn(|| queue.next(&mut one))), [1, 5, 6, 3, 4]);
+        let (mut queue, mut one, mut two) = (Queue::new(&runs, TWO), None, None);
+        assert_eq!((queue.next(&mut one, START), queue.next(&mut two, START)), (Some(0), Some(2)));
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| queue.next(&mut one, START))), [1, 5, 6, 3, 4]);
+    }
+
+    #[test]
+    fn the_tests_that_cannot_share_the_machine_come_first() {
+        let runs = [run(0, 1, 7), run(1, 1, 11), run(2, 1, 7), run(3, 1, 9)];
+        let (mut queue, mut job) = (Queue::new(&runs, TWO), None);
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| queue.next(&mut job, START))), [1, 3, 0, 2]);
+    }
+
+    #[test]
+    fn no_cluster_is_made_for_a_run_that_would_get_one_sooner_by_waiting() {
+        let runs = [run(0, 100, 7), run(0, 100, 7)];
+        let helps_at = |seconds: u64| {
+            let (mut queue, mut owner) = (Queue::new(&runs, TWO), None);
+            queue.next(&mut owner, START);
+            let helped = queue.next(&mut None, Duration::from_secs(seconds));
+            assert_eq!(helped.xor(queue.next(&mut owner, START)), Some(1));
+            helped.is_some()
+        };
+        assert_eq!([0, 90, 130, 999].map(helps_at), [true, true, false, false]);
     }
 
     #[test]
@@ -123,9 +167,12 @@ mod tests {
             count in 1..5_usize,
         ) {
             kinds.sort_unstable();
-            let runs: Vec<Estimate> = kinds.iter().map(|kind| run(*kind, 30, 7)).collect();
-            let (mut queue, mut jobs) = (Queue::new(&runs), [None; 4]);
-            let mut taken: Vec<usize> = askers.iter().filter_map(|job| queue.next(&mut jobs[job % count])).collect();
+            let runs: Vec<Estimate> = kinds.iter().map(|kind| run(*kind, 30, 5 + *kind as u32)).collect();
+            let (mut queue, mut jobs) = (Queue::new(&runs, Jobs { count: count as u32, cores: 2 }), [None; 4]);
+            // Each asks in the end until it is refused, as a job does.
+            let askers = askers.into_iter().chain((0..count).flat_map(|job| [job; 40]));
+            let ask = |(job, turn): (usize, u64)| queue.next(&mut jobs[job % count], Duration::from_secs(turn * 20));
+            let mut taken: Vec<usize> = askers.zip(0..).filter_map(ask).collect();
             if count > 1 {
                 taken.sort_unstable();
             }

@@ -12,6 +12,7 @@ mod explore;
 mod faults;
 mod grey;
 mod helm;
+mod images;
 mod installation;
 mod jobs;
 mod kubernetes;
