@@ -42,6 +42,7 @@ pub(super) fn kind_file(spec: &ClusterSpec<'_>) -> Value {
 }
 
 pub(super) async fn boot(owned: &OwnedResources, spec: &ClusterSpec<'_>) -> Result<(), Error> {
+    create_network(owned).await?;
     create_cluster(owned, spec, &kind_file(spec), &[]).await
 }
 
@@ -57,6 +58,16 @@ pub(super) async fn start_nodes(owned: &OwnedResources, spec: &ClusterSpec<'_>) 
     }
 }
 
+/// A network of its own: clusters side by side cannot meet, and none is left over for kind to share. It takes the
+/// MTU of the default bridge, where the engine has one, or large packets would vanish behind a VPN.
+pub(super) async fn create_network(owned: &OwnedResources) -> Result<(), Error> {
+    let mtu =
+        docker(["network", "inspect", "bridge", "--format", &format!("{{{{index .Options {MTU:?}}}}}")]);
+    let mtu = mtu.run().await.ok().filter(|mtu| !mtu.is_empty()).map(|mtu| format!("--opt={MTU}={mtu}"));
+    let network = docker(["network", "create", "--label", &owned.label()]).args(mtu).arg(&owned.name);
+    owned.watched(network.unstoppable())?.run().await.map(drop).map_err(Error::Network)
+}
+
 async fn create_cluster(
     owned: &OwnedResources,
     spec: &ClusterSpec<'_>,
@@ -66,13 +77,6 @@ async fn create_cluster(
     let file = owned.dir.join("kind.yaml");
     std::fs::write(&file, config.to_string()).map_err(at(&file))?;
 
-    // A network of its own: clusters side by side cannot meet, and none is left over for kind to share. It takes the
-    // MTU of the default bridge, where the engine has one, or large packets would vanish behind a VPN.
-    let mtu =
-        docker(["network", "inspect", "bridge", "--format", &format!("{{{{index .Options {MTU:?}}}}}")]);
-    let mtu = mtu.run().await.ok().filter(|mtu| !mtu.is_empty()).map(|mtu| format!("--opt={MTU}={mtu}"));
-    let network = docker(["network", "create", "--label", &owned.label()]).args(mtu).arg(&owned.name);
-    owned.watched(network.unstoppable())?.run().await.map_err(Error::Network)?;
     let kind = owned.kind("create", "cluster").args(flags).arg("--config").arg(&file);
     // The one in use is fetched earlier, and must not be rewritten under its readers.
     let kind = kind.arg("--kubeconfig").arg(owned.dir.join("kind.kubeconfig"));

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use backon::Retryable;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::boot::{equip, start_nodes};
+use super::boot::{create_network, equip, start_nodes};
 use super::saved::Saved;
 use super::{Cluster, ClusterSpec, Error, Node, kind};
 use crate::k8s;
@@ -53,10 +54,12 @@ pub(super) async fn revive(
     let (first, workers) = (Node(format!("{}-control-plane", owned.name)), spec.workers(owned));
     let own = saved.archive(&first)?;
     let theirs = workers.iter().map(|node| saved.archive(node)).collect::<Result<Vec<_>, _>>()?;
+    // Until this has worked, a node of that name may be another run's.
+    create_network(owned).await?;
 
     // kind would spend two more seconds on the nodes, in which the control plane can start.
     let started = OnceLock::new();
-    let kind = async { start_nodes(owned, spec).await.map(|()| *started.get_or_init(|| ())) };
+    let kind = start_nodes(owned, spec).inspect(|_| *started.get_or_init(|| ()));
     let head_start = async {
         while started.get().is_none() && (spec.restarts_containerd() || !first.has_booted().await) {
             sleep(Duration::from_millis(300)).await;
