@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use crate::lab::{Lab, file, kubectl, output};
+use crate::lab::{Lab, etcd_image, file, kubectl, output};
 use crate::registry::Registry;
 
 /// The specimen's profile, with its objects in a chart, a placement of its own, and a licence for the cluster.
@@ -61,8 +61,8 @@ fn smoke_passes_with_images_and_a_chart_from_a_registry_that_refuses_the_first_t
     let entrypoint = r#"--change='ENTRYPOINT ["/usr/local/bin/quorate"]'"#;
     // Like the released image, it declares no user.
     let agent = format!("bash {pack} {} | docker import {entrypoint} - $0", env!("CARGO_BIN_EXE_quorate"));
-    let etcd = "docker tag $(docker images -q -f 'reference=quorate.local/etcd-*' -f 'reference=gcr.io/*/etcd' | head -1) $0";
-    let [agent, etcd] = [("quorate:1", agent.as_str()), ("etcd:v3.5.16", etcd)].map(|(name, make)| {
+    let etcd = format!("docker tag {} $0", etcd_image());
+    let [agent, etcd] = [("quorate:1", agent), ("etcd:v3.5.16", etcd)].map(|(name, make)| {
         let script = format!("{make} && docker push $0 && docker rmi $0");
         output("sh", &["-ec", &script, &format!("{}/{name}", registry.direct)]);
         format!("{}/{name}", registry.unwilling)

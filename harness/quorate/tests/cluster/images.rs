@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use crate::lab::{Lab, Run, file, output};
+use crate::lab::{Lab, Run, etcd_image, file, output};
 
 const UNSHARED: &str = "the nodes cannot share";
 
@@ -27,7 +27,7 @@ fn a_worker_unpacks_neither_kubernetes_nor_the_store() {
 fn a_file_that_a_layer_deletes_does_not_come_back(#[case] mark: &str) {
     let lab = Lab::new();
     let archive = lab.dir.path().join("etcd.tar").to_str().unwrap().to_owned();
-    output(&file("with-deletion"), &[&archive, mark]);
+    output(&file("with-deletion"), &[&etcd_image(), &archive, mark]);
     let args = [&file("idle.yaml"), "--keep", "--set", &format!("etcd-image={archive}")];
     let run = lab.run("unshared", &args).expect(0, UNSHARED);
     assert_eq!(in_worker(&run, "cd /proc/$(pgrep -x etcd)/root; find old"), "old");

@@ -3,7 +3,7 @@
 use quorate_evidence::Event;
 use rstest::rstest;
 
-use crate::lab::{Lab, file, inventory, kubectl, output};
+use crate::lab::{Lab, etcd_image, file, inventory, kubectl, output};
 
 /// A tag in the engine that a test can rebuild, and that goes with the test.
 struct Tag {
@@ -17,16 +17,7 @@ impl Tag {
     }
 
     fn rebuild(&mut self) -> String {
-        let listed = output(
-            "docker",
-            &[
-                "images",
-                "--quiet",
-                "--filter=reference=quorate.local/etcd-*",
-                "--filter=reference=gcr.io/etcd-development/etcd",
-            ],
-        );
-        let container = output("docker", &["create", listed.lines().next().unwrap()]);
+        let container = output("docker", &["create", &etcd_image()]);
         let id = output(
             "docker",
             &["commit", "--change", &format!("ENV BUILD={}", self.builds.len()), &container, &self.name],

@@ -28,6 +28,12 @@ pub fn output(program: &str, args: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
+/// The ID of etcd's image, whether that was pulled or built here.
+pub fn etcd_image() -> String {
+    let filters = ["--filter=reference=quorate.local/etcd-*", "--filter=reference=gcr.io/*/etcd"];
+    output("docker", &[&["images", "--quiet"], &filters[..]].concat()).lines().next().unwrap().to_owned()
+}
+
 /// Every container, volume and network in the engine.
 pub fn inventory() -> BTreeSet<String> {
     let lists = [
