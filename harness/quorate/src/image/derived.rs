@@ -68,22 +68,21 @@ async fn share(
     announce: Announce<'_>,
 ) -> Result<String, Error> {
     let name = added.map_or("Kubernetes' images".to_owned(), Image::reference);
-    let content = added.map_or("", |image| &image.id);
-    let tag = format!("quorate.local/unpacked:{:.12}", digest([EXTEND, SHARE, id, &name, content].concat()));
-    if let Ok(id) = inspect(&tag, "{{.Id}}").await {
-        return Ok(id);
-    }
-    announce(format!("unpacking {name} for all nodes as {tag}, once"));
+    let tag = tag("unpacked", [SHARE, id, &name, added.map_or("", |image| &image.id)]);
     let input = added.map_or(Path::new(NO_INPUT), |image| &image.archive);
     let options = ["--privileged", "--userns=host", "--network=none", "--mount=type=volume,target=/scratch"];
     let args =
         [id, SHARE].map(OsStr::new).into_iter().chain([input.as_os_str()]).chain(options.map(OsStr::new));
-    if let Err(error) = build(EXTEND, &tag, args, scratch).await {
-        tracing::debug!(%error, "cannot share");
-        announce(format!("the nodes cannot share {name}, so each unpacks its own"));
-        docker(["tag", id, &tag]).run().await?;
-    }
-    Ok(inspect(&tag, "{{.Id}}").await?)
+    made_once(&tag, async {
+        announce(format!("unpacking {name} for all nodes as {tag}, once"));
+        if let Err(error) = build(EXTEND, &tag, args, scratch).await {
+            tracing::debug!(%error, "cannot share");
+            announce(format!("the nodes cannot share {name}, so each unpacks its own"));
+            docker(["tag", id, &tag]).run().await?;
+        }
+        Ok(())
+    })
+    .await
 }
 
 async fn extend(
@@ -92,13 +91,26 @@ async fn extend(
     scratch: &OwnedResources,
     announce: Announce<'_>,
 ) -> Result<String, Error> {
-    let tag = format!("quorate.local/{name}:{:.12}", digest([EXTEND, script, id].concat()));
-    if let Ok(id) = inspect(&tag, "{{.Id}}").await {
+    let tag = tag(name, [script, id]);
+    made_once(&tag, async {
+        announce(format!("making {tag} from the node image, once"));
+        build(EXTEND, &tag, [id, script, NO_INPUT], scratch).await
+    })
+    .await
+}
+
+/// Changes with all that the image is made from.
+fn tag<const N: usize>(name: &str, sources: [&str; N]) -> String {
+    format!("quorate.local/{name}:{:.12}", digest(EXTEND.to_owned() + &sources.concat()))
+}
+
+/// The ID of the image with this tag, which is made only if the engine lacks it.
+async fn made_once(tag: &str, make: impl Future<Output = Result<(), Error>>) -> Result<String, Error> {
+    if let Ok(id) = inspect(tag, "{{.Id}}").await {
         return Ok(id);
     }
-    announce(format!("making {tag} from the node image, once"));
-    build(EXTEND, &tag, [id, script, NO_INPUT], scratch).await?;
-    Ok(inspect(&tag, "{{.Id}}").await?)
+    make.await?;
+    Ok(inspect(tag, "{{.Id}}").await?)
 }
 
 async fn build(

@@ -1,7 +1,6 @@
 //! From a saved cluster to a running one: new nodes get the files of the old ones.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use backon::Retryable;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,9 +9,8 @@ use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
 use serde_json::json;
-use tokio::time::sleep;
 
-use super::boot::{create_network, equip, start_nodes};
+use super::boot::{create_network, equip, once_up, start_nodes};
 use super::saved::Saved;
 use super::{Cluster, ClusterSpec, Error, Node, kind};
 use crate::k8s;
@@ -61,9 +59,9 @@ pub(super) async fn revive(
     let started = OnceLock::new();
     let kind = start_nodes(owned, spec).inspect(|_| *started.get_or_init(|| ()));
     let head_start = async {
-        while started.get().is_none() && (spec.restarts_containerd() || !first.has_booted().await) {
-            sleep(Duration::from_millis(300)).await;
-        }
+        let is_up =
+            async || (!spec.restarts_containerd() && first.has_booted().await).then_some(()).ok_or(());
+        let _ = once_up(&started, is_up).await;
         first.script(&[UNPACK, START_KUBELET].join("\n")).input(own).run().await?;
         first.script(TRANSACT).arg(forget(&owned.name)).run().await
     };

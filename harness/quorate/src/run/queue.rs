@@ -69,11 +69,10 @@ pub(crate) fn forecast(runs: &[Estimate], jobs: Jobs) -> Duration {
     let mut creations = vec![Duration::ZERO; jobs.creations()];
     // When each test that is booked ends, and its load.
     let mut tests: Vec<(Duration, u32)> = Vec::new();
-    while let Some((free, kind, up)) =
-        lanes.iter_mut().filter(|(free, ..)| *free < Duration::MAX).min_by_key(|(free, ..)| *free)
-    {
+    while let Some(first) = (0..lanes.len()).min_by_key(|lane| lanes[*lane].0) {
+        let (free, kind, up) = &mut lanes[first];
         let Some(index) = queue.next(kind, *free) else {
-            *free = Duration::MAX;
+            lanes.remove(first);
             continue;
         };
         let run = &runs[index];
