@@ -61,12 +61,18 @@ fn a_rebuilt_tag_is_what_runs_or_else_there_is_no_verdict() {
     );
     assert!(placed.contains("-control-plane"), "{placed}");
 
+    // By ID, since the next cluster starts from this one's saved state, and so has its name.
+    let nodes =
+        || output("docker", &["ps", "--all", "--quiet", &format!("--filter=name={}", first.cluster())]);
+    let outdated = nodes();
+    assert_eq!(outdated.lines().count(), 2);
+
     tag.rebuild();
     let second = run("rebuilt", &tag.name).expect(0, "PASS idle");
     let (old, new) = (first.report().environment, second.report().environment);
     assert_eq!(old.images["operator"].name, new.images["operator"].name);
     assert_ne!(old.images["operator"].id, new.images["operator"].id);
-    assert!(!inventory().iter().any(|it| it.contains(&old.cluster)), "the outdated cluster was left up");
+    assert!(!nodes().lines().any(|id| outdated.contains(id)), "the outdated cluster was left up");
 
     // Behind quorate's back, the tag in the node comes to mean the old build again.
     let node = format!("{}-control-plane", new.cluster);
