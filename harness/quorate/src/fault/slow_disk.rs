@@ -47,8 +47,10 @@ write $count
 [ $limits != io.max ] || echo +io >$root/cgroup.subtree_control
 mkdir "$root/$1"
 has_limit() { grep -qs "^$number " "$@"; }
-for _ in $(seq 50); do has_limit "$root/$1/$limits" && break; sleep 0.1; done
-has_limit $(files | grep -e "$4" -e "$(echo "$4" | tr - _)") /dev/null || { echo "error: its pod has no limit" >&2; exit 1; }
+pod_has_limit() { has_limit $(files | grep -e "$1" -e "$(echo "$1" | tr - _)") /dev/null; }
+# The groups get their limits one by one, in any order.
+for _ in $(seq 50); do has_limit "$root/$1/$limits" && pod_has_limit "$4" && break; sleep 0.1; done
+pod_has_limit "$4" || { echo "error: its pod has no limit" >&2; exit 1; }
 echo $$ >"$root/$1/cgroup.procs"
 write $(($3 / 5 + 1))
 began=$(date +%s%N)
